@@ -1,0 +1,39 @@
+<annotation>
+	<filename>0001.jpg</filename>
+	<weather>sunny</weather> <!-- not a VOC tag -->
+	<size>
+		<width>320</width>
+		<height>240</height>
+		<depth>3</depth>
+	</size>
+	<object>
+		<name>crate</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>30</xmin>
+			<ymin>122</ymin>
+			<xmax>93</xmax>
+			<ymax>185</ymax>
+		</bndbox>
+	</object>
+	<object>
+		<name>kite</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>189</xmin>
+			<ymin>26</ymin>
+			<xmax>121</xmax>
+			<ymax>94</ymax>
+		</bndbox>
+	</object>
+	<object>
+		<name>ball</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>238</xmin>
+			<ymin>112</ymin>
+			<xmax>301</xmax>
+			<ymax>175</ymax>
+		</bndbox>
+	</object>
+</annotation>

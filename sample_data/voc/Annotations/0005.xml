@@ -1,0 +1,39 @@
+<annotation>
+	<filename>0005.jpg</filename>
+	<weather>sunny</weather> <!-- not a VOC tag -->
+	<size>
+		<width>0</width>
+		<height>0</height>
+		<depth>3</depth>
+	</size>
+	<object>
+		<name>kite</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>25</xmin>
+			<ymin>137</ymin>
+			<xmax>102</xmax>
+			<ymax>214</ymax>
+		</bndbox>
+	</object>
+	<object>
+		<name>ball</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>137</xmin>
+			<ymin>65</ymin>
+			<xmax>185</xmax>
+			<ymax>113</ymax>
+		</bndbox>
+	</object>
+	<object>
+		<name>crate</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>224</xmin>
+			<ymin>30</ymin>
+			<xmax>292</xmax>
+			<ymax>98</ymax>
+		</bndbox>
+	</object>
+</annotation>

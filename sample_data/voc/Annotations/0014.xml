@@ -1,0 +1,39 @@
+<annotation>
+	<filename>0014.jpg</filename>
+	<weather>sunny</weather> <!-- not a VOC tag -->
+	<size>
+		<width>320</width>
+		<height>240</height>
+		<depth>3</depth>
+	</size>
+	<object>
+		<name>kite</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>10</xmin>
+			<ymin>67</ymin>
+			<xmax>87</xmax>
+			<ymax>144</ymax>
+		</bndbox>
+	</object>
+	<object>
+		<name>ball</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>112</xmin>
+			<ymin>170</ymin>
+			<xmax>168</xmax>
+			<ymax>226</ymax>
+		</bndbox>
+	</object>
+	<object>
+		<name>crate</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>243</xmin>
+			<ymin>103</ymin>
+			<xmax>305</xmax>
+			<ymax>165</ymax>
+		</bndbox>
+	</object>
+</annotation>

@@ -1,0 +1,39 @@
+<annotation>
+	<filename>0017.jpg</filename>
+	<weather>sunny</weather> <!-- not a VOC tag -->
+	<size>
+		<width>320</width>
+		<height>240</height>
+		<depth>3</depth>
+	</size>
+	<object>
+		<name>kite</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>47</xmin>
+			<ymin>182</ymin>
+			<xmax>100</xmax>
+			<ymax>235</ymax>
+		</bndbox>
+	</object>
+	<object>
+		<name>ball</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>125</xmin>
+			<ymin>30</ymin>
+			<xmax>189</xmax>
+			<ymax>94</ymax>
+		</bndbox>
+	</object>
+	<object>
+		<name>crate</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>221</xmin>
+			<ymin>100</ymin>
+			<xmax>297</xmax>
+			<ymax>176</ymax>
+		</bndbox>
+	</object>
+</annotation>

@@ -1,0 +1,39 @@
+<annotation>
+	<filename>0018.jpg</filename>
+	<weather>sunny</weather> <!-- not a VOC tag -->
+	<size>
+		<width>320</width>
+		<height>240</height>
+		<depth>3</depth>
+	</size>
+	<object>
+		<name>ball</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>33</xmin>
+			<ymin>162</ymin>
+			<xmax>86</xmax>
+			<ymax>215</ymax>
+		</bndbox>
+	</object>
+	<object>
+		<name>crate</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>138</xmin>
+			<ymin>77</ymin>
+			<xmax>201</xmax>
+			<ymax>140</ymax>
+		</bndbox>
+	</object>
+	<object>
+		<name>kite</name>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>230</xmin>
+			<ymin>52</ymin>
+			<xmax>292</xmax>
+			<ymax>114</ymax>
+		</bndbox>
+	</object>
+</annotation>

@@ -1,0 +1,5 @@
+import sys
+
+from dsclean.cli import main
+
+sys.exit(main())

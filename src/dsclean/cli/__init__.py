@@ -1,0 +1,49 @@
+"""The command line. Exit codes: 0 fine, 1 errors in the data, 2 could not run."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+
+from dsclean.cli.parser import build_parser
+from dsclean.errors import DscleanError
+from dsclean.wording import printable
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a terminal may lack a label's script
+            stream.reconfigure(errors="backslashreplace")
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        arguments = build_parser().parse_args(words)
+        code: int = import_module(f"dsclean.cli.{arguments.command}").run(arguments)
+    except KeyboardInterrupt:
+        _complain("interrupted")
+        return _INTERRUPTED
+    except DscleanError as error:
+        _complain(str(error))
+        return 2
+    except Exception as error:
+        if os.environ.get("DSCLEAN_DEBUG"):
+            raise
+        if isinstance(error, OSError | MemoryError):
+            _complain(f"{error or 'out of memory'}; check this machine's disks and memory")
+        else:
+            _complain(
+                f"internal error, {type(error).__name__}: {error}; this is a defect in dsclean, "
+                "not in your data. Run with DSCLEAN_DEBUG=1 and report the traceback"
+            )
+        return 2
+    return code
+
+
+def _complain(message: str) -> None:
+    with suppress(OSError):
+        print(f"dsclean: {printable(message)}", file=sys.stderr)

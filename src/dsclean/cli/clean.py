@@ -1,0 +1,43 @@
+"""dsclean clean"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+
+from dsclean import paths
+from dsclean.api import clean
+from dsclean.cli.parser import settings_of
+from dsclean.cli.show import repeat_command, show_report
+from dsclean.formats import load_format
+from dsclean.output.text import summary_line
+from dsclean.report import Report
+from dsclean.wording import count, printable
+
+
+def run(arguments: argparse.Namespace) -> int:
+    report = clean(
+        arguments.path,
+        arguments.out,
+        html=arguments.html,
+        progress=sys.stderr.isatty(),
+        **settings_of(arguments),
+    )
+    show_report(report, arguments, report.root, _closing(report, arguments))
+    return 0
+
+
+def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
+    out, withheld = arguments.out, len(report.quarantined)
+    if arguments.html:
+        yield printable(f"Picture report: {arguments.html}")
+    yield summary_line(report, load_format(report.format or "").TITLE)
+    yield printable(
+        f"Wrote {out}: {count(report.records - withheld, 'record')} kept ({report.repaired:,} "
+        f"repaired), {withheld:,} quarantined. Details are in its {paths.QUARANTINE_FILE} and "
+        f"{paths.CHANGES_FILE}."
+    )
+    if os.path.isdir(arguments.path) and not arguments.image_root:
+        yield f"Next: train on the copy, or check it with: {repeat_command('scan', out, arguments)}"

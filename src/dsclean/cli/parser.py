@@ -1,0 +1,132 @@
+"""Commands and options. Each command is run by the module of its name."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any, NoReturn
+
+from dsclean.errors import UsageError
+from dsclean.settings import FORMAT_NAMES
+from dsclean.version import __version__
+
+# Options that are no settings, so are not passed on as such.
+_OWN = {"command", "path", "out", "files", "log", "output_format", "all", "quarantine", "html"}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see: {self.prog} --help")
+
+
+def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {
+        key: value
+        for key, value in vars(arguments).items()
+        if key not in _OWN and value is not None
+    }
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="dsclean",
+        description=(
+            "Finds the records that will break detection or tracking training, and writes a copy "
+            "without them."
+        ),
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"dsclean {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str) -> argparse.ArgumentParser:
+        # No abbreviations: a later option could make one ambiguous, and break a script.
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+    scan = add(
+        "scan",
+        "Check every record. Exits with 0 for no errors, 1 for errors, 2 if it could not run.",
+    )
+    clean = add("clean", "Write a cleaned copy and a quarantine list. The source is never changed.")
+    why = add("why", "Explain a training crash from its log, and name the records behind it.")
+    hook = add("hook", "Check the records that changed files touch. For pre-commit.")
+    add("rules", "List the rules, or explain one.").add_argument("name", nargs="?", metavar="NAME")
+    add("trainers", "List the trainer profiles, or show one.").add_argument(
+        "name", nargs="?", metavar="NAME"
+    )
+
+    where = "a dataset's folder, one annotation file, or a URL such as s3://bucket/voc"
+    for command in (scan, clean):
+        command.add_argument("path", metavar="PATH", help=where)
+        command.add_argument("--html", metavar="FILE", help="write the picture report")
+    scan.add_argument(
+        "--quarantine", metavar="FILE", help="write the list of records that clean would withhold"
+    )
+    clean.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
+    clean.add_argument(
+        "--max-quarantine",
+        type=float,
+        metavar="SHARE",
+        help="refuse above this share of records (default 0.5)",
+    )
+    _flag(clean, "--link", "hard-link untouched images instead of copying them")
+    why.add_argument("log", metavar="LOG", help="the training log, or - for standard input")
+    why.add_argument("path", nargs="?", metavar="PATH", help=where)
+    hook.add_argument("files", nargs="*", metavar="FILE")
+    for command in (scan, clean, why, hook):
+        formats = ("text", "json") if command is why else ("text", "json", "github")
+        command.add_argument("--output-format", choices=formats, default="text")
+        command.add_argument(
+            "--all", action="store_true", help="list everything, not the worst ten"
+        )
+        _add_settings(command)
+    for command in (scan, clean, hook):
+        _flag(command, "--strict", "fail on warnings too")
+        command.add_argument(
+            "--baseline", metavar="REPORT", help="fail only on findings that this JSON report lacks"
+        )
+    return parser
+
+
+def _flag(parser: argparse.ArgumentParser, name: str, text: str) -> None:
+    parser.add_argument(name, action="store_true", default=None, help=text)
+
+
+def _rule_names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _add_settings(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the dataset").add_argument
+    add("--format", choices=FORMAT_NAMES, help="skip detection")
+    add("--image-root", metavar="DIR", help="where the images are")
+    add("--labels", metavar="FILE", help="the label list or label map")
+    add("--split", metavar="NAME", help="check this split alone")
+    add("--encoding", metavar="NAME", help="of text files that are not UTF-8, such as cp1251")
+    add = parser.add_argument_group("the checks").add_argument
+    add(
+        "--images",
+        choices=("full", "header", "none"),
+        help="decode images (default), read their headers, or neither",
+    )
+    add("--trainer", metavar="NAME", help="a profile from 'dsclean trainers', or a .toml file")
+    add("--host-memory", metavar="SIZE", help="the training machine's RAM (default 32G)")
+    add("--gpu-memory", metavar="SIZE", help="its GPU memory (default 8G)")
+    add(
+        "--error",
+        action="extend",
+        type=_rule_names,
+        metavar="RULE",
+        help="raise a rule to error, so that clean applies its remedy",
+    )
+    add("--ignore", action="extend", type=_rule_names, metavar="RULE", help="turn a rule off")
+    add = parser.add_argument_group("the run").add_argument
+    add("--jobs", type=int, metavar="N", help="worker processes (default: one a core; 0: none)")
+    add(
+        "--no-cache",
+        dest="cache",
+        action="store_false",
+        default=None,
+        help="decode every image again",
+    )
+    add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster")
+    add("--config", metavar="FILE", help="settings (default: the nearest dsclean.toml)")

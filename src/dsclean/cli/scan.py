@@ -1,0 +1,54 @@
+"""dsclean scan"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterator
+
+from dsclean.api import scan
+from dsclean.cli.parser import settings_of
+from dsclean.cli.show import repeat_command, show_report, suggested_out
+from dsclean.formats import load_format
+from dsclean.output.text import cleaning_words, summary_line
+from dsclean.report import Report, refusal
+from dsclean.wording import printable
+
+
+def run(arguments: argparse.Namespace) -> int:
+    report = scan(
+        arguments.path,
+        quarantine=arguments.quarantine,
+        html=arguments.html,
+        progress=sys.stderr.isatty(),
+        **settings_of(arguments),
+    )
+    show_report(report, arguments, report.root, _closing(report, arguments))
+    return 0 if report.ok else 1
+
+
+def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
+    if arguments.html:
+        yield printable(f"Picture report: {arguments.html}")
+    yield summary_line(report, load_format(report.format or "").TITLE)
+    if any(finding.remedy is None for finding in report.errors):
+        stuck = dict.fromkeys(f.rule for f in report.errors if f.remedy is None)
+        yield (
+            f"Next: deal with {', '.join(stuck)}, for which clean has no safe remedy, and scan "
+            "again."
+        )
+    elif report.errors and len(report.quarantined) >= report.records:
+        yield (
+            "Next: clean would quarantine every record, so look for one cause behind these errors."
+        )
+    elif report.errors:
+        more = ["--max-quarantine", "1"] if refusal(report, 0.5) else []
+        line = repeat_command(
+            "clean", arguments.path, arguments, "--out", suggested_out(arguments.path), *more
+        )
+        yield f"Next, to {cleaning_words(report)}: {line}"
+    elif report.warnings:
+        yield (
+            "Nothing here stops training. To read about a warning: dsclean rules "
+            f"{report.warnings[0].rule}"
+        )

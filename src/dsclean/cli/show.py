@@ -1,0 +1,92 @@
+"""Printing, for all commands."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable
+
+from dsclean.cli.parser import settings_of
+from dsclean.errors import StorageError
+from dsclean.report import Report
+from dsclean.wording import command
+
+
+def emit(lines: Iterable[str]) -> None:
+    """A reader that has seen enough, as `head` does, changes neither our work nor our exit code."""
+    try:
+        for line in lines:
+            print(line)
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(
+            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
+        )  # or the last flush fails too
+        if not isinstance(error, BrokenPipeError):
+            raise StorageError(f"could not write the report: {error.strerror}") from error
+
+
+def emit_json(document: object) -> None:
+    import json
+
+    emit([json.dumps(document, indent=2)])
+
+
+def show_report(
+    report: Report, arguments: argparse.Namespace, root: str, closing: Iterable[str]
+) -> None:
+    """`root` is the dataset's folder, and `closing` ends the text output."""
+    if arguments.output_format == "json":
+        emit_json(report.to_dict())
+    elif arguments.output_format == "github":
+        from dsclean.output.github import annotation_lines
+
+        emit(annotation_lines(report, _in_repository(root)))
+    else:
+        from dsclean.output.text import finding_lines
+
+        colour = (
+            sys.stdout.isatty()
+            and not os.environ.get("NO_COLOR")
+            and (os.name != "nt" or "WT_SESSION" in os.environ)
+        )
+        emit([*finding_lines(report, show_all=arguments.all, colour=colour), *closing])
+
+
+def repeat_command(
+    name: str, path: str, arguments: argparse.Namespace, *more: str, without: Iterable[str] = ()
+) -> str:
+    """The command to run next, with the options of this run that still apply."""
+    words = ["dsclean", name, f"./{path}" if path.startswith("-") else path, *more]
+    for key, value in settings_of(arguments).items():
+        if key not in ("strict", "baseline", "cache", "link", "max_quarantine", *without):
+            for item in value if isinstance(value, list) else [value]:
+                words += [f"--{key.replace('_', '-')}", str(item)]
+    return command(*words)
+
+
+def suggested_out(path: str) -> str:
+    """A free name beside the dataset."""
+    if "://" in path:
+        base = path.rstrip("/").rpartition("/")[2]
+    else:
+        base = os.path.normpath(path)
+        if os.path.basename(base) in (".", ".."):
+            base = os.path.join(base, "..", os.path.basename(os.path.abspath(base)))
+        base = os.path.normpath(
+            os.path.splitext(os.path.basename(base))[0] if os.path.isfile(base) else base
+        )
+    base = f"./{base}" if base.startswith("-") else base
+    names = (f"{base}-clean{number if number > 1 else ''}" for number in range(1, 1000))
+    return next((name for name in names if not os.path.lexists(name)), f"{base}-clean")
+
+
+def _in_repository(root: str) -> str:
+    if "://" in root:
+        return root
+    try:
+        found = os.path.relpath(root, os.environ.get("GITHUB_WORKSPACE", "."))
+    except ValueError:  # another drive
+        found = root
+    return "" if found == "." else found.replace(os.sep, "/")

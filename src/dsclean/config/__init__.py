@@ -1,0 +1,66 @@
+"""Settings from their sources. Later ones win: trainer profile, settings file, arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from dsclean.config.fields import check_settings
+from dsclean.config.files import find_config, read_config
+from dsclean.settings import Exemption, RuleSetting, Settings
+
+
+def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Settings:
+    """`arguments` are keywords as in `dsclean.scan`; None stands for not given.
+
+    With a `location`, the settings file nearest to it is used, unless `config` names one.
+    """
+    given = {key.replace("_", "-"): value for key, value in arguments.items() if value is not None}
+    config = given.pop("config", None)
+    if config is None and location is not None:
+        config = find_config(location)
+    layers = [read_config(config) if config else {}, check_settings(given, "", "")]
+    merged = {**layers[0], **layers[1]}
+    rule_layers = [_rule_tables(layer) for layer in layers]
+    if "trainer" in merged:
+        from dsclean.trainers import load_profile
+
+        rule_layers.insert(0, load_profile(merged["trainer"]).rules)
+    plain = {
+        key.replace("-", "_"): value
+        for key, value in merged.items()
+        if key not in ("rules", "error", "ignore", "exempt")
+    }
+    exempt = tuple(
+        Exemption(
+            tuple(entry.get("rules", ())),
+            tuple(entry.get("paths", ())),
+            frozenset(entry.get("records", ())),
+        )
+        for layer in layers
+        for entry in layer.get("exempt", ())
+    )
+    return Settings(**plain, rules=_merge_rules(rule_layers), exempt=exempt)
+
+
+def _rule_tables(layer: Mapping[str, Any]) -> Mapping[str, Mapping[str, Any]]:
+    tables = {name: dict(table) for name, table in layer.get("rules", {}).items()}
+    for key, severity in (("error", "error"), ("ignore", "off")):
+        for name in layer.get(key, ()):
+            tables.setdefault(name, {})["severity"] = severity
+    return tables
+
+
+def _merge_rules(layers: list[Mapping[str, Mapping[str, Any]]]) -> dict[str, RuleSetting]:
+    tables: dict[str, dict[str, Any]] = {}
+    for layer in layers:
+        for name, table in layer.items():
+            tables.setdefault(name, {}).update(table)
+    return {
+        name: RuleSetting(
+            table.pop("severity", None),
+            table.pop("remedy", None),
+            {key.replace("-", "_"): value for key, value in table.items()},
+        )
+        for name, table in tables.items()
+    }

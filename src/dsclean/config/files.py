@@ -1,0 +1,69 @@
+"""Finding and reading settings files."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from dsclean import limits, text
+from dsclean.config.fields import check_settings
+from dsclean.errors import LimitError, UsageError
+from dsclean.storage import LocalStore, is_url
+
+
+def find_config(location: str) -> str | None:
+    """The nearest settings file above the dataset, or else above the working directory."""
+    starts = [os.getcwd()] if is_url(location) else [os.path.abspath(location), os.getcwd()]
+    for folder in starts:
+        while True:
+            own, shared = (os.path.join(folder, n) for n in ("dsclean.toml", "pyproject.toml"))
+            if os.path.isfile(own):
+                return own
+            if os.path.isfile(shared) and _has_our_table(shared):
+                return shared
+            folder, below = os.path.dirname(folder), folder
+            if folder == below:
+                break
+    return None
+
+
+def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
+    path = os.fspath(path)
+    table = read_toml(path)
+    if os.path.basename(path) == "pyproject.toml" or "dsclean" in table.get("tool", {}):
+        table = table.get("tool", {}).get("dsclean", {})
+    return check_settings(table, f"{path}: ", os.path.dirname(os.path.abspath(path)))
+
+
+def read_toml(path: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(read_user_file(path).replace("\r\n", "\n").replace("\r", "\n"))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from None
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply to be a settings file") from None
+
+
+def read_user_file(path: str, limit: int = limits.CONFIG_BYTES) -> str:
+    """A text file that the user named, in whatever encoding their editor or shell chose."""
+    try:
+        decoded = text.decode(LocalStore(os.getcwd()).read(path, limit))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}; check the path") from None
+    except LimitError as error:
+        raise UsageError(f"cannot read {path}: {error}") from None
+    if not decoded.certain:
+        raise UsageError(f"{path} is in an encoding that cannot be told; save it as UTF-8")
+    return decoded.text
+
+
+def _has_our_table(pyproject: str) -> bool:
+    """Another project's broken pyproject.toml is not our concern, unless it speaks of us."""
+    try:
+        if "dsclean" not in read_user_file(pyproject):
+            return False
+    except UsageError:
+        return False
+    return "dsclean" in read_toml(pyproject).get("tool", {})

@@ -1,0 +1,110 @@
+"""Decides whether a cleaned copy can be written, and sees it through."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from dsclean import paths
+from dsclean.engine import staging
+from dsclean.engine.scan import Scan, scan_location
+from dsclean.engine.snapshot import Snapshot
+from dsclean.engine.source import Source
+from dsclean.engine.write import write_copy
+from dsclean.errors import CleanRefusedError
+from dsclean.report import Report, refusal
+from dsclean.settings import Settings
+from dsclean.splits import is_evaluation, is_selected
+from dsclean.wording import some
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+
+def clean_location(
+    location: str,
+    out: str,
+    settings: Settings,
+    *,
+    executor: Executor | None,
+    progress: bool,
+    before_reading: Callable[[Source], None],
+    after_scan: Callable[[Scan], None],
+) -> Report:
+    staging.require_free_folder(out)
+    with ExitStack() as stack:
+        prepared: list[tuple[str, Snapshot]] = []
+
+        def prepare(source: Source) -> None:
+            before_reading(source)
+            if inside := source_folder_holding(source, out):
+                raise CleanRefusedError(
+                    f"{out} is inside {inside}, which is never written to; choose another --out"
+                )
+            stage = stack.enter_context(staging.staged_folder(out))
+            snapshot = Snapshot(source)
+            linked = (
+                settings.link
+                and not source.tree.store.remote
+                and (os.stat(stage).st_dev == os.stat(source.tree.store.root).st_dev)
+            )
+            staging.require_space(stage, snapshot.bytes - (snapshot.image_bytes if linked else 0))
+            prepared.append((stage, snapshot))
+
+        with scan_location(
+            location, settings, executor=executor, progress=progress, before_reading=prepare
+        ) as scan:
+            stage, snapshot = prepared[0]
+            _require_cleanable(scan)
+            try:
+                notices = write_copy(scan, stage, progress)
+            except Exception:
+                snapshot.require_unchanged()  # the likelier cause, and the clearer message
+                raise
+            snapshot.require_unchanged()
+            scan.report.notices += [*notices, *_split_notices(scan)]
+            after_scan(scan)
+            return scan.report
+
+
+def source_folder_holding(source: Source, path: str) -> str | None:
+    """The part of the source, linked folders and the image root included, that `path` is in."""
+    tree, store = source.tree, source.tree.store
+    if store.remote:
+        return None
+    folders = [] if source.settings.image_root is None else [source.settings.image_root]
+    if source.focus:
+        folders += source.focus
+    else:
+        links = [
+            paths.join(f, name)
+            for f in tree.walk()
+            for name in tree.listing(f).links & {*tree.listing(f).folders}
+        ]
+        folders += ["", *sorted(links)]
+    return next((real for real in map(store.real, folders) if staging.is_inside(path, real)), None)
+
+
+def _require_cleanable(scan: Scan) -> None:
+    if reason := refusal(scan.report, scan.source.settings.max_quarantine):
+        raise CleanRefusedError(f"nothing was written, because {reason}")
+
+
+def _split_notices(scan: Scan) -> list[str]:
+    changed: set[str] = set()
+    for outcome in scan.outcomes.values():
+        if outcome.quarantined or any(edit.action != "unlist" for edit in outcome.edits):
+            changed.update(outcome.splits)
+    notices = []
+    if evaluation := sorted(filter(is_evaluation, changed)):
+        notices.append(
+            f"Evaluation data changed ({some(evaluation)}): scores on it are no longer "
+            "comparable with published ones."
+        )
+    if others := sorted(s for s in changed if not is_selected(scan.source.settings.split, (s,))):
+        notices.append(
+            f"Records that changed are shared with {some(others)}, which changed with them."
+        )
+    return notices

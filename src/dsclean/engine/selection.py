@@ -1,0 +1,36 @@
+"""Which records a lone annotation file, or a commit, is about."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import xxhash
+
+from dsclean.model import Record
+
+
+class Selection(NamedTuple):
+    files: frozenset[str]  # a record is covered if its annotation, image or other file is here
+    # If set, so is any record whose fingerprint is not among these: it is new or was changed.
+    known: frozenset[int] | None = None
+
+    def covers(self, record: Record) -> bool:
+        if record.path in self.files or record.image in self.files:
+            return True
+        if not self.files.isdisjoint(record.files):
+            return True
+        if any(fault.path in self.files for fault in record.faults):
+            return True
+        return self.known is not None and fingerprint(record) not in self.known
+
+
+def fingerprint(record: Record) -> int:
+    """All that the rules look at in an annotation, and nothing about where in its file it is."""
+    known = record.labels.ids if record.labels else None
+    boxes = [(b.corners, b.label, known is None or b.label.strip() in known) for b in record.boxes]
+    size = record.size and record.size.text
+    faults = sorted(fault.rule for fault in record.faults)
+    # An embedded image has no name that lasts: its id changes when a record before it goes.
+    image = record.id if record.image_data is None else xxhash.xxh3_64_hexdigest(record.image_data)
+    content = repr((image, record.path, record.image, size, boxes, faults))
+    return xxhash.xxh3_64_intdigest(content.encode(errors="surrogatepass"))

@@ -1,0 +1,131 @@
+"""Output that is whole or absent: written under a temporary name, and renamed last."""
+
+from __future__ import annotations
+
+import errno
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from dsclean import paths
+from dsclean.errors import CleanRefusedError, StorageError, UsageError
+from dsclean.storage import is_url
+
+
+def real_path(path: str) -> str:
+    return os.path.realpath(path).replace(os.sep, "/")
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """By identity where the folder exists, since names can differ in case or by a mount."""
+    path = real_path(path)
+    if paths.is_under(path, folder):
+        return True
+    for step in (path, *paths.ancestors(path)):
+        with suppress(OSError):
+            if step and os.path.samefile(step, folder):
+                return True
+    return False
+
+
+def require_free_folder(out: str) -> None:
+    if not out or is_url(out):
+        raise UsageError(
+            f"--out must be a folder on this machine, not {out!r}; upload it afterwards"
+        )
+    if os.path.lexists(out) and not os.path.isdir(out):
+        raise CleanRefusedError(f"{out} exists and is no folder; choose another --out")
+    if os.path.isdir(out):
+        try:
+            taken = bool(os.listdir(out))
+        except OSError as error:
+            raise CleanRefusedError(
+                f"cannot use {out}: {error.strerror}; choose another --out"
+            ) from None
+        if taken:
+            raise CleanRefusedError(f"{out} is not empty; choose another --out, or remove it")
+        if os.path.ismount(os.path.realpath(out)) or os.path.samefile(out, os.getcwd()):
+            raise CleanRefusedError(
+                f"{out} is a mount point or the working directory, which cannot be renamed onto; "
+                f"use a folder inside it, such as {os.path.join(out, 'clean')}"
+            )
+
+
+def require_space(folder: str, needed: int) -> None:
+    free = shutil.disk_usage(folder).free
+    if needed > free:
+        raise CleanRefusedError(
+            f"the copy needs {needed / 2**20:,.0f} MiB and {free / 2**20:,.0f} MiB are free; "
+            "choose another --out, or pass --link"
+        )
+
+
+@contextmanager
+def staged_folder(out: str) -> Iterator[str]:
+    out = os.path.realpath(out)
+    parent, name = os.path.split(out)
+    missing = [p for p in (parent, *map(str, _parents(parent))) if not os.path.exists(p)]
+    stage = os.path.join(parent, _stage_name(name))
+    try:
+        try:
+            os.makedirs(parent, exist_ok=True)
+            _remove_stale_stages(parent, name)
+            os.mkdir(stage)
+            yield stage
+            if os.name == "nt" and os.path.isdir(out):
+                os.rmdir(out)  # elsewhere, renaming onto an empty folder replaces it
+            os.rename(stage, out)
+        except OSError as error:
+            raise _write_failure(out, error) from error
+    except BaseException:
+        shutil.rmtree(stage, ignore_errors=True)
+        for folder in missing:
+            with suppress(OSError):
+                os.rmdir(folder)
+        raise
+
+
+def write_whole(path: str, chunks: Iterable[bytes]) -> None:
+    path = os.path.realpath(path)
+    if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
+        stage = path  # a device or a pipe, which must not be replaced
+    else:
+        stage = os.path.join(os.path.dirname(path), _stage_name(os.path.basename(path)))
+    try:
+        with open(stage, "wb") as file:
+            file.writelines(chunks)
+        if stage != path:
+            os.replace(stage, path)
+    except OSError as error:
+        raise _write_failure(path, error) from error
+    finally:
+        if stage != path:
+            with suppress(OSError):
+                os.remove(stage)
+
+
+def _parents(path: str) -> Iterator[str]:
+    while (above := os.path.dirname(path)) != path:
+        yield (path := above)
+
+
+def _stage_name(name: str) -> str:
+    return f".{name[:60]}.dsclean-{os.urandom(6).hex()}"
+
+
+def _remove_stale_stages(parent: str, name: str) -> None:
+    """Renamed first, so that a run which is still writing there fails instead of finishing."""
+    stale = re.compile(re.escape(f".{name[:60]}.dsclean-") + "[0-9a-f]{12}")
+    for entry in filter(stale.fullmatch, os.listdir(parent)):
+        doomed = os.path.join(parent, _stage_name(name))
+        with suppress(OSError):
+            os.rename(os.path.join(parent, entry), doomed)
+            shutil.rmtree(doomed)
+
+
+def _write_failure(path: str, error: OSError) -> StorageError:
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    way_out = "free some space" if full else "check that its folder exists and can be written"
+    return StorageError(f"could not write {path}: {error.strerror or error}; {way_out}")

@@ -1,0 +1,175 @@
+"""One unit of work: read, probe, judge. Free of side effects, so it can run anywhere, twice."""
+
+from __future__ import annotations
+
+import marshal
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import xxhash
+
+from dsclean.engine import cache
+from dsclean.engine.judge import Judge
+from dsclean.engine.policy import Policy
+from dsclean.engine.selection import Selection
+from dsclean.formats import load_format
+from dsclean.formats.base import Unit, batches
+from dsclean.images.probe import Prober, cache_key
+from dsclean.model import Box, Evidence, Fault, ImageFacts, Outcome, Record
+from dsclean.rules.registry import TALLIES
+from dsclean.settings import Settings
+from dsclean.splits import is_selected
+from dsclean.storage import Store, Tree
+
+_PREFETCHED_IMAGES = 32
+
+
+class Job(NamedTuple):
+    """What all units of a run share."""
+
+    format: str
+    store: Store
+    settings: Settings
+    cache_file: str | None = None
+    selection: Selection | None = None
+    run: int = 0  # tells one run's listings from the next in a long-lived worker
+
+
+@dataclass(slots=True)
+class Result:
+    evidence: list[Evidence] = field(default_factory=list)
+    outcomes: list[Outcome] = field(default_factory=list)
+    file_faults: list[Fault] = field(default_factory=list)
+    tally: Counter[Any] = field(default_factory=Counter)
+    rows: bytes = b""  # `survey.Row`s as plain tuples, marshalled
+    identities: list[int] = field(default_factory=list)
+    images: list[str] = field(default_factory=list)
+    newly_good: list[bytes] = field(default_factory=list)  # cache keys
+    records: int = 0
+    boxes: int = 0
+    seen: int = 0  # also the records that were not selected
+
+
+def no_heartbeat() -> None:
+    """Only our own worker processes are watched."""
+
+
+heartbeat: Callable[[], None] = no_heartbeat
+_last_tree: tuple[int, Tree] | None = None
+
+
+def read_unit(job: Job, unit: Unit) -> Iterator[Record | Fault]:
+    job.store.prefetch(unit.files)
+    return load_format(job.format).read(job.store, unit.work, job.settings)
+
+
+def run_unit(job: Job, index: int, unit: Unit, isolate: bool = False) -> Result:
+    """With `isolate`, each image is decoded in a process of its own, which may die."""
+    tree = _tree(job)
+    job, settings = job._replace(store=tree.store), job.settings
+    policy = Policy(settings, load_format(job.format).SEVERITIES)
+    judge, result, rows = Judge(policy), Result(), []
+    with ExitStack() as stack:
+        prober = Prober(tree, settings.images, policy.max_pixels, settings.image_root)
+        known = stack.enter_context(cache.Reader(job.cache_file))
+        prober.is_known_good = known.has if job.cache_file else None
+        if isolate:
+            from dsclean.engine.workers import IsolatedDecoder
+
+            prober.decode = stack.enter_context(IsolatedDecoder(heartbeat))
+        for record in _records(job, unit, prober, result):
+            heartbeat()
+            selected = is_selected(settings.split, record.splits)
+            image = None
+            if settings.images != "none":
+                image = prober.probe(record, digest_only=not selected)
+            boxes, real = record.boxes, None
+            if selected:
+                subject, evidence, outcome = judge.judge(record, image, index)
+                for count in TALLIES:
+                    count(subject, result.tally)
+                boxes, real = subject.boxes, subject.real
+                result.records += 1
+                result.boxes += len(record.boxes)
+                result.evidence += evidence
+                result.outcomes += [outcome] if outcome else []
+                if image:
+                    _note_image(record, image, result, known)
+            else:
+                result.tally["splits", record.splits] += 1
+            identity = _identity(record, image)
+            result.identities += [] if identity is None else [identity]
+            result.images += [record.image] if image and record.image else []
+            rows.append(
+                (
+                    *(record.id, record.path, record.at, record.line, index, record.splits),
+                    *(record.image, record.files, record.sequence, identity, real, record.crop),
+                    {box.label: box.line for box in reversed(boxes)},
+                    _boxes_digest(boxes),
+                    selected,
+                )
+            )
+    result.rows = marshal.dumps(rows)
+    return result
+
+
+def _tree(job: Job) -> Tree:
+    """Kept between units, or each would list a large folder again for one missing image."""
+    global _last_tree
+    last = _last_tree
+    if last is None or last[0] != job.run:
+        last = _last_tree = job.run, Tree(job.store)
+    return last[1]
+
+
+def _records(job: Job, unit: Unit, prober: Prober, result: Result) -> Iterator[Record]:
+    def wanted() -> Iterator[Record]:
+        for item in read_unit(job, unit):
+            if isinstance(item, Fault):
+                result.file_faults.append(item)
+                continue
+            result.seen += 1
+            if job.selection is None or job.selection.covers(item):
+                yield item
+
+    if not job.store.remote or job.settings.images != "full":
+        yield from wanted()
+        return
+    for batch in batches(wanted(), _PREFETCHED_IMAGES):
+        job.store.prefetch([r.image for r in batch if r.image and prober.may_read(r.image)])
+        yield from batch
+
+
+def _note_image(record: Record, image: ImageFacts, result: Result, known: cache.Reader) -> None:
+    if image.trouble == "not-fetched":
+        result.tally["unchecked", "not-fetched"] += 1
+    elif image.detail == "undecodable":
+        result.tally["unchecked", "undecodable"] += 1
+    elif (
+        known.last_missed and image.decoded and image.digest and not (image.trouble or image.blank)
+    ):
+        result.newly_good.append(cache_key(image.digest, record.crop))
+    known.last_missed = False
+
+
+def _identity(record: Record, image: ImageFacts | None) -> int | None:
+    if image and image.digest and not image.trouble:
+        return int.from_bytes(image.digest[:8], signed=True)
+    if record.image is None or (image and image.trouble):
+        return None
+    digest = xxhash.xxh3_64_digest(record.image.encode(errors="surrogatepass"))
+    return int.from_bytes(digest, signed=True)
+
+
+def _boxes_digest(boxes: list[Box]) -> int:
+    """Whatever the order. Hashes of floats, unlike those of text, are the same in every process."""
+    return sum({hash((b.x1, b.y1, b.x2, b.y2, _label_code(b.label))) for b in boxes})
+
+
+@lru_cache(maxsize=4096)
+def _label_code(label: str) -> int:
+    return xxhash.xxh3_64_intdigest(label.encode(errors="surrogatepass"))

@@ -1,0 +1,36 @@
+"""The exceptions that dsclean raises. Bad data is never one of them: it becomes a finding."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dsclean.report import Report
+
+
+class DscleanError(Exception):
+    """Base of every dsclean exception. The message names the cause and the way out."""
+
+
+class UsageError(DscleanError, ValueError):
+    """A wrong path, argument or setting, or a folder that holds no dataset."""
+
+
+class StorageError(DscleanError):
+    """Storage or a cluster failed, which says nothing about the data."""
+
+
+class CleanRefusedError(DscleanError):
+    """`clean` wrote nothing, because the copy would have been wrong or mostly empty."""
+
+
+class DatasetError(DscleanError):
+    """Raised by `Report.raise_for_errors`. `report` holds the findings."""
+
+    def __init__(self, message: str, report: Report | None = None) -> None:
+        super().__init__(message)
+        self.report = report
+
+
+class LimitError(DscleanError):
+    """An input is past one of the limits. Readers turn this into `limit-exceeded`."""

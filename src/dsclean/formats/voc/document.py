@@ -1,0 +1,154 @@
+"""From an XML file's bytes to a parsed tree, safely, and whatever the encoding."""
+
+from __future__ import annotations
+
+import codecs
+import re
+import threading
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from dsclean import limits, text
+from dsclean.formats.textfiles import encoding_fault
+from dsclean.model import Edit, Fault
+from dsclean.settings import Settings
+from dsclean.wording import short
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element as Element
+
+DECLARED_ENCODING = re.compile(r"""(\s*<\?xml[^>]*?encoding\s*=\s*["'])([^"']*)""")
+_UPPER_CASE_TAG = re.compile(rb"<[a-z]*+[A-Z]")
+_TAGS_THAT_LOADERS_READ = frozenset(
+    {"filename", "size", "width", "height", "object", "name", "bndbox", "difficult"}
+    | {"xmin", "ymin", "xmax", "ymax"}
+)
+_local = threading.local()  # lxml's parsers must not be shared between threads
+
+
+def decode_xml(data: bytes, settings: Settings) -> text.Decoded:
+    declaration = DECLARED_ENCODING.match(data[:200].decode("latin-1"))
+    declared = _codec(declaration[2]) if declaration else None
+    if declared and declared.startswith(("utf", "ascii")):
+        declared = None  # had it been right, it would not be needed as a fallback
+    # Files that say GB2312 routinely hold GBK's further characters.
+    return text.decode(
+        data, settings.encoding or ("gb18030" if declared in ("gb2312", "gbk") else declared)
+    )
+
+
+def parse(data: bytes, path: str, settings: Settings, faults: list[Fault]) -> Element | None:
+    """The root, with tags in lower case and out of their namespaces. Adds to `faults`."""
+    from lxml import etree
+
+    if not data.isascii() or b"encoding" in data[:200] or b"\0" in data[:4]:
+        decoded = decode_xml(data, settings)
+        if fault := _encoding_fault(decoded, path):
+            faults.append(fault)
+        if not decoded.certain:
+            if b"<" not in data[:8]:
+                faults[-1] = Fault("the file holds binary data, not XML", "annotation-unreadable")
+            return None
+        data = decoded.text.encode()
+    if b"<!ENTITY" in data:
+        faults.append(
+            Fault("the XML declares entities, which are never expanded", "annotation-unreadable")
+        )
+        return None
+    if not hasattr(_local, "parser"):
+        _local.parser = etree.XMLParser(
+            encoding="utf-8",
+            resolve_entities=False,
+            no_network=True,
+            remove_comments=True,
+            remove_pis=True,
+            collect_ids=False,
+        )
+    if b"\r" in data:  # libxml2 counts lines by LF alone
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    try:
+        root: Element = etree.fromstring(data, _local.parser)
+    except etree.XMLSyntaxError as error:
+        faults.append(_syntax_fault(data, str(error.msg), error.lineno))
+        return None
+    if b"<!DOCTYPE" in data and next(root.iter(etree.Entity), None) is not None:
+        faults.append(
+            Fault("the XML uses entities, which are never expanded", "annotation-unreadable")
+        )
+        return None
+    if b"xmlns" in data or _UPPER_CASE_TAG.search(data):
+        _normalise_tags(root, faults)
+    return root
+
+
+def plain_tag(tag: str) -> str:
+    return tag.rpartition("}")[2].rpartition(":")[2].lower()
+
+
+def _syntax_fault(data: bytes, reason: str, line: int | None) -> Fault:
+    if "Excessive depth" in reason:
+        message = f"the XML is nested deeper than the limit of {limits.XML_DEPTH}"
+        return Fault(message, "limit-exceeded", line)
+    if not data.strip():
+        return Fault("the file is empty", "annotation-unreadable")
+    if data.startswith(b"version https://git-lfs"):
+        return Fault("the file is a Git LFS pointer: run git lfs pull", "annotation-unreadable")
+    reason = re.sub(r",? line \d+, column \d+$", "", reason).strip()
+    return Fault(f"the XML is malformed: {short(reason, 160)}", "annotation-unreadable", line)
+
+
+def _normalise_tags(root: Element, faults: list[Fault]) -> None:
+    first = None
+    for element in root.iter("*"):
+        written = str(element.tag)
+        if (tag := plain_tag(written)) != written:
+            if first is None and tag in _TAGS_THAT_LOADERS_READ:
+                how = "in a namespace" if "}" in written else f"written <{written}>"
+                message = f"<{tag}> is {how}, so the usual loaders will not find it"
+                first = Fault(message, "annotation-dialect", element.sourceline)
+            if tag.isidentifier():
+                element.tag = tag
+    faults += [first] if first else []
+
+
+def _encoding_fault(decoded: text.Decoded, path: str) -> Fault | None:
+    """Judged by Python's ElementTree, which nearly every VOC loader uses."""
+    declaration = DECLARED_ENCODING.match(decoded.text)
+    declared = declaration[2] if declaration else "utf-8"
+    if decoded.encoding == "utf-8":
+        if declared.lower() == "utf-8" or (decoded.text.isascii() and _expat_reads(declared)):
+            return None
+        edit = Edit("recode", value="utf-8", old=f"declared {declared}", new="UTF-8")
+        message = (
+            f"the file is UTF-8 but declares {short(declared)}, so the usual loaders misread or "
+            "refuse it"
+        )
+        return Fault(message, "annotation-encoding", 1, edit=edit, does="corrects the declaration")
+    if _codec(declared) == _codec(decoded.encoding) and _expat_reads(declared):
+        return None
+    fault = encoding_fault(decoded, path)
+    if decoded.encoding.startswith("utf-16") and (not declaration or "16" in declared):
+        fault.message = "the file is UTF-16, which loaders that open it as text cannot read"
+        fault.severity = "warning"
+    return fault
+
+
+def _codec(name: str) -> str | None:
+    try:
+        "".encode(name)
+        return codecs.lookup(name).name
+    except (LookupError, ValueError):
+        return None
+
+
+@lru_cache(maxsize=64)
+def _expat_reads(encoding: str) -> bool:
+    from xml.parsers import expat
+
+    try:
+        expat.ParserCreate().Parse(
+            f'<?xml version="1.0" encoding="{encoding}"?><a/>'.encode(), True
+        )
+    except (expat.ExpatError, ValueError, LookupError):
+        return False
+    return True

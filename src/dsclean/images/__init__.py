@@ -1,0 +1,1 @@
+"""Image headers, integrity and digests: the only code that decodes."""

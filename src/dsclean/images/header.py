@@ -1,0 +1,129 @@
+"""An image's type and size, read without decoding it."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+
+from dsclean.model import ImageFacts
+
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+START_OF_SCAN = 0xDA
+_FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_SIGNATURES = (
+    (b"\xff\xd8\xff", "jpeg"),
+    (PNG_SIGNATURE, "png"),
+    ((b"GIF87a", b"GIF89a"), "gif"),
+    (b"BM", "bmp"),
+    ((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff"),
+    ((b"P2", b"P3", b"P4", b"P5", b"P6"), "ppm"),
+    ((b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51"), "jpeg2000"),
+)
+
+
+class DamagedImageError(Exception):
+    """The message completes "the image …"."""
+
+
+def kind_of(data: bytes) -> str | None:
+    for signature, kind in _SIGNATURES:
+        if data.startswith(signature):
+            return kind
+    if data.startswith(b"RIFF") and data[8:12] == b"WEBP":
+        return "webp"
+    if data[4:8] == b"ftyp" and data[8:12] in (b"avif", b"avis"):
+        return "avif"
+    return None
+
+
+def read_header(data: bytes) -> ImageFacts:
+    kind = kind_of(data)
+    if kind is None:
+        raise DamagedImageError(_what_else(data))
+    if kind == "jpeg":
+        facts = _jpeg_header(data)
+    elif kind == "png":
+        facts = _png_header(data)
+    else:
+        from dsclean.images.pillow import pillow_header
+
+        return pillow_header(data, kind)
+    if not facts.width or not facts.height:
+        raise DamagedImageError(f"has a header that says {facts.width}×{facts.height}")
+    return facts
+
+
+def jpeg_segments(data: bytes) -> Iterator[tuple[int, int, int]]:
+    """(marker, start, end) of each segment up to the first scan, passing over stray bytes."""
+    position = 2
+    while 0 <= (position := data.find(b"\xff", position)) <= len(data) - 4:
+        marker = data[position + 1]
+        if marker in (0xFF, 0, 1) or 0xD0 <= marker <= 0xD9:
+            position += 1
+            continue
+        end = position + 2 + max(2, data[position + 2] << 8 | data[position + 3])
+        if end > len(data):
+            return
+        yield marker, position, end
+        if marker == START_OF_SCAN:
+            return
+        position = end
+
+
+def _jpeg_header(data: bytes) -> ImageFacts:
+    orientation, frame = None, None
+    for marker, start, end in jpeg_segments(data):
+        if marker == 0xE1 and orientation is None and data.startswith(b"Exif\0", start + 4):
+            orientation = exif_orientation(data[start + 10 : end])
+        elif marker in _FRAME_MARKERS and frame is None and end - start >= 10:
+            frame = struct.unpack_from(">BHHB", data, start + 4)
+    if frame is None:
+        raise DamagedImageError("is truncated or damaged before its JPEG frame header")
+    bits, height, width, components = frame
+    channels = "16-bit" if bits > 8 else {1: "grey", 4: "CMYK"}.get(components, "")
+    return ImageFacts("", "", "jpeg", width, height, channels, orientation or 1)
+
+
+def _png_header(data: bytes) -> ImageFacts:
+    if len(data) < 33 or data[12:16] != b"IHDR":
+        raise DamagedImageError("is truncated or damaged in its PNG header")
+    width, height, bits, colour = struct.unpack_from(">IIBB", data, 16)
+    channels = "16-bit" if bits == 16 else {0: "grey", 4: "alpha", 6: "alpha"}.get(colour, "")
+    orientation, position = 1, 33
+    while position + 8 <= len(data):
+        length, chunk = struct.unpack_from(">I4s", data, position)
+        if chunk == b"eXIf":
+            orientation = exif_orientation(data[position + 8 : position + 8 + length])
+        if chunk in (b"eXIf", b"IDAT") or not chunk.isalpha():
+            break
+        position += 12 + length
+    return ImageFacts("", "", "png", width, height, channels, orientation)
+
+
+def exif_orientation(tiff: bytes) -> int:
+    """1 also for EXIF that is too broken to read, which is how loaders treat it."""
+    order = "<" if tiff.startswith(b"II") else ">"
+    try:
+        (directory,) = struct.unpack_from(order + "I", tiff, 4)
+        (entries,) = struct.unpack_from(order + "H", tiff, directory)
+        for entry in range(directory + 2, directory + 2 + 12 * entries, 12):
+            tag, field_type = struct.unpack_from(order + "HH", tiff, entry)
+            if tag == 0x0112:
+                (value,) = struct.unpack_from(order + "HI"[field_type == 4], tiff, entry + 8)
+                return int(value) if 1 <= value <= 8 else 1
+    except struct.error:
+        pass
+    return 1
+
+
+def _what_else(data: bytes) -> str:
+    start = data[:256].lstrip().lower()
+    if not data:
+        return "is empty (0 bytes)"
+    if start.startswith((b"<!doctype html", b"<html", b"<?xml", b"<head")):
+        return "is a web page, not an image: a download failed"
+    if data[4:8] == b"ftyp":
+        return "is HEIC or video, which the usual loaders cannot decode"
+    if not start.strip(b"\0"):
+        return "starts with nothing but zero bytes: a copy was interrupted"
+    return f"is not an image of any known type (it starts with {data[:8].hex(' ')})"

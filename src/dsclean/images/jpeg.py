@@ -1,0 +1,62 @@
+"""JPEG integrity. A strict decode at 1/8 scale reads every coefficient and little else."""
+
+from __future__ import annotations
+
+import re
+
+from dsclean.images.header import START_OF_SCAN, DamagedImageError, jpeg_segments
+
+_END = b"\xff\xd9"
+_DAMAGE = re.compile(r"Corrupt JPEG|Premature end|Inconsistent progression", re.IGNORECASE)
+
+
+def verify_jpeg(data: bytes) -> None:
+    complaint = _complaint(data)
+    if complaint is None:
+        return
+    # libjpeg reports only its first warning, so a harmless one can hide real damage. Remove
+    # the harmless causes and ask again.
+    data = _without_quirks(data)
+    complaint = _complaint(data)
+    if complaint and "extraneous bytes before marker 0xd9" in complaint:
+        complaint = complaint if _complaint(_without_padding(data)) else None
+    if complaint is None:
+        return
+    if "Premature end of JPEG file" in complaint or _END not in data:
+        raise DamagedImageError("is truncated: the JPEG data ends early")
+    if _DAMAGE.search(complaint):
+        reason = complaint.removeprefix("Corrupt JPEG data: ")
+        raise DamagedImageError(f"is damaged mid-stream ({reason})")
+    # TurboJPEG refuses some valid files, such as those with unusual subsampling.
+    from dsclean.images.pillow import verify_with_pillow
+
+    verify_with_pillow(data, "jpeg")
+
+
+def _complaint(data: bytes) -> str | None:
+    import simplejpeg
+
+    try:
+        simplejpeg.decode_jpeg(data, colorspace="GRAY", min_height=1, min_width=1, strict=True)
+    except ValueError as error:
+        return str(error)
+    return None
+
+
+def _without_quirks(data: bytes) -> bytes:
+    """Without metadata, stray bytes between segments, or the odd scan fields of some phones."""
+    kept, sequential = [data[:2]], False
+    for marker, start, end in jpeg_segments(data):
+        sequential |= marker in (0xC0, 0xC1)
+        if marker == START_OF_SCAN:
+            fields = b"\x00\x3f\x00" if sequential else data[end - 3 : end]
+            return b"".join([*kept, data[start : end - 3], fields, data[end:]])
+        if not 0xE0 <= marker <= 0xEF:
+            kept.append(data[start:end])
+    raise DamagedImageError("is truncated or damaged before its JPEG data starts")
+
+
+def _without_padding(data: bytes) -> bytes:
+    """Some cameras pad the scan with zeros. Any other bytes left over mean a lost position."""
+    end = data.find(_END, max(stop for _, _, stop in jpeg_segments(data)))
+    return data[:end].rstrip(b"\0") + b"\0\0" + _END  # the data itself may end in a zero

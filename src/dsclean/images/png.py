@@ -1,0 +1,70 @@
+"""PNG integrity: every checksum, and as much pixel data as the header promises."""
+
+from __future__ import annotations
+
+import struct
+import zlib
+from collections.abc import Iterator
+
+from dsclean.images.header import PNG_SIGNATURE, DamagedImageError
+
+_SAMPLES = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # by colour type
+# (first column, first row, column step, row step) of each interlace pass
+_PASSES = (
+    (0, 0, 8, 8),
+    (4, 0, 8, 8),
+    (0, 4, 4, 8),
+    (2, 0, 4, 4),
+    (0, 2, 2, 4),
+    (1, 0, 2, 2),
+    (0, 1, 1, 2),
+)
+_STEP = 1 << 20
+
+
+def verify_png(data: bytes) -> None:
+    expected, found = _pixel_bytes(data), 0
+    inflater = zlib.decompressobj()
+    try:
+        for chunk in _pixel_chunks(data):
+            for start in range(0, len(chunk), _STEP):
+                pending: bytes | memoryview = chunk[start : start + _STEP]
+                while pending and found <= expected and not inflater.eof:
+                    found += len(inflater.decompress(pending, _STEP))
+                    pending = inflater.unconsumed_tail
+        if found <= expected:
+            found += len(inflater.flush())
+    except zlib.error:
+        raise DamagedImageError("is damaged: its PNG pixel data does not inflate") from None
+    if found != expected:
+        amount = "less" if found < expected else "more"
+        raise DamagedImageError(f"is damaged: it holds {amount} pixel data than its header says")
+
+
+def _pixel_chunks(data: bytes) -> Iterator[memoryview]:
+    view, position = memoryview(data), len(PNG_SIGNATURE)
+    while position + 12 <= len(data):
+        length, kind = struct.unpack_from(">I4s", data, position)
+        end = position + 8 + length
+        if end + 4 > len(data):
+            break
+        if zlib.crc32(view[position + 4 : end]) != int.from_bytes(view[end : end + 4]):
+            raise DamagedImageError(f"is damaged: a PNG checksum fails at byte {position:,}")
+        if kind == b"IEND":
+            return
+        if kind == b"IDAT":
+            yield view[position + 8 : end]
+        position = end + 4
+    raise DamagedImageError("is truncated: the PNG data ends early")
+
+
+def _pixel_bytes(data: bytes) -> int:
+    width, height, bits, colour, _, _, interlaced = struct.unpack_from(">IIBBBBB", data, 16)
+    if colour not in _SAMPLES or bits not in (1, 2, 4, 8, 16):
+        raise DamagedImageError("is damaged in its PNG header")
+    total = 0
+    for column, row, across, down in _PASSES if interlaced else ((0, 0, 1, 1),):
+        columns, rows = len(range(column, width, across)), len(range(row, height, down))
+        if columns:
+            total += rows * (1 + (columns * bits * _SAMPLES[colour] + 7) // 8)
+    return total

@@ -1,0 +1,33 @@
+"""Findings as GitHub Actions workflow commands, which show as annotations on a pull request."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dsclean import paths
+from dsclean.report import Report, counts_line
+from dsclean.wording import printable
+
+
+def annotation_lines(report: Report, root: str) -> Iterator[str]:
+    """`root` is the dataset's folder within the repository. Notes are only counted."""
+    for finding in report.findings:
+        if finding.severity == "note":
+            continue
+        fields = {"file": finding.path and paths.resolve(root, finding.path), "line": finding.line}
+        fields["title"] = f"dsclean {finding.rule}"
+        properties = ",".join(
+            f"{k}={_property(str(value))}" for k, value in fields.items() if value
+        )
+        yield f"::{finding.severity} {properties}::{_data(finding.message)}"
+    for sentence in [*report.skipped, *report.notices]:
+        yield f"::notice title=dsclean::{_data(sentence)}"
+    yield f"dsclean: {counts_line(report)}."
+
+
+def _data(text: str) -> str:
+    return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")

@@ -1,0 +1,57 @@
+"""The report for a person at a terminal."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+from dsclean.report import Report, counts_line
+from dsclean.rules import RULES
+from dsclean.wording import count, printable
+
+SHOWN_PER_RULE = 10
+_COLOURS = {"error": "31", "warning": "33", "note": "36"}
+_IF_RAISED = {
+    "repair": "deals with",
+    "drop-box": "drops",
+    "quarantine": "quarantines",
+    "leave-out": "leaves out",
+}
+
+
+def finding_lines(report: Report, *, show_all: bool = False, colour: bool = False) -> Iterator[str]:
+    listed = (finding for finding in report.findings if show_all or finding.severity != "note")
+    for (severity, rule), group in groupby(listed, lambda f: (f.severity, f.rule)):
+        findings = list(group)
+        shown = findings if show_all else findings[:SHOWN_PER_RULE]
+        for finding in shown:
+            line, label = printable(str(finding)), f"{severity} {rule}"
+            yield (
+                line.replace(label, f"\x1b[1;{_COLOURS[severity]}m{label}\x1b[0m", 1)
+                if colour
+                else line
+            )
+        if rest := len(findings) - len(shown):
+            yield f"  … and {rest:,} more {rule} (--all shows them)"
+        if severity == "warning" and rule == "label-similar":
+            yield "  clean renames a label that is under [rename] in dsclean.toml"
+        elif severity == "warning" and findings[0].record and RULES[rule].remedies:
+            verb = _IF_RAISED[RULES[rule].remedies[0]]
+            yield (
+                f"  clean leaves warnings alone; with --error {rule} it {verb} "
+                f"{'these' if findings[1:] else 'this'}"
+            )
+        yield ""
+    notes = Counter(finding.rule for finding in report.findings if finding.severity == "note")
+    if notes and not show_all:
+        yield f"Notes: {', '.join(f'{number:,} {rule}' for rule, number in notes.items())}."
+    yield from map(printable, [*report.skipped, *report.notices])
+
+
+def summary_line(report: Report, title: str) -> str:
+    return f"{title}: {counts_line(report)}."
+
+
+def cleaning_words(report: Report) -> str:
+    return f"repair {count(report.repaired, 'record')} and quarantine {len(report.quarantined):,}"

@@ -1,0 +1,17 @@
+"""Rules: pure functions by topic, each with its name, defaults and documentation beside it."""
+
+from dsclean.rules import (  # noqa: F401  (importing a module registers its rules)
+    annotations,
+    boxes,
+    conventions,
+    duplicates,
+    images,
+    labels,
+    loaders,
+    memory,
+    sizes,
+    tracking,
+)
+from dsclean.rules.registry import RULES, Rule
+
+__all__ = ["RULES", "Rule"]

@@ -1,0 +1,134 @@
+"""Faults in annotation files. Each format's reader finds them."""
+
+from dsclean.rules.registry import declare
+
+declare(
+    "label-map-invalid",
+    "error",
+    "",
+    """A label list or label map that is malformed, or repeats a name or an id.
+
+    Labels are not checked against it until it is mended. Name another file with `--labels`.
+    """,
+)
+declare(
+    "annotation-unreadable",
+    "error",
+    "quarantine",
+    """Malformed XML, JSON, row or Example, or an object with no name or coordinate.
+
+    If a whole index is unreadable and no record can be recovered from it, `clean` refuses.
+    """,
+)
+declare(
+    "annotation-encoding",
+    "error",
+    "repair quarantine",
+    """Text that dsclean can read but the usual loaders cannot: GBK, Latin-1, UTF-16.
+
+    The repair saves the file as UTF-8. Where the encoding cannot be told, name it with
+    `--encoding`. A byte order mark, and XML in UTF-16, trip only some loaders and are warnings.
+    """,
+)
+declare(
+    "annotation-dialect",
+    "warning",
+    "quarantine",
+    """A spelling that dsclean understands but the usual loaders do not.
+
+    XML tags in another letter case or in a namespace are examples: a loader that asks for
+    `object` finds nothing, and trains on the image as a background.
+    """,
+)
+declare(
+    "annotation-missing",
+    "error",
+    "quarantine",
+    """A split list names a record that does not exist.
+
+    `clean` takes its line out of every list.
+    """,
+)
+declare(
+    "file-unreadable",
+    "error",
+    "quarantine",
+    "A file or folder that this user has no permission to read.",
+)
+declare(
+    "limit-exceeded",
+    "error",
+    "quarantine",
+    """A file past one of dsclean's limits on size or depth.
+
+    The limits lie well above real data, and are listed in docs/limits.md.
+    """,
+)
+declare(
+    "path-outside",
+    "error",
+    "quarantine",
+    """A path in an annotation that leads out of the dataset and its image root.
+
+    The file is neither read nor copied. If the images do live elsewhere, pass `--image-root`,
+    or scan the folder that holds both.
+    """,
+)
+declare(
+    "record-corrupt",
+    "error",
+    "quarantine",
+    "A TFRecord frame that fails a checksum or is cut short. Gives the byte offset.",
+)
+declare(
+    "count-mismatch",
+    "error",
+    "quarantine",
+    """A count that disagrees with what follows.
+
+    A WIDER FACE count against its rows, per-object lists of unequal length in a TFRecord, raw
+    pixels against the declared size, or a sequence's lines against its frames.
+    """,
+)
+declare(
+    "key-malformed",
+    "error",
+    "repair quarantine",
+    """A key in a SiamBAN index that its loader trips on.
+
+    It is repaired where the crop exists under the proper key.
+    """,
+)
+declare(
+    "id-duplicate",
+    "error",
+    "repair quarantine",
+    """A COCO id used twice, or a track that appears twice in one frame.
+
+    Annotation ids are renumbered. Records are never merged.
+    """,
+)
+declare(
+    "id-dangling",
+    "error",
+    "quarantine",
+    "A COCO id that points to nothing, or a frame past the end of its sequence.",
+)
+declare(
+    "id-zero",
+    "warning",
+    "repair",
+    """A COCO annotation with id 0.
+
+    COCO's evaluation uses 0 for "no match", so this lowers the measured mAP.
+    """,
+)
+declare(
+    "filename-mismatch",
+    "warning",
+    "repair quarantine",
+    """The annotation names another file than the image it is paired with.
+
+    Converters that trust `<filename>` will open the wrong image, or none.
+    """,
+)

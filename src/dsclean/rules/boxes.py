@@ -1,0 +1,185 @@
+"""Boxes that are degenerate, or not where the image is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from math import isfinite
+
+from dsclean.model import Box, BoxStyle, Fault
+from dsclean.rules.registry import Stage, declare, rule
+from dsclean.rules.subject import Subject, called, set_box, values_of, written
+from dsclean.wording import count, dimensions, number
+
+declare(
+    "polygon-invalid",
+    "error",
+    "quarantine",
+    "A polygon with under three points, or an odd number of coordinates.",
+)
+
+
+@rule("box-not-a-number", "error", "quarantine", Stage.BOXES, settles=True)
+def box_not_a_number(subject: Subject) -> Iterator[Fault]:
+    """A coordinate is NaN, infinite or text. One such box turns the loss into NaN."""
+    for box in subject.boxes:
+        if not isfinite(box.x1 + box.y1 + box.x2 + box.y2):
+            yield Fault(f"{called(box)} has {_non_numbers(box, subject.record.style)}", box=box)
+
+
+def _non_numbers(box: Box, style: BoxStyle) -> str:
+    if box.shape != "box":
+        return "a coordinate that is no finite number"
+    values = [str(value).strip() for value in box.text[:4] or values_of(box.corners, style)]
+    bad = [index for index, value in enumerate(values) if not _is_finite(value)]
+    comma = any(re.fullmatch(r"-?\d+,\d+", values[index]) for index in bad)
+    why = "has a decimal comma where loaders need a point" if comma else "is no finite number"
+    return f"{written(box, style, *bad)}, which {why}"
+
+
+def _is_finite(text: str) -> bool:
+    try:
+        return isfinite(float(text))
+    except ValueError:
+        return False
+
+
+@rule("box-inverted", "error", "repair quarantine drop-box", Stage.BOXES, settles=True)
+def box_inverted(subject: Subject, *, swap_negative: bool = False) -> Iterator[Fault]:
+    """A minimum lies above its maximum, or a width or height is negative.
+
+    Corners come from dragging the mouse backwards, and are swapped. A negative width or height
+    is mostly junk, so the record is quarantined unless `swap-negative` is set.
+    """
+    style = subject.record.style
+    for box in subject.boxes:
+        if box.x1 <= box.x2 and box.y1 <= box.y2:
+            continue
+        axes = [axis for axis in (0, 1) if box.corners[axis] > box.corners[axis + 2]]
+        if style.layout == "xyxy":
+            parts = [f"{written(box, style, a)} above {written(box, style, a + 2)}" for a in axes]
+        else:
+            parts = [f"a negative {written(box, style, axis + 2)}" for axis in axes]
+        fault = Fault(f"{called(box)} has {' and '.join(parts)}", box=box)
+        if style.layout == "xyxy" or swap_negative:
+            (x1, x2), (y1, y2) = sorted((box.x1, box.x2)), sorted((box.y1, box.y2))
+            fault.edit = set_box(box, style, (x1, y1, x2, y2))
+            fault.does = "swaps them" if style.layout == "xyxy" else "turns the box round"
+        yield fault
+
+
+@rule("box-empty", "error", "drop-box quarantine", Stage.BOXES, settles=True)
+def box_empty(subject: Subject) -> Iterator[Fault]:
+    """A box with no width or no height, mostly from a stray click.
+
+    Trainers take the logarithm of its size. Nothing is in it, so dropping it loses no object.
+    """
+    for box in subject.boxes:
+        if box.x1 == box.x2 or box.y1 == box.y2:
+            lacks = "height" if box.x1 != box.x2 else "width" if box.y1 != box.y2 else "area"
+            what = (
+                f"{lacks} ({written(box, subject.record.style)})" if box.shape == "box" else "area"
+            )
+            yield Fault(f"{called(box)} has no {what}", box=box)
+
+
+def _the_image(subject: Subject) -> str:
+    if subject.record.style.space == "normalised":
+        return "the image (0 to 1)"
+    return f"the {dimensions(*subject.size)} image" if subject.size else "the image"
+
+
+def _extent(subject: Subject) -> tuple[float, float] | None:
+    """Without a size, the top and left edges are still known."""
+    style = subject.record.style
+    if style.may_leave or style.space == "source":
+        return None
+    return subject.bounds or (float("inf"), float("inf"))
+
+
+@rule("box-outside", "error", "quarantine drop-box", Stage.BOXES, settles=True)
+def box_outside(subject: Subject) -> Iterator[Fault]:
+    """No part of the box is inside the image, which mostly means a wrong scale or image.
+
+    The other boxes are then suspect too, so the record is quarantined. Off for tracking formats.
+    """
+    if not (extent := _extent(subject)):
+        return
+    width, height = extent
+    for box in subject.boxes:
+        if box.x1 >= width or box.y1 >= height or box.x2 <= 0 or box.y2 <= 0:
+            where = written(box, subject.record.style)
+            yield Fault(f"{called(box)} at {where} lies outside {_the_image(subject)}", box=box)
+
+
+@rule("box-overhang", "error", "repair quarantine", Stage.BOXES)
+def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
+    """The box crosses the image's edge by more than the format's rounding.
+
+    It is clipped if at least `min-kept` of its area is left. Off for tracking formats and rotated
+    boxes, which leave the frame on purpose.
+    """
+    if not (extent := _extent(subject)):
+        return
+    style = subject.record.style
+    (width, height), low = extent, -style.slack
+    right, bottom = width + style.slack, height + style.slack
+    for box in subject.boxes:
+        inside = box.x2 <= right and box.y2 <= bottom and box.x1 >= low and box.y1 >= low
+        if inside or box.shape == "rotated":
+            continue
+        x1, y1, x2, y2 = max(box.x1, 0), max(box.y1, 0), min(box.x2, width), min(box.y2, height)
+        kept = (x2 - x1) / (box.x2 - box.x1) * (y2 - y1) / (box.y2 - box.y1)
+        fault = Fault(
+            f"{called(box)} at {written(box, style)} crosses the edge of {_the_image(subject)}",
+            box=box,
+            weight=1 - kept,
+        )
+        if kept >= min_kept:
+            fault.edit, fault.does = set_box(box, style, (x1, y1, x2, y2)), "clips it"
+        else:
+            fault.message += f", and only {kept:.0%} of it is inside"
+        yield fault
+
+
+@rule("box-duplicate", "warning", "drop-box quarantine", Stage.RECORD)
+def box_duplicate(subject: Subject) -> Iterator[Fault]:
+    """The same label and coordinates twice in one image. Evaluation counts one as missed."""
+    if len(subject.boxes) < 2:
+        return
+    seen: dict[object, Box] = {}
+    for box in subject.boxes:
+        first = seen.setdefault((box.x1, box.y1, box.x2, box.y2, box.label, box.identity), box)
+        if first is not box:
+            other = f"line {first.line}" if first.line != box.line else "an earlier box"
+            where = written(box, subject.record.style)
+            yield Fault(f"{called(box)} at {where} repeats {other}", box=box)
+
+
+@rule("box-tiny", "note", "drop-box quarantine", Stage.RECORD)
+def box_tiny(subject: Subject, *, min_side: float = 2) -> Iterator[Fault]:
+    """A side shorter than `min-side` pixels. Such boxes are often real, as in WIDER FACE."""
+    if not (scale := subject.scale):
+        return
+    # A hair less, or a side of exactly `min_side` would fail after normalising.
+    least_width, least_height = (min_side - 1e-3) / scale[0], (min_side - 1e-3) / scale[1]
+    for box in subject.boxes:
+        if box.x2 - box.x1 < least_width or box.y2 - box.y1 < least_height:
+            width, height = (box.x2 - box.x1) * scale[0], (box.y2 - box.y1) * scale[1]
+            size = dimensions(round(width, 2), round(height, 2))
+            yield Fault(f"{called(box)} is only {size} px", box=box, weight=-min(width, height))
+
+
+@rule("too-many-boxes", "warning", "quarantine", Stage.RECORD)
+def too_many_boxes(subject: Subject, *, max_boxes: float = 500) -> Iterator[Fault]:
+    """More than `max-boxes` boxes in one image. Anchor matching needs memory for each."""
+    if subject.box_count > max_boxes:
+        message = f"the image has {count(subject.box_count, 'box')}, over {number(max_boxes)}"
+        yield Fault(message, weight=subject.box_count)
+
+
+@rule("record-empty", "note", "quarantine", Stage.RECORD)
+def record_empty(subject: Subject) -> Iterator[Fault]:
+    """An image with no boxes. Most trainers use it as a background; some older ones crash."""
+    if subject.record.complete and not subject.record.boxes:
+        yield Fault("the image has no boxes")

@@ -1,0 +1,182 @@
+"""Images that are absent, damaged, or not what a loader expects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dsclean import paths
+from dsclean.model import Fault
+from dsclean.rules.registry import Stage, rule
+from dsclean.rules.subject import Subject, misfits
+from dsclean.rules.survey import DatasetFault, Survey
+from dsclean.wording import dimensions, number, short
+
+# Troubles of an image that belong to rules which readers report as well.
+SHARED_TROUBLES = {
+    "outside": ("path-outside", "lies outside the dataset"),
+    "unreadable": ("file-unreadable", "cannot be read"),
+    "limit": ("limit-exceeded", "is not read"),
+}
+
+
+def image_name(subject: Subject) -> str:
+    return short(subject.record.image, 300) if subject.record.image else "the embedded image"
+
+
+def shared_trouble(subject: Subject) -> Fault | None:
+    image = subject.image
+    if image is None or image.trouble not in SHARED_TROUBLES:
+        return None
+    name, what = SHARED_TROUBLES[image.trouble]
+    return Fault(f"{image_name(subject)} {what}{image.detail and ': '}{image.detail}", name)
+
+
+@rule("image-missing", "error", "quarantine", Stage.IMAGE)
+def image_missing(subject: Subject) -> Iterator[Fault]:
+    """The record's image does not exist.
+
+    A name that matches only in another letter case opens on Windows and macOS, but not on the
+    Linux machine that trains. The message says so.
+    """
+    if subject.image and subject.image.trouble == "missing":
+        detail = subject.image.detail
+        yield Fault(f"{image_name(subject)} does not exist" + (f" ({detail})" if detail else ""))
+
+
+@rule("image-not-fetched", "warning", "quarantine", Stage.IMAGE)
+def image_not_fetched(subject: Subject) -> Iterator[Fault]:
+    """The image is kept in Git LFS, DVC or git-annex and is not here, so it was not checked."""
+    if subject.image and subject.image.trouble == "not-fetched":
+        yield Fault(f"{image_name(subject)} {subject.image.detail}")
+
+
+@rule("image-corrupt", "error", "quarantine", Stage.IMAGE)
+def image_corrupt(subject: Subject) -> Iterator[Fault]:
+    """The image is empty, truncated, damaged mid-stream, or no image at all.
+
+    Many damaged JPEGs open without complaint in Pillow, and show grey or shifted blocks.
+    """
+    if subject.image and subject.image.trouble == "corrupt":
+        yield Fault(f"{image_name(subject)} {subject.image.detail}")
+
+
+@rule("decoder-crash", "error", "quarantine", Stage.IMAGE)
+def decoder_crash(subject: Subject) -> Iterator[Fault]:
+    """The image killed or hung the decoder, and did so again when retried alone."""
+    if subject.image and subject.image.trouble == "crash":
+        yield Fault(f"{image_name(subject)} {subject.image.detail}")
+
+
+def _judged_size(subject: Subject) -> tuple[str, float, float] | None:
+    """The header's size, or the declared one where no image tells."""
+    image = subject.image
+    if image and image.width:
+        return None if image.trouble else (image_name(subject), image.width, image.height)
+    return subject.declared and ("the declared size", *subject.declared)
+
+
+@rule("image-too-large", "error", "quarantine", Stage.IMAGE)
+def image_too_large(subject: Subject, *, max_pixels: float = 178_956_970) -> Iterator[Fault]:
+    """More pixels than `max-pixels`, the point at which Pillow refuses an image.
+
+    Judged from the header, or from the declared size where there is no image. Such an image is
+    never decoded.
+    """
+    if (size := _judged_size(subject)) and (pixels := size[1] * size[2]) > max_pixels:
+        yield Fault(
+            f"{size[0]} is {dimensions(*size[1:])}, which takes {pixels * 3 / 2**30:,.1f} GiB "
+            f"decoded; the limit is {max_pixels:,.0f} pixels",
+            weight=pixels,
+        )
+
+
+@rule("image-too-small", "error", "quarantine", Stage.IMAGE)
+def image_too_small(subject: Subject, *, min_side: float = 10) -> Iterator[Fault]:
+    """A side shorter than `min-side` pixels: mostly a placeholder from a failed download."""
+    if (size := _judged_size(subject)) and (side := min(size[1:])) < min_side:
+        yield Fault(
+            f"{size[0]} is {dimensions(*size[1:])}, with a side under {number(min_side)} px",
+            weight=-side,
+            explains=() if subject.real else subject.boxes,
+        )
+
+
+@rule("image-aspect", "warning", "quarantine", Stage.IMAGE)
+def image_aspect(subject: Subject, *, max_ratio: float = 20) -> Iterator[Fault]:
+    """One side is over `max-ratio` times the other, so that a resize leaves a sliver."""
+    size = subject.real if subject.image and subject.image.width else subject.declared
+    if size and (ratio := max(size) / min(size)) > max_ratio:
+        yield Fault(f"{image_name(subject)} is {dimensions(*size)}, or {ratio:.0f}:1", weight=ratio)
+
+
+@rule("image-wrong-type", "warning", "quarantine", Stage.IMAGE)
+def image_wrong_type(subject: Subject, *, decodable: tuple[str, ...] = ()) -> Iterator[Fault]:
+    """The content differs from the extension or the declared format.
+
+    Loaders that pick a decoder by name fail, and many read no GIF or WebP. If `decodable`
+    lists types, such as "jpeg" and "png", content of any other type is an error.
+    """
+    image, record = subject.image, subject.record
+    if not image or not image.kind or image.trouble:
+        return
+    claimed = record.image_type or paths.IMAGE_TYPES.get(paths.suffix(record.image or ""))
+    if decodable and image.kind not in decodable:
+        yield Fault(
+            f"{image_name(subject)} is {image.kind.upper()}, which this trainer cannot decode",
+            severity="error",
+        )
+    elif claimed and claimed != image.kind:
+        how = "declared" if record.image_type else "named"
+        yield Fault(f"{image_name(subject)} is {image.kind.upper()}, {how} as {claimed.upper()}")
+
+
+@rule("image-channels", "note", "quarantine", Stage.IMAGE)
+def image_channels(subject: Subject) -> Iterator[Fault]:
+    """Grey, alpha, CMYK or 16-bit pixels, which break loaders that assume three 8-bit channels."""
+    if subject.real and subject.image and (channels := subject.image.channels):
+        what = "has an alpha channel" if channels == "alpha" else f"is {channels}"
+        yield Fault(f"{image_name(subject)} {what}")
+
+
+@rule("image-rotated", "warning", "quarantine", Stage.IMAGE)
+def image_rotated(subject: Subject) -> Iterator[Fault]:
+    """The image has an EXIF orientation, which some loaders apply and others ignore.
+
+    OpenCV's `imread` and Detectron2 turn the image; Pillow and TensorFlow do not. It is an error
+    if the declared size is in one frame and the boxes are in the other. Such boxes are never
+    clipped, since they are right for one of the frames.
+    """
+    image, real, record = subject.image, subject.real, subject.record
+    if not image or not real or image.orientation == 1:
+        return
+    opening = f"{image_name(subject)} has EXIF orientation {image.orientation}"
+    other = real[1], real[0]
+    frames = ["stored", "rotated"] if real == (image.width, image.height) else ["rotated", "stored"]
+    wrong = "OpenCV and Detectron2" if frames[0] == "stored" else "Pillow and TensorFlow"
+    told = image.orientation >= 5 and other != real
+    if told and subject.declared == other:
+        yield Fault(
+            f"{opening}: the boxes fit the {frames[0]} {dimensions(*real)} frame, but the "
+            f"declared size is the {frames[1]} {dimensions(*other)}, so {wrong} will misplace "
+            "the boxes and other loaders will clip them",
+            line=record.size and record.size.line,
+            severity="error",
+            weight=1,
+        )
+    elif told and (subject.declared == real or misfits(record.boxes, record.style, other)):
+        yield Fault(
+            f"{opening}: the boxes fit the {frames[0]} {dimensions(*real)} frame, "
+            f"so {wrong} will misplace them"
+        )
+    else:
+        yield Fault(
+            f"{opening} and the boxes fit either frame: OpenCV and Detectron2 turn the image, "
+            "Pillow and TensorFlow do not, so one of the two will misplace them"
+        )
+
+
+@rule("image-unlisted", "warning", "leave-out", Stage.DATASET)
+def image_unlisted(survey: Survey) -> Iterator[DatasetFault]:
+    """An image that no annotation covers. In YOLO that is a background, and only a note."""
+    for path in survey.unlisted:
+        yield DatasetFault(Fault("no annotation covers this image", path=path))

@@ -1,0 +1,124 @@
+"""Labels that are unknown, or that look like a slip of another."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from dsclean import paths
+from dsclean.model import Box, Edit, Fault
+from dsclean.rules.registry import Stage, rule, tally
+from dsclean.rules.subject import Subject
+from dsclean.rules.survey import DatasetFault, Survey
+from dsclean.wording import count, did_you_mean, quoted, short
+
+
+@rule("label-unknown", "error", "repair quarantine", Stage.LABELS)
+def label_unknown(subject: Subject) -> Iterator[Fault]:
+    """A label that is not in the dataset's label list, or that your `rename` table replaces.
+
+    With no list, any label is known. The repair is the `rename` table in the settings.
+    """
+    known, rename = subject.record.labels, subject.settings.rename
+    if known is None and not rename:
+        return
+    for box in subject.boxes:
+        label = box.label.strip()
+        new = rename.get(box.label, rename.get(label))
+        if new is not None and new != box.label:
+            yield _renamed(box, new, subject)
+        elif known is not None and label and label not in known.ids:
+            same = [name for name in known.ids if _plain(name) == _plain(label)]
+            hint = f" (did you mean {same[0]}?)" if same else did_you_mean(short(label), known.ids)
+            yield Fault(f"{quoted(box.label)} is not in {known.path}{hint}", box=box)
+
+
+def _renamed(box: Box, new: str, subject: Subject) -> Fault:
+    known = subject.record.labels
+    if known is not None and new not in known.ids:
+        message = f"{quoted(box.label)} is renamed to {quoted(new)}, which is not in {known.path}"
+        return Fault(message, box=box)
+    edit = Edit("set-label", box.at, new, box.label, new)
+    message = f"{quoted(box.label)} is in your rename table"
+    return Fault(message, box=box, edit=edit, does=f"makes it {quoted(new)}")
+
+
+@tally
+def count_labels(subject: Subject, counter: Counter[Any]) -> None:
+    known = subject.record.labels
+    labels = [box.label for box in subject.boxes]
+    for label in set(labels):
+        if known is None or label.strip() in known.ids:  # the others have their finding
+            counter["label", label, known is not None and label in known.ids] += labels.count(label)
+
+
+@rule("label-similar", "warning", "repair quarantine", Stage.DATASET, fallback=None)
+def label_similar(survey: Survey, *, max_share: float = 0.05) -> Iterator[DatasetFault]:
+    """A rare label that differs from a common one by letter case, spaces or a typo.
+
+    Each spelling becomes a class of its own. A typo counts if it is used at most `max-share` as
+    often as the common label. To mend it, add it to the `rename` table in the settings.
+    """
+    uses: Counter[str] = Counter()
+    listed = set()
+    for key, number in survey.tally.items():
+        if key[0] == "label" and key[1]:
+            uses[key[1]] += number
+            listed |= {key[1]} if key[2] else set()
+    slips = {rare: common for rare, common in _slips(uses, max_share) if rare not in listed}
+    if not slips:
+        return
+    for row in survey.rows():
+        for label in sorted(row.labels.keys() & slips.keys()) if row.selected else ():
+            common = slips[label]
+            message = (
+                f"{quoted(label)} ({count(uses[label], 'box')}) looks like a slip of "
+                f"{quoted(common)} ({count(uses[common], 'box')})"
+            )
+            does = "needs it in the rename table of dsclean.toml"
+            yield DatasetFault(Fault(message, line=row.labels[label], does=does), row)
+
+
+def _plain(label: str) -> str:
+    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "", paths.fold(label))
+
+
+def _slips(uses: Counter[str], max_share: float) -> Iterator[tuple[str, str]]:
+    ranked = sorted(uses, key=lambda label: (-uses[label], label != label.strip(), label))
+    commonest: dict[str, str] = {}
+    for label in ranked:
+        plain = _plain(label)
+        # In character sets, a and A are two classes.
+        common = commonest.setdefault(plain if len(plain) > 1 else label.strip(), label)
+        if common != label:
+            yield label, common
+            continue
+        for other in ranked[:1000]:  # a typo's original is among the commonest
+            if uses[label] > max(uses[other] * max_share, 1) or uses[other] < 5:
+                break
+            if _is_typo(plain, _plain(other), uses[label], uses[other]):
+                yield label, other
+                break
+
+
+def _is_typo(rare: str, common: str, rare_uses: int, common_uses: int) -> bool:
+    """One letter added, lost, changed, or swapped with its neighbour."""
+    if abs(len(rare) - len(common)) > 1 or len(common) < 3 or rare == common:
+        return False
+    start = next((i for i, (a, b) in enumerate(zip(rare, common, strict=False)) if a != b), None)
+    start = min(len(rare), len(common)) if start is None else start
+    left, right = rare[start:], common[start:]
+    while left and right and left[-1] == right[-1]:
+        left, right = left[:-1], right[:-1]
+    if not (left + right).isalpha() or max(left + right) > "\u2e7f":
+        return False  # class1 and class2; or an ideograph, which is a word in itself
+    if len(left) == len(right) == 2:
+        return left == right[::-1]
+    if len(left) > 1 or len(right) > 1:
+        return False
+    # Short words one letter apart are mostly real: cat and car, RBC and WBC.
+    if len(common) < 5:
+        return rare_uses <= 2 and (common_uses >= 100 or len(left) != len(right))
+    return True

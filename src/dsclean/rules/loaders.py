@@ -1,0 +1,95 @@
+"""Valid annotations that one trainer's parser trips on. Trainer profiles turn these on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import ceil, floor, inf
+
+from dsclean.model import Fault
+from dsclean.rules.registry import RULES, Stage, declare, rule
+from dsclean.rules.subject import Subject, called, set_box, written
+
+declare(
+    "field-missing",
+    "off",
+    "repair quarantine",
+    """An object lacks one of `fields`, which are optional in VOC but needed by this trainer.
+
+    The repair writes the default: 0, or Unspecified for `pose`.
+    """,
+)
+RULES["field-missing"] = RULES["field-missing"]._replace(options={"fields": ("difficult",)})
+declare(
+    "field-order",
+    "off",
+    "repair quarantine",
+    """A `bndbox` whose children are not in the order xmin, ymin, xmax, ymax.
+
+    Converters that read them by position mix up the coordinates.
+    """,
+)
+declare(
+    "placeholder-row",
+    "off",
+    "quarantine",
+    "The row of zeros after a WIDER FACE count of 0, which some loaders read as a face.",
+)
+
+
+@rule("name-unsafe", "off", "quarantine", Stage.RECORD)
+def name_unsafe(
+    subject: Subject, *, no_spaces: bool = False, must_contain: str = ""
+) -> Iterator[Fault]:
+    """An image path that this trainer's list parser misreads.
+
+    `no-spaces` is for parsers that split lines on white space, and `must-contain` for those that
+    know a path by its extension.
+    """
+    if (image := subject.record.image) is None:
+        return
+    # Folders above the name that the annotation gives are never in a list.
+    name = subject.record.id if image.endswith(subject.record.id) else image.rpartition("/")[2]
+    if no_spaces and len(name.split()) > 1:
+        yield Fault(f"{name} has a space, at which this trainer splits its list's lines")
+    elif must_contain not in name:
+        yield Fault(f"{name} lacks {must_contain}, by which this trainer knows a path")
+
+
+@rule("coordinate-fractional", "off", "repair quarantine", Stage.ROUNDING)
+def coordinate_fractional(subject: Subject) -> Iterator[Fault]:
+    """A coordinate such as 45.7 or 45.0, where the trainer calls `int()` on the text.
+
+    The repair rounds outward, staying inside the image.
+    """
+    style = subject.record.style
+    if style.space != "pixels":
+        return
+    width, height = subject.size or (inf, inf)
+    for box in subject.boxes:
+        bad = [i for i, text in enumerate(box.text[:4]) if not _is_integer(text)]
+        if bad and box.shape == "box":
+            x2, y2 = floor(min(ceil(box.x2), width)), floor(min(ceil(box.y2), height))
+            edit = set_box(box, style, (max(floor(box.x1), 0), max(floor(box.y1), 0), x2, y2))
+            message = f"{called(box)} has {written(box, style, *bad)}, which int() refuses"
+            yield Fault(message, box=box, edit=edit, does="rounds outward")
+
+
+def _is_integer(text: object) -> bool:
+    """Values that a format does not hold as text never meet `int()` as text."""
+    return not isinstance(text, str) or text.strip().lstrip("+-").isdecimal()
+
+
+@rule("coordinate-zero", "off", "repair quarantine", Stage.ROUNDING)
+def coordinate_zero(subject: Subject) -> Iterator[Fault]:
+    """A minimum of 0, where the trainer subtracts 1 from an unsigned value and gets 65535."""
+    style = subject.record.style
+    if style.space != "pixels" or style.layout != "xyxy":
+        return
+    for box in subject.boxes:
+        if (box.x1 < 1 or box.y1 < 1) and box.shape == "box":
+            bad = [axis for axis in (0, 1) if box.corners[axis] < 1]
+            edit = set_box(box, style, (max(box.x1, 1), max(box.y1, 1), box.x2, box.y2))
+            message = (
+                f"{called(box)} has {written(box, style, *bad)}, and this trainer counts from 1"
+            )
+            yield Fault(message, box=box, edit=edit, does="makes it 1")

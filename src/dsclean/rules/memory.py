@@ -1,0 +1,1 @@
+"""Valid records that one trainer turns into a huge allocation."""

@@ -1,0 +1,67 @@
+"""The size that an annotation declares, against the image's own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dsclean.model import DeclaredSize, Edit, Fault, Size
+from dsclean.rules.registry import Stage, rule
+from dsclean.rules.subject import Subject, misfits
+from dsclean.wording import dimensions
+
+
+def _set_size(declared: DeclaredSize, real: Size) -> Edit:
+    return Edit("set-size", None, real, declared.text, dimensions(*real))
+
+
+@rule("size-invalid", "error", "repair quarantine", Stage.SIZE)
+def size_invalid(subject: Subject) -> Iterator[Fault]:
+    """The declared size is missing, 0, negative or no number.
+
+    labelImg writes 0×0 for images whose type differs from their name. Converters then divide by
+    zero, and loaders clip every box to nothing. The size is repaired from the image if the boxes
+    fit it.
+    """
+    record, real = subject.record, subject.real
+    if record.size is None or subject.declared:
+        return
+    fault = Fault(f"the declared size is {record.size.text}", line=record.size.line)
+    if real is None or subject.image is None:
+        fault.message += ", and there is no image to take it from"
+    elif outside := misfits(record.boxes, record.style, real):
+        fault.message += f", and the boxes do not fit the image's {dimensions(*real)}"
+        fault.explains = outside
+    elif (
+        subject.image.orientation >= 5
+        and real[0] != real[1]
+        and not misfits(record.boxes, record.style, (real[1], real[0]))
+    ):
+        fault.message += ", and the boxes do not tell which frame of the rotated image is meant"
+    else:
+        fault.edit, fault.does = _set_size(record.size, real), f"sets it to {dimensions(*real)}"
+    yield fault
+
+
+@rule("size-mismatch", "error", "repair quarantine", Stage.SIZE)
+def size_mismatch(subject: Subject) -> Iterator[Fault]:
+    """The declared size differs from the image's.
+
+    It is repaired only if width and height are merely swapped and the boxes fit the real size.
+    Otherwise the image was cropped or resized after labelling, and nothing tells which.
+    """
+    record, real, declared = subject.record, subject.real, subject.declared
+    if not (record.size and real and declared and subject.image) or real == declared:
+        return
+    swapped = declared == (real[1], real[0])
+    if swapped and subject.image.orientation >= 5:
+        return  # image-rotated's case
+    fault = Fault(
+        f"the declared size is {record.size.text}, but the image is {dimensions(*real)}",
+        line=record.size.line,
+        weight=max(declared[0] / real[0], real[0] / declared[0]),
+    )
+    outside = misfits(record.boxes, record.style, real)
+    if swapped and not outside:
+        fault.edit, fault.does = _set_size(record.size, real), "swaps width and height"
+    fault.explains = [box for box in outside if not misfits([box], record.style, declared)]
+    yield fault

@@ -1,0 +1,101 @@
+"""What a record rule is shown, and helpers for speaking about boxes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import inf
+
+from dsclean.model import Box, BoxStyle, Corners, Edit, ImageFacts, Record, Size
+from dsclean.settings import Settings
+from dsclean.wording import number, short
+
+
+@dataclass(slots=True)
+class Subject:
+    record: Record  # as read, never changed
+    image: ImageFacts | None  # None if it was not looked at
+    settings: Settings
+    boxes: list[Box]  # those still sound, as repaired so far
+    box_count: int  # how many the record will keep, sound or not
+    declared: Size | None  # if the annotation gives a usable size
+    real: Size | None  # if the image is usable: in the frame that the boxes were drawn in
+    size: Size | None  # the real size, or else the declared one
+
+    @property
+    def bounds(self) -> Size | None:
+        """The image's extent in the boxes' units, if known."""
+        space = self.record.style.space
+        return self.size if space == "pixels" else (1, 1) if space == "normalised" else None
+
+    @property
+    def scale(self) -> Size | None:
+        """What turns the boxes' units into pixels, if known."""
+        space = self.record.style.space
+        return (1, 1) if space == "pixels" else self.size if space == "normalised" else None
+
+
+def make_subject(
+    record: Record, image: ImageFacts | None, settings: Settings, sizes_allowed: tuple[float, float]
+) -> Subject:
+    """`sizes_allowed` is the shortest side and the most pixels of an image that can be trusted."""
+    declared: Size | None = None
+    real: Size | None = None
+    if record.size and 0 < record.size.width < inf and 0 < record.size.height < inf:
+        declared = record.size.width, record.size.height
+    if image and image.width and not image.trouble:
+        real = image.width, image.height
+        if min(real) < sizes_allowed[0] or image.width * image.height > sizes_allowed[1]:
+            real = None  # a placeholder or a broken header, against which everything would fail
+        elif image.orientation >= 5:
+            real = _frame_of_boxes(record, real, declared)
+    boxes = record.boxes
+    return Subject(record, image, settings, boxes, len(boxes), declared, real, real or declared)
+
+
+def _frame_of_boxes(record: Record, stored: Size, declared: Size | None) -> Size:
+    turned = stored[1], stored[0]
+    frames = (turned, stored) if declared == turned else (stored, turned)
+    return min(frames, key=lambda frame: len(misfits(record.boxes, record.style, frame)))
+
+
+def misfits(boxes: Iterable[Box], style: BoxStyle, size: Size) -> list[Box]:
+    """The boxes that reach past the right or bottom edge of an image of this size."""
+    if style.space != "pixels" or style.may_leave:
+        return []
+    right, bottom = size[0] + style.slack, size[1] + style.slack
+    return [
+        box
+        for box in boxes
+        if box.shape != "rotated"
+        and (inf > max(box.x1, box.x2) > right or inf > max(box.y1, box.y2) > bottom)
+    ]
+
+
+def values_of(corners: Corners, style: BoxStyle) -> Corners:
+    """The four numbers that the format stores for these corners."""
+    x1, y1, x2, y2 = corners
+    if style.layout == "xyxy":
+        return corners
+    if style.layout == "xywh":
+        return x1, y1, x2 - x1, y2 - y1
+    return (x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1
+
+
+def written(box: Box, style: BoxStyle, *positions: int) -> str:
+    """Such as "xmin=310 xmax=120", with the values as the user wrote them."""
+    values = box.text or [number(value) for value in values_of(box.corners, style)]
+    return " ".join(
+        f"{style.names[i]}={short(str(values[i]).strip(), 24)}" for i in positions or range(4)
+    )
+
+
+def called(box: Box) -> str:
+    return short(box.label.strip(), 40) or "a box"
+
+
+def set_box(box: Box, style: BoxStyle, corners: Corners) -> Edit | None:
+    if box.shape != "box":
+        return None
+    new = written(Box(*corners, box.label, box.at), style)
+    return Edit("set-box", box.at, corners, written(box, style), new)

@@ -1,0 +1,124 @@
+"""Files on this machine."""
+
+from __future__ import annotations
+
+import errno
+import itertools
+import os
+import stat
+from collections.abc import Iterable
+from typing import BinaryIO
+
+from dsclean.errors import StorageError
+from dsclean.storage.store import Listing, require_within
+
+# Without O_NONBLOCK, opening a named pipe would wait for ever.
+_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+_NO_SUCH_NAME = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.EINVAL)
+
+
+class LocalStore:
+    remote = False
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._prefix = os.path.join(root, "")
+
+    def full(self, path: str) -> str:
+        if path[:1] == "/" or (path[1:2] == ":" and os.path.isabs(path)):
+            return path
+        return self._prefix + path if path else self.root
+
+    def read(self, path: str, limit: int) -> bytes:
+        descriptor, size = self._open(path)
+        try:
+            require_within(size, limit)
+            return self._read(descriptor, size, path)
+        finally:
+            os.close(descriptor)
+
+    def head(self, path: str, size: int) -> bytes:
+        descriptor, whole = self._open(path)
+        try:
+            return self._read(descriptor, min(size, whole), path)
+        finally:
+            os.close(descriptor)
+
+    def open(self, path: str) -> BinaryIO:
+        return os.fdopen(self._open(path)[0], "rb")
+
+    def size(self, path: str) -> int:
+        return os.stat(self.full(path)).st_size
+
+    def kind(self, path: str) -> str | None:
+        try:
+            mode = os.stat(self.full(path)).st_mode
+        except (OSError, ValueError):
+            return None
+        return "folder" if stat.S_ISDIR(mode) else "file" if stat.S_ISREG(mode) else None
+
+    def list(self, folder: str, most: int | None = None) -> Listing:
+        listing = Listing()
+        with os.scandir(self.full(folder)) as entries:
+            for entry in itertools.islice(entries, most):
+                if entry.is_file(follow_symlinks=False):
+                    listing.files.append(entry.name)
+                    continue
+                kind = self.kind(entry.path)
+                if kind is None:
+                    what = "a broken link" if entry.is_symlink() else "not a regular file"
+                    listing.others[entry.name] = what
+                    continue
+                (listing.files if kind == "file" else listing.folders).append(entry.name)
+                # Windows has junctions as well, which Python can tell from 3.12.
+                if entry.is_symlink() or getattr(entry, "is_junction", bool)():
+                    listing.links.add(entry.name)
+        return listing
+
+    def real(self, path: str) -> str:
+        return os.path.realpath(self.full(path)).replace(os.sep, "/")
+
+    def stamp(self, path: str) -> tuple[int, int, int]:
+        status = os.stat(self.full(path))
+        return status.st_size, status.st_mtime_ns ^ status.st_ino, status.st_ctime_ns
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        """The operating system reads ahead well enough."""
+
+    def at(self, folder: str) -> LocalStore:
+        return LocalStore(os.path.normpath(self.full(folder)))
+
+    def from_top(self) -> tuple[LocalStore, str]:
+        drive, rest = os.path.splitdrive(self.root)
+        return LocalStore(drive + os.sep), rest.replace(os.sep, "/").strip("/")
+
+    def _open(self, path: str) -> tuple[int, int]:
+        try:
+            descriptor = os.open(self.full(path), _READ)
+        except ValueError:  # a name with a NUL in it
+            raise FileNotFoundError(errno.ENOENT, "No such file", path) from None
+        except PermissionError:
+            raise
+        except OSError as error:
+            if error.errno in _NO_SUCH_NAME:
+                raise FileNotFoundError(errno.ENOENT, "No such file", path) from None
+            raise self._failure(path, error) from error
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            os.close(descriptor)
+            raise FileNotFoundError(errno.ENOENT, "Not a regular file", path)
+        return descriptor, status.st_size
+
+    def _read(self, descriptor: int, size: int, path: str) -> bytes:
+        try:
+            data = os.read(descriptor, size)
+            while len(data) < size and (more := os.read(descriptor, size - len(data))):
+                data += more
+        except OSError as error:
+            raise self._failure(path, error) from error
+        return data
+
+    def _failure(self, path: str, error: OSError) -> StorageError:
+        return StorageError(
+            f"could not read {self.full(path)}: {error.strerror}; check the disk and run again"
+        )

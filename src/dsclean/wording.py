@@ -1,0 +1,76 @@
+"""Small helpers for messages."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+
+# Control characters, line separators, and marks that reverse the direction of text.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {plural or noun + ('es' if noun.endswith(('x', 's')) else 's')}"
+
+
+def number(value: float) -> str:
+    """A coordinate with no needless digits."""
+    return f"{value:.10g}"
+
+
+def dimensions(width: float, height: float) -> str:
+    return f"{number(width)}×{number(height)}"
+
+
+def short(text: object, most: int = 80) -> str:
+    written = str(text)
+    return written if len(written) <= most else written[: most - 1] + "…"
+
+
+def quoted(text: object) -> str:
+    return f'"{short(text)}"'
+
+
+def some(names: Iterable[str], most: int = 3) -> str:
+    listed = list(names)
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
+
+
+def printable(text: str) -> str:
+    """Users' text with nothing left in it that a terminal would obey."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    import difflib
+
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f" (did you mean {close[0]}?)" if close else ""
+
+
+def command(*words: str) -> str:
+    """A command line that can be pasted into this system's shell, whatever the words hold."""
+    return " ".join(map(_windows_word if os.name == "nt" else _posix_word, words))
+
+
+def _posix_word(word: str) -> str:
+    import shlex
+
+    if not _UNSAFE.search(word):
+        return shlex.quote(word)
+    return "$'" + "".join(_posix_byte(byte) for byte in os.fsencode(word)) + "'"
+
+
+def _posix_byte(byte: int) -> str:
+    return chr(byte) if 32 <= byte < 127 and byte not in b"'\\!" else f"\\x{byte:02x}"
+
+
+def _windows_word(word: str) -> str:
+    if re.fullmatch(r"[\w./\\:=-]+", word):
+        return word
+    # No quoting of these characters is safe in both cmd and PowerShell.
+    return '"PATH"' if re.search(r'["$`%!\u201c-\u201e]', word) else f'"{word}"'

@@ -1,0 +1,41 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("DSCLEAN_EXAMPLES", "25")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("DSCLEAN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.delenv("DSCLEAN_DEBUG", raising=False)
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """Real public datasets, which are not part of the project."""
+    if not os.environ.get("DSCLEAN_CORPUS"):
+        pytest.skip("DSCLEAN_CORPUS does not point to the real datasets")
+    return Path(os.environ["DSCLEAN_CORPUS"])
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process, and gives (exit code, stdout, stderr)."""
+    from dsclean.cli import main
+
+    def run(*words):
+        code = main([str(word) for word in words])
+        return code, *capsys.readouterr()
+
+    return run

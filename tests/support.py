@@ -1,0 +1,59 @@
+"""Helpers that the tests share."""
+
+import json
+import shutil
+from pathlib import Path
+
+import jsonschema
+
+import dsclean
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "sample_data"
+LOGS = ("quarantine.jsonl", "changes.jsonl")
+
+
+def scan(path, **options):
+    """Without worker processes, which would take longer to start than the scan does."""
+    return dsclean.scan(path, **{"jobs": 0, **options})
+
+
+def clean(path, out, **options):
+    return dsclean.clean(path, out, **{"jobs": 0, "max_quarantine": 1, **options})
+
+
+def found(report):
+    """The errors and warnings, as sorted (rule, record) pairs."""
+    pairs = [(f.rule, f.record) for f in report.findings if f.severity != "note"]
+    return sorted(pairs, key=str)
+
+
+def rules_of(report):
+    return [rule for rule, _ in found(report)]
+
+
+def contents(folder, logs=False):
+    files = {p.relative_to(folder).as_posix(): p for p in Path(folder).rglob("*") if p.is_file()}
+    return {name: path.read_bytes() for name, path in files.items() if logs or name not in LOGS}
+
+
+def writable_copy(source, target):
+    shutil.copytree(source, target, copy_function=shutil.copyfile)
+    for folder in [target, *filter(Path.is_dir, target.rglob("*"))]:
+        folder.chmod(0o755)
+    return target
+
+
+def replace_in(path, old, new, count=1):
+    old, new = (text.encode() if isinstance(text, str) else text for text in (old, new))
+    assert old in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(old, new, count))
+
+
+def json_lines(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def validate(document, schema):
+    text = (ROOT / "schemas" / f"{schema}.schema.json").read_text("utf-8")
+    jsonschema.validate(document, json.loads(text))
