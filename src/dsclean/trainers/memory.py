@@ -29,7 +29,7 @@ class WorstCrop(NamedTuple):
 def worst_crop(
     faces: Sequence[tuple[float, float]],
     *,
-    target_size: int = 640,
+    target_size: float = 640,
     smallest_anchor: float = 16,
     min_face: float = 8,
 ) -> WorstCrop | None:
@@ -54,6 +54,12 @@ def worst_crop(
     return WorstCrop(_whole_pixels(min(reach, largest * target_size / min_face)), culprit)
 
 
+def gibibytes(size: int) -> str:
+    """Three significant digits, as NumPy prints them, and never an exponent."""
+    value = size / 2**30
+    return f"{value:,.0f} GiB" if value >= 100 else f"{float(f'{value:.3g}'):g} GiB"
+
+
 def crop_bytes(side: int) -> int:
     return CROP_BYTES_PER_PIXEL * side * side
 
@@ -67,7 +73,7 @@ def crop_probability(
     faces: Sequence[tuple[float, float]],
     side: float,
     *,
-    target_size: int = 640,
+    target_size: float = 640,
     smallest_anchor: float = 16,
     min_face: float = 8,
     anchor_levels: int = 4,
@@ -169,6 +175,7 @@ def _resized(
 ) -> tuple[int, int]:
     if not (0 < width < math.inf and 0 < height < math.inf):
         width, height = ASSUMED_IMAGE_SIZE
+    width, height = max(width, 1), max(height, 1)
     scale = short_side / min(width, height)
     if long_side is not None:
         scale = min(scale, long_side / max(width, height))
