@@ -1,0 +1,95 @@
+"""The dialects of a WIDER FACE annotation file, and what each of its lines is."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from typing import Literal, NamedTuple
+
+from dsclean import paths
+from dsclean.text import split_lines
+
+# counted    path, count, rows (the official files)
+# uncounted  path, rows
+# headed     "# path", rows (RetinaFace)
+# sized      "# path width height", rows of corners (SCRFD)
+# list       paths alone
+Kind = Literal["counted", "uncounted", "headed", "sized", "list"]
+
+IMAGE_ENDING = r"\.(?i:" + "|".join(suffix[1:] for suffix in paths.IMAGE_TYPES) + ")"
+SIZED_HEADER = re.compile(rf"(.*{IMAGE_ENDING})\s+(\S+)\s+(\S+)")
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
+
+
+class Dialect(NamedTuple):
+    kind: Kind = "counted"
+    width: int = 10  # the usual number of values in a row
+    names: tuple[str, ...] = ()  # the first few images
+    entry_size: int = 400  # characters, roughly
+
+    @property
+    def has_headers(self) -> bool:
+        return self.kind in ("headed", "sized")
+
+
+def is_number(word: str) -> bool:
+    try:
+        float(word)
+    except ValueError:
+        return False
+    return True
+
+
+def starts_entry(written: str, dialect: Dialect) -> bool:
+    """Told from the stripped line alone, so that a wrong count cannot spread."""
+    if dialect.kind == "list" or _EXTENSION.search(written):
+        return True
+    if written[0] == "#":
+        return dialect.has_headers
+    # A path that was cut short, or has no extension.
+    return ("/" in written or "\\" in written) and sum(map(is_number, written.split(None, 9))) < 3
+
+
+def name_in(written: str, dialect: Dialect) -> str:
+    """The image's name in the stripped first line of an entry."""
+    if written[0] != "#" or not dialect.has_headers:
+        return written
+    name = written[1:].lstrip()
+    sized = SIZED_HEADER.fullmatch(name) if dialect.kind == "sized" else None
+    return sized[1] if sized else name
+
+
+def dialect_of(head: str, whole: bool) -> Dialect | None:
+    """From the start of a file. None unless it looks like WIDER FACE entries."""
+    lines = [line.strip() for line in split_lines(head)[: None if whole else -1] if line.strip()]
+    kinds: Counter[Kind] = Counter()
+    widths: Counter[int] = Counter()
+    names, counts = [], 0
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        words = line.split()
+        if line[0] == "#" and (sized := SIZED_HEADER.fullmatch(line)):
+            if is_number(sized[2]):
+                kinds["sized"] += 1
+                names.append(sized[1][1:].lstrip())
+        elif paths.is_image(line):
+            kinds[_kind_of(line, following)] += 1
+            names.append(line.removeprefix("#").lstrip())
+        elif len(words) >= 4 and sum(map(is_number, words[:4])) >= 2:
+            widths[len(words)] += 1
+        else:
+            counts += line.isdecimal()
+    if not names or len(names) + widths.total() + counts < len(lines) / 2:
+        return None
+    if widths:
+        del kinds["list"]  # entries that have no face, or have lost their count
+    kind = max(kinds, key=kinds.__getitem__, default="counted")
+    width = max(widths, key=lambda w: (widths[w], w in (10, 20)), default=0)
+    return Dialect(kind, width, tuple(names[:12]), len(head) // len(names))
+
+
+def _kind_of(line: str, following: str) -> Kind:
+    if line[0] == "#":
+        return "headed"
+    if is_number(following):
+        return "counted"
+    return "uncounted" if following and not paths.is_image(following) else "list"
