@@ -89,7 +89,7 @@ def test_members_go_and_values_change_in_one_splice():
         (b'["C:\\images"]', "a backslash in a string is not doubled at line 1, column 5"),
         (b"[nan, 1]", "expected a value but found 'nan' at line 1, column 2"),
         (b"{}\n{}", "more text follows the end of the JSON at line 2, column 1"),
-        (b"[1, 23", "the JSON is cut short at line 1, column 5"),
+        (b"[1, 23", "the JSON is cut short at line 1, column 7"),
         (b"[" * 9999, "nesting passes the limit of 100 levels at line 1, column 101"),
     ],
 )

@@ -21,6 +21,7 @@ _SEPARATOR = re.compile(rb"[ \t\r\n]*(,[ \t\r\n]*)?")
 _OPEN_STRING = re.compile(_TEXT)
 _WORD = re.compile(rb"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null|NaN|-?Infinity")
 _CUT_WORD = re.compile(rb"[-+.\w\\]{0,9}[ \t\r\n\0]*\Z")
+_CUT_NUMBER = re.compile(rb"[.eE]?[-+]?\Z")
 _SHOWN = re.compile(rb"[^\s,:\]}]{1,20}|.", re.DOTALL)
 
 
@@ -135,8 +136,8 @@ def value_end(data: bytes, start: int, depth: int = 0) -> int:
     if first not in (b"{", b"["):
         word = _WORD.match(data, start)
         # A number at the very end may have lost digits.
-        if word is None or (depth and word.end() == len(data)):
-            raise _unexpected(data, start, "a value")
+        if word is None or (depth and _CUT_NUMBER.match(data, word.end())):
+            raise _unexpected(data, word.end() if word else start, "a value")
         return word.end()
     if depth >= MAX_DEPTH:
         raise JsonError(data, start, f"nesting passes the limit of {MAX_DEPTH} levels", "depth")
