@@ -1,0 +1,61 @@
+"""Builds HTML in which any string is text, unless it was made here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from html import escape
+
+from dsclean.wording import printable
+
+_MARKS = {"error": "✕", "warning": "▲", "note": "●"}
+
+
+class Html(str):
+    """Markup, as opposed to text."""
+
+
+def tag(element: str, /, *children: str, **attributes: object) -> Html:
+    """`class_` gives `class`, and `aria_label` gives `aria-label`."""
+    written = "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{escape(printable(str(value)))}"'
+        for key, value in attributes.items()
+    )
+    if element in ("input", "meta", "link"):
+        return Html(f"<{element}{written}>")
+    return Html(f"<{element}{written}>{joined(children)}</{element}>")
+
+
+def joined(parts: Iterable[str]) -> Html:
+    return Html("".join(p if isinstance(p, Html) else escape(printable(p)) for p in parts))
+
+
+def prose(text: str) -> Html:
+    """From a rule's documentation, where backticks mark code."""
+    pieces = text.replace("\n", " ").split("`")
+    return joined(tag("code", piece) if index % 2 else piece for index, piece in enumerate(pieces))
+
+
+def severity_badge(severity: str) -> Html:
+    mark = tag("span", _MARKS[severity], aria_hidden="true")
+    return tag("span", mark, f" {severity}", class_=f"badge {severity}")
+
+
+def bar(whole: float, **parts: float) -> Html:
+    """Parts side by side, named by their classes. SVG, as the page's policy bars inline styles."""
+    # The smallest part stays visible.
+    widths = {name: max(100 * value / whole, 0.8) for name, value in parts.items() if value > 0}
+    squeeze = min(1, 100 / (sum(widths.values()) or 1))
+    shapes, left = [], 0.0
+    for name, width in widths.items():
+        place = {"x": f"{left:.2f}%", "width": f"{width * squeeze:.2f}%", "height": "100%"}
+        shapes.append(tag("rect", class_=name, **place))
+        left += width * squeeze
+    return tag("svg", *shapes, class_="bar", aria_hidden="true")
+
+
+def percent(part: float, whole: float) -> str:
+    """Never rounds some to none, or most to all."""
+    share = 100 * part / whole if whole else 0
+    if 0 < share < 0.1:
+        return "<0.1%"
+    return ">99.9%" if 99.9 < share < 100 else f"{round(share, 1):g}%"

@@ -1,0 +1,140 @@
+"""What is drawn for a finding: one or more panels, each a frame with boxes. page.js draws them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import isfinite
+
+from dsclean.engine.judge import repaired_boxes
+from dsclean.engine.scan import Scan
+from dsclean.images.thumbnail import Thumbnail
+from dsclean.model import Box, Evidence, Outcome, Size
+from dsclean.output.html.gather import Exhibit
+from dsclean.rules.subject import make_subject, written
+from dsclean.wording import count, dimensions, printable, short, some
+
+MOST_BOXES = 2000
+_MOST_LABELLED = 8  # more labels than this would hide the picture
+_FARTHEST = 1e12  # keeps the page's arithmetic finite
+_UNKNOWN_FRAME = 640, 480
+_BOX_EDITS = ("set-box", "drop-box", "set-label")
+
+# Corners in pixels, the label, and "", "guilty" or "repaired".
+Drawn = tuple[float, float, float, float, str, str]
+
+
+@dataclass(slots=True)
+class Panel:
+    frame: Size | None  # None if nothing tells the image's size
+    image: bytes
+    placeholder: str
+    title: str = ""
+    caption: str = ""
+    boxes: list[Drawn] = field(default_factory=list)
+    declared: Size | None = None  # if it differs from the frame
+
+
+def fate(outcome: Outcome | None) -> str:
+    return "kept" if outcome is None else "quarantined" if outcome.quarantined else "repaired"
+
+
+def image_panel(thumbnail: Thumbnail) -> Panel:
+    facts = thumbnail.facts
+    return Panel(facts and (facts.width, facts.height), thumbnail.stored, thumbnail.why_not)
+
+
+def panels_for(
+    scan: Scan, evidence: Evidence, exhibit: Exhibit, others: Sequence[Exhibit]
+) -> list[Panel]:
+    record, finding = exhibit.record, evidence.finding
+    if others:
+        return [_member(scan, member) for member in (exhibit, *others)]
+    if finding.rule == "image-rotated" and exhibit.thumbnail.turned:
+        return [
+            _panel(scan, exhibit, "As stored", "Pillow, TensorFlow", turned=False),
+            _panel(scan, exhibit, "Turned by EXIF", "OpenCV, Detectron2", turned=True),
+        ]
+    before = _panel(scan, exhibit, marked=(evidence.box, "guilty"))
+    outcome = scan.outcomes.get(record.key)
+    edits = outcome.edits if outcome and not outcome.quarantined else []
+    own = [edit for edit in edits if edit.rule == finding.rule and edit.box == evidence.box]
+    if any(edit.action in _BOX_EDITS for edit in own):
+        boxes = repaired_boxes(record, edits)
+        after = _panel(scan, exhibit, boxes=boxes, marked=(evidence.box, "repaired"))
+        before.title, after.title, after.declared = "Before", "After", None
+        for panel, shown in ((before, record.boxes), (after, boxes)):
+            box = next((box for box in shown if box.at == evidence.box), None)
+            if own[-1].action == "set-label" and box:
+                panel.caption = short(box.label)
+            else:
+                panel.caption = written(box, record.style) if box else "the box is dropped"
+        return [before, after]
+    return [before] if before.image or before.boxes or record.image or before.frame else []
+
+
+def _member(scan: Scan, exhibit: Exhibit) -> Panel:
+    record = exhibit.record
+    what = fate(scan.outcomes.get(record.key))
+    title = f"{some(record.splits)}, {what}" if record.splits else what.capitalize()
+    return _panel(scan, exhibit, title, record.id)
+
+
+def _panel(
+    scan: Scan,
+    exhibit: Exhibit,
+    title: str = "",
+    caption: str = "",
+    *,
+    boxes: list[Box] | None = None,
+    marked: tuple[int | None, str] = (None, ""),
+    turned: bool | None = None,
+) -> Panel:
+    """By default, in the frame that the rules took the boxes to be in."""
+    record, thumbnail = exhibit
+    facts, allowed = thumbnail.facts, (scan.policy.min_side, scan.policy.max_pixels)
+    subject = make_subject(record, facts, scan.source.settings, allowed)
+    panel = Panel(subject.size, thumbnail.stored, thumbnail.why_not, title, caption)
+    if facts and thumbnail.stored:
+        stored = facts.width, facts.height
+        if turned is None:
+            turned = subject.real not in (None, stored)
+            panel.declared = subject.declared
+        panel.frame = stored[::-1] if turned and facts.orientation >= 5 else stored
+        panel.image = thumbnail.turned if turned else thumbnail.stored
+        if panel.declared == panel.frame:
+            panel.declared = None
+    notes = [caption] if caption else []
+    if record.style.space == "source" or record.crop:
+        notes = notes or ["The box is in the source frame, so it is not drawn"]
+    else:
+        scale: Size = 1, 1
+        if record.style.space == "normalised":
+            notes += [] if panel.frame else ["size unknown"]
+            scale = panel.frame = panel.frame or _UNKNOWN_FRAME
+        notes += _draw(panel, record.boxes if boxes is None else boxes, scale, marked)
+    if panel.declared:
+        notes.append(f"dashed: the declared {dimensions(*panel.declared)}")
+    panel.caption = " · ".join(notes)
+    return panel
+
+
+def _draw(panel: Panel, boxes: list[Box], scale: Size, marked: tuple[int | None, str]) -> list[str]:
+    """Returns what has to be said about boxes that were not drawn."""
+    finite = [box for box in boxes if all(map(isfinite, box.corners))]
+    # The marked box comes last, to lie on top and never to be left out.
+    shown = sorted(finite, key=lambda box: box.at == marked[0])[-MOST_BOXES:]
+    for box in shown:
+        x1, y1, x2, y2 = (
+            round(max(-_FARTHEST, min(value * scale[index % 2], _FARTHEST)), 1)
+            for index, value in enumerate(box.corners)
+        )
+        role = marked[1] if box.at == marked[0] else ""
+        label = short(box.label, 24) if role or len(boxes) <= _MOST_LABELLED else ""
+        panel.boxes.append((x1, y1, x2, y2, printable(label), role))
+    notes = []
+    if len(finite) < len(boxes):
+        notes.append(f"{count(len(boxes) - len(finite), 'box')} cannot be drawn")
+    if len(shown) < len(finite):
+        notes.append(f"{len(shown):,} of {len(finite):,} boxes drawn")
+    return notes

@@ -1,0 +1,36 @@
+"""The page gets mailed, so it does not say where on the user's machine the dataset lies."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+
+from dsclean.engine.source import Source
+from dsclean.wording import printable, short
+
+Redact = Callable[[str], str]
+_LONGEST_TEXT = 1000
+
+
+def dataset_name(source: Source) -> str:
+    return short(_split(source.tree.store.root)[1] or "dataset")
+
+
+def redactor(source: Source) -> Redact:
+    """Makes text printable and short, and cuts absolute paths to `…/name`."""
+    store, settings = source.tree.store, source.settings
+    known = [store.root, store.real(""), settings.image_root, settings.labels, settings.trainer]
+    folders = {_split(path)[0] for path in known if path} | {os.path.expanduser("~")}
+    absolute = [folder for folder in folders if re.match(r"[/\\].|\w+:[/\\]+[^/\\]", folder)]
+    spellings = [
+        r"[/\\]".join(map(re.escape, re.split(r"[/\\]", folder)))
+        for folder in sorted(absolute, key=len, reverse=True)
+    ]
+    pattern = re.compile(rf"(?<![^\s\"'(=])(?:{'|'.join(spellings) or '(?!)'})(?=[/\\])")
+    return lambda text: printable(short(pattern.sub("…", text), _LONGEST_TEXT))
+
+
+def _split(path: str) -> tuple[str, str]:
+    folder, _, name = path.replace("\\", "/").rstrip("/").rpartition("/")
+    return folder, name
