@@ -40,6 +40,10 @@ def is_number(word: str) -> bool:
     return True
 
 
+def is_count(word: str) -> bool:
+    return word.removeprefix("+").isdecimal() and len(word) <= 18
+
+
 def starts_entry(written: str, dialect: Dialect) -> bool:
     """Told from the stripped line alone, so that a wrong count cannot spread."""
     if dialect.kind == "list" or _EXTENSION.search(written):
@@ -82,7 +86,7 @@ def dialect_of(head: str, whole: bool) -> Dialect | None:
         return None
     if widths:
         del kinds["list"]  # entries that have no face, or have lost their count
-    kind = max(kinds, key=kinds.__getitem__, default="counted")
+    kind: Kind = kinds.most_common(1)[0][0] if kinds else "counted"
     width = max(widths, key=lambda w: (widths[w], w in (10, 20)), default=0)
     return Dialect(kind, width, tuple(names[:12]), len(head) // len(names))
 

@@ -136,7 +136,7 @@ def _folders_below(tree: Tree, base: str, split: str, depth: int = 2) -> Iterato
 
 
 def _prefixes(names: list[str]) -> list[str]:
-    """What may have to go from the front of names written on another machine, longest tail last."""
+    """What may have to go from the front of names written on another machine, longest first."""
     first = next(filter(paths.is_absolute, names), None)
     if first is None:
         return [""]

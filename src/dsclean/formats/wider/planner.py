@@ -86,9 +86,9 @@ def _files_touched(tree: Tree, focus: frozenset[str]) -> dict[str, Dialect]:
         paths.parent(path): path for path in sorted(focus) if paths.is_image(path)
     }.values():
         for path, dialect in layout.files_near(tree, image):
-            if path not in found and dialect.kind != "list":
-                if paths.is_under(image, layout.image_folder(tree, path, dialect, None).path):
-                    found[path] = dialect
+            images = layout.image_folder(tree, path, dialect, None)
+            if dialect.kind != "list" and paths.is_under(image, images.path):
+                found[path] = dialect
     return dict(sorted(found.items()))
 
 

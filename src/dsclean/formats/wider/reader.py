@@ -9,7 +9,14 @@ from math import isfinite
 from dsclean import limits, paths
 from dsclean.formats.textfiles import to_number
 from dsclean.formats.wider.chunks import Chunk, Index
-from dsclean.formats.wider.grammar import SIZED_HEADER, Dialect, is_number, name_in, starts_entry
+from dsclean.formats.wider.grammar import (
+    SIZED_HEADER,
+    Dialect,
+    is_count,
+    is_number,
+    name_in,
+    starts_entry,
+)
 from dsclean.model import Box, BoxStyle, DeclaredSize, Fault, Record
 from dsclean.settings import RuleSetting, Settings
 from dsclean.splits import splits_of
@@ -164,7 +171,7 @@ def _check_count(entry: _Entry, placeholders: bool) -> None:
     boxes = record.boxes
     if written is None:
         message = f"the path is followed by no count and {count(len(boxes), 'row')}"
-    elif not written.removeprefix("+").isdecimal() or len(written) > 18:
+    elif not is_count(written):
         message = f"the count {quoted(written)} is not a whole number of faces"
     elif int(written) == len(boxes):
         return

@@ -11,7 +11,7 @@ from dsclean import paths
 from dsclean.formats.base import Changes, LeaveOut, Plan, Rewrite
 from dsclean.formats.textfiles import to_number
 from dsclean.formats.wider.chunks import Index, chunks_of, count_line_ends
-from dsclean.formats.wider.grammar import SIZED_HEADER, name_in, starts_entry
+from dsclean.formats.wider.grammar import SIZED_HEADER, is_count, name_in, starts_entry
 from dsclean.formats.wider.planner import Files
 from dsclean.formats.wider.reader import image_path
 from dsclean.formats.wider.spelling import RESPELL, respelled
@@ -118,7 +118,7 @@ def _edited_entry(
     """As many lines as were given: one that goes is left empty."""
     if rule := _removal(outcome):
         if not outcome.quarantined:
-            edits.append(Edit("unlist", old=outcome.id, rule=rule, line=start))
+            edits.append(Edit("drop-entry", old=outcome.id, rule=rule, line=start))
         return [""] * len(lines)
     dropped = {}
     for edit in outcome.edits:
@@ -131,10 +131,16 @@ def _edited_entry(
     for at in dropped:
         lines[at] = ""
     if dropped and index.dialect.kind == "counted":
-        at = next(at for at in range(1, len(lines)) if lines[at].strip())
-        old = lines[at].strip()
-        lines[at] = lines[at].replace(old, str(int(old) - len(dropped)))
+        _lower_count(lines, start, list(dropped.values()), edits)
     return lines
+
+
+def _lower_count(lines: list[str], start: int, rules: list[str], edits: list[Edit]) -> None:
+    at, old = next(((at, n.strip()) for at, n in enumerate(lines) if at and n.strip()), (0, ""))
+    if is_count(old):  # if not, count-mismatch was turned off
+        new = str(max(int(old) - len(rules), 0))
+        lines[at] = lines[at].replace(old, new)
+        edits.append(Edit("set-count", old=old, new=new, rule=rules[0], line=start + at))
 
 
 def _with_box(line: str, corners: Corners, index: Index) -> str:
@@ -164,10 +170,10 @@ def _edited_path(
         return line
     name = name_in(written, index.dialect)
     if rule := gone.get(image_path(index, name)):
-        edits.append(Edit("unlist", old=name, rule=rule, line=at))
+        edits.append(Edit("drop-line", old=name, rule=rule, line=at))
         return ""
     if _leaves_copy(index) and name.replace("\\", "/").startswith(index.prefix):
         new = name[len(index.prefix) :]
-        edits.append(Edit("set-path", old=name, new=new, rule="path-outside", line=at))
+        edits.append(Edit("set-path", old=name, new=new, rule="path-absolute", line=at))
         return line.replace(name, new, 1)
     return line

@@ -1,0 +1,101 @@
+"""Where the videos, tracks and frames of one piece lie, and what is intact in a damaged one."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dsclean.formats import jsonspans
+from dsclean.formats.siamban.pieces import Piece
+
+# Stands in for the videos that follow, so that a piece from the middle is a JSON text too.
+_REST = b'"":0}'
+# Whatever a box holds, it ends at its bracket, so that a bad value costs one frame.
+_FLAT_LIST = re.compile(rb"\[[^][{}:]*+\]")
+_LEVELS = 3
+
+
+@dataclass(slots=True)
+class Node:
+    """A video, a track or a frame."""
+
+    key: str
+    key_start: int
+    start: int  # of the value
+    end: int
+    children: list[Node] | None = None  # None for a frame, and for a value that is no object
+
+
+class Damage(NamedTuple):
+    error: jsonspans.JsonError
+    lost: bytes  # the text after the last intact entry
+
+
+@dataclass(slots=True)
+class Outline:
+    data: bytes  # the piece as a JSON text of its own, closed after the last intact entry
+    shift: int  # turns a position in `data` into one in the file
+    videos: list[Node] = field(default_factory=list)
+    damage: Damage | None = None
+
+
+def outline_of(piece: Piece) -> Outline:
+    opening = b"{" if piece.offset else b""
+    ending = b"" if piece.last else _REST
+    found = Outline(opening + piece.text + ending, piece.offset - len(opening))
+    data, start = found.data, jsonspans.skip_space(found.data)
+    try:
+        jsonspans.require_end(data, _read_object(data, start, 0, found.videos))
+    except jsonspans.JsonError as error:
+        text_end = len(data) - len(ending)
+        cut, depth = _last_intact(found.videos, text_end) or (None, 0)
+        gap = data[len(data[:text_end].rstrip()) : text_end]
+        if cut is None:
+            mended = b"{" + (ending or b"}")
+        else:
+            mended = data[:cut] + b"}" * depth + (b"," + gap + ending if ending else b"}\n")
+        found = Outline(
+            mended, found.shift, [], Damage(error, data[cut or len(opening) : text_end])
+        )
+        _read_object(mended, jsonspans.skip_space(mended), 0, found.videos)
+    if ending:
+        found.videos.pop()
+    return found
+
+
+def as_piece_text(data: bytes, piece: Piece) -> bytes:
+    """Takes off what `outline_of` put round the piece."""
+    return data[bool(piece.offset) : None if piece.last else -len(_REST)]
+
+
+def _read_object(data: bytes, start: int, depth: int, nodes: list[Node]) -> int:
+    """Returns its end. `nodes` holds all that came before an error; an open one has no `end`."""
+
+    def visit(key: str, value: int) -> int | None:
+        if depth + 1 == _LEVELS:
+            box = _FLAT_LIST.match(data, value)
+            nodes.append(Node(key, 0, value, 0))
+            return box.end() if box else None
+        if data[value : value + 1] != b"{":
+            nodes.append(Node(key, 0, value, 0))
+            return None
+        children: list[Node] = []
+        nodes.append(Node(key, 0, value, 0, children))
+        return _read_object(data, value, depth + 1, children)
+
+    end = start + 1
+    for member in jsonspans.members(data, start, depth, visit):
+        nodes[-1].key_start = member.key_start
+        nodes[-1].end = end = member.end
+    return jsonspans.closed(data, end)
+
+
+def _last_intact(nodes: list[Node], limit: int, depth: int = 0) -> tuple[int, int] | None:
+    """The end of the last whole entry, and how many videos and tracks are open there."""
+    for node in reversed(nodes):
+        if 0 < node.end <= limit:
+            return node.end, depth
+        if found := _last_intact(node.children or [], limit, depth + 1):
+            return found
+    return None
