@@ -39,3 +39,12 @@ def cli(capsys):
         return code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def voc(tmp_path):
+    """A good VOC set of 320×240 images: 0000 to 0009 in train, 0010 and 0011 in val."""
+    from generate import scenes, voc
+
+    voc.write(tmp_path / "voc", [scenes.scene(n, "train" if n < 10 else "val") for n in range(12)])
+    return tmp_path / "voc"

@@ -2,9 +2,13 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import jsonschema
+from generate.scenes import Scene, save
+from generate.voc import xml
 
 import dsclean
 
@@ -57,3 +61,16 @@ def json_lines(path):
 def validate(document, schema):
     text = (ROOT / "schemas" / f"{schema}.schema.json").read_text("utf-8")
     jsonschema.validate(document, json.loads(text))
+
+
+def set_boxes(voc, number, *boxes, size=(320, 240)):
+    """Replaces a record's XML in the `voc` fixture."""
+    path = voc / "Annotations" / f"{number:04d}.xml"
+    save(path, xml(Scene(f"{number:04d}", size, list(boxes), None)))
+    return path
+
+
+def run_cli(*words, **options):
+    """The command line in a process of its own."""
+    command = [sys.executable, "-m", "dsclean", *map(str, words)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, **options)

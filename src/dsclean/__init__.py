@@ -19,18 +19,25 @@ if TYPE_CHECKING:
     )
     from dsclean.model import Finding
     from dsclean.report import Report
+    from dsclean.sample import check
+    from dsclean.stream import Record, records
+    from dsclean.tfdata import tf_dataset
 
 __all__ = [
     "CleanRefusedError",
     "DatasetError",
     "DscleanError",
     "Finding",
+    "Record",
     "Report",
     "StorageError",
     "UsageError",
     "__version__",
+    "check",
     "clean",
+    "records",
     "scan",
+    "tf_dataset",
 ]
 
 # Loaded on first use, so that the hook and the workers import only what they need.
@@ -39,6 +46,10 @@ _HOMES = {
     "Report": "report",
     "clean": "api",
     "scan": "api",
+    "check": "sample",
+    "Record": "stream",
+    "records": "stream",
+    "tf_dataset": "tfdata",
 } | {name: "errors" for name in __all__ if name.endswith("Error")}
 
 if not TYPE_CHECKING:

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from dsclean import paths
+
 Severity = Literal["error", "warning", "note"]
 Corners = tuple[float, float, float, float]
 Size = tuple[float, float]
@@ -122,6 +124,8 @@ class Record:
     # mask a frame whose annotation is bad.
     sequence: str | None = None
     maskable: bool = False
+    droppable: bool = True  # False if taking a box out would put other data out of step
+    origin: str = ""  # the file that an embedded image was made from
 
     @property
     def key(self) -> Key:
@@ -183,10 +187,15 @@ class Finding:
     related: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        place = self.path or self.record or "dataset"
+        place, record, about = self.path or self.record or "dataset", self.record or "", ""
+        shard, _, index = record.rpartition("#")
+        if shard and place.endswith(shard):
+            place += f"#{index}"
+        elif record not in self.message and paths.stem(record) != paths.stem(place):
+            about = f"{record}: "  # one of many records in this file
         if self.line is not None:
             place += f":{self.line}"
-        return f"{place}: {self.severity} {self.rule}: {self.message}"
+        return f"{place}: {self.severity} {self.rule}: {about}{self.message}"
 
 
 class Evidence(NamedTuple):

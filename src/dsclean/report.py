@@ -90,6 +90,11 @@ class Report:
             "notices": self.notices,
         }
 
+    def _repr_html_(self) -> str:
+        from dsclean.output.notebook import summary_table
+
+        return summary_table(self)
+
     def __repr__(self) -> str:
         return f"<Report {self.format}: {counts_line(self)}, {len(self.quarantined):,} quarantined>"
 

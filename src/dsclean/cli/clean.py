@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import argparse
 import os
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 
 from dsclean import paths
@@ -18,6 +20,9 @@ from dsclean.wording import count, printable
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if threading.current_thread() is threading.main_thread():
+        # A batch system's polite stop is handled like Ctrl-C, which removes the half-made copy.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     report = clean(
         arguments.path,
         arguments.out,

@@ -119,6 +119,12 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
         help="raise a rule to error, so that clean applies its remedy",
     )
     add("--ignore", action="extend", type=_rule_names, metavar="RULE", help="turn a rule off")
+    add(
+        "--set",
+        action="append",
+        metavar="RULE.OPTION=VALUE",
+        help="a rule's setting, such as too-many-boxes.max-boxes=300",
+    )
     add = parser.add_argument_group("the run").add_argument
     add("--jobs", type=int, metavar="N", help="worker processes (default: one a core; 0: none)")
     add(

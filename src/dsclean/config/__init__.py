@@ -7,6 +7,7 @@ from typing import Any
 
 from dsclean.config.fields import check_settings
 from dsclean.config.files import find_config, read_config
+from dsclean.errors import UsageError
 from dsclean.settings import Exemption, RuleSetting, Settings
 
 
@@ -16,6 +17,10 @@ def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Setting
     With a `location`, the settings file nearest to it is used, unless `config` names one.
     """
     given = {key.replace("_", "-"): value for key, value in arguments.items() if value is not None}
+    for entry in given.pop("set", ()):
+        name, option, value = _parse_set(entry)
+        tables = given["rules"] = dict(given.get("rules", {}))
+        tables[name] = {**tables.get(name, {}), option: value}
     config = given.pop("config", None)
     if config is None and location is not None:
         config = find_config(location)
@@ -41,6 +46,19 @@ def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Setting
         for entry in layer.get("exempt", ())
     )
     return Settings(**plain, rules=_merge_rules(rule_layers), exempt=exempt)
+
+
+def _parse_set(entry: str) -> tuple[str, str, Any]:
+    import tomllib
+
+    name, _, rest = entry.partition(".")
+    option, equals, written = rest.partition("=")
+    if not equals:
+        raise UsageError(f"--set takes RULE.OPTION=VALUE, such as box-tiny.min-side=4, not {entry}")
+    try:
+        return name, option, tomllib.loads(f"value = {written}")["value"]
+    except tomllib.TOMLDecodeError:
+        return name, option, written  # a bare word
 
 
 def _rule_tables(layer: Mapping[str, Any]) -> Mapping[str, Mapping[str, Any]]:

@@ -30,8 +30,8 @@ def find_config(location: str) -> str | None:
 def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
     path = os.fspath(path)
     table = read_toml(path)
-    if os.path.basename(path) == "pyproject.toml" or "dsclean" in table.get("tool", {}):
-        table = table.get("tool", {}).get("dsclean", {})
+    if (ours := _our_table(table)) is not None or os.path.basename(path) == "pyproject.toml":
+        table = ours or {}
     return check_settings(table, f"{path}: ", os.path.dirname(os.path.abspath(path)))
 
 
@@ -66,4 +66,10 @@ def _has_our_table(pyproject: str) -> bool:
             return False
     except UsageError:
         return False
-    return "dsclean" in read_toml(pyproject).get("tool", {})
+    return _our_table(read_toml(pyproject)) is not None
+
+
+def _our_table(document: dict[str, Any]) -> dict[str, Any] | None:
+    tools = document.get("tool")
+    ours = tools.get("dsclean") if isinstance(tools, dict) else None
+    return ours if isinstance(ours, dict) else None

@@ -12,6 +12,20 @@ from dsclean.model import Edit, Evidence, Fault, Finding, Key, Outcome
 from dsclean.rules.registry import ADVISERS, Stage
 from dsclean.rules.survey import DatasetFault, Row, Survey
 from dsclean.storage import Tree
+from dsclean.wording import count
+
+_OF_THE_CAMERA = frozenset(
+    f"image-{what}"
+    for what in (
+        "wrong-type",
+        "rotated",
+        "aspect",
+        "channels",
+        "not-fetched",
+        "too-small",
+        "too-large",
+    )
+)
 
 
 @dataclass(slots=True)
@@ -55,6 +69,29 @@ class DatasetJudge:
                 if active.rule.name == "dataset-layout":
                     survey.unlisted = []  # those are the images that were looked for elsewhere
         return [sentence for advise in ADVISERS for sentence in advise(survey)]
+
+    def merge_findings_on_frames(self) -> None:
+        """One camera made all frames of a sequence, so what they have in common is said once."""
+        alike = [e for e in self.ledger.evidence if e.finding.rule in _OF_THE_CAMERA]
+        keys = {evidence.key for evidence in alike}
+        rows = self.ledger.rows() if keys else ()
+        sequences = {row.key: row.sequence for row in rows if row.sequence and row.key in keys}
+        groups: dict[tuple[str, str, str], list[Evidence]] = {}
+        for evidence in alike:
+            if evidence.key in sequences:
+                kind = evidence.finding.rule, evidence.finding.severity, sequences[evidence.key]
+                groups.setdefault(kind, []).append(evidence)
+        self.ledger.evidence[:] = [
+            e
+            for e in self.ledger.evidence
+            if e.key not in sequences or e.finding.rule not in _OF_THE_CAMERA
+        ]
+        for first, *others in groups.values():
+            if others:
+                what, joint, does = first.finding.message.partition("; clean ")
+                message = f"{what}, like {count(len(others), 'more frame')}{joint}{does}"
+                first = first._replace(finding=replace(first.finding, message=message))
+            self.ledger.evidence.append(first)
 
     def withhold_broken_sequences(self) -> None:
         """A frame that cannot be masked takes its sequence along: frames are never renumbered."""

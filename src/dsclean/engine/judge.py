@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from dsclean.engine.policy import QUARANTINES, Active, Policy, Ruling
 from dsclean.model import Box, Edit, Evidence, Fault, Finding, ImageFacts, Outcome, Record
+from dsclean.rules import RULES
 from dsclean.rules.images import shared_trouble
 from dsclean.rules.registry import Stage
 from dsclean.rules.subject import Subject, called, make_subject, written
+from dsclean.wording import short
 
 _MOST_PASSES = 4
 
@@ -74,6 +76,9 @@ class Judge:
             ruling = self._policy.rule_on(
                 name, fault, record.id, record.path, record.image, editable=record.style.editable
             )
+            if ruling and ruling.remedy == "drop-box" and not record.droppable:
+                does = f"{QUARANTINES}, as its other lists cannot be shortened to match"
+                ruling = Ruling("error", "quarantine", None, does)
             if box and box.at in earlier:
                 if earlier[box.at].ruling.edit:  # its repair did not hold
                     earlier[box.at].ruling = Ruling("error", "quarantine", None, QUARANTINES)
@@ -136,6 +141,8 @@ def _conclude(
         fault, ruling, box = case.fault, case.ruling, case.fault.box
         line = fault.line or (box.line if box else None) or (None if fault.path else record.line)
         does = ruling.does
+        if record.origin:
+            fault = replace(fault, message=f"{fault.message} (made from {short(record.origin)})")
         if ruling.remedy == "quarantine":
             outcome.reasons.append((case.name, fault.message))
         elif ruling.edit and withheld:
@@ -160,6 +167,9 @@ def _conclude(
                 finding, fault.weight, record.key, unit, box.at if box else None, record.splits
             )
         )
-    image_is_sound = subject.image is None or subject.real is not None
+    # A flag hides a frame's boxes, but its image is still loaded.
+    image_is_sound = (subject.image is None or subject.real is not None) and not any(
+        RULES[name].stage == Stage.IMAGE for name, _ in outcome.reasons
+    )
     outcome.masked = withheld and record.maskable and image_is_sound
     return evidence, outcome if outcome.edits or outcome.reasons else None

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from dsclean.baseline import read_baseline
@@ -19,6 +20,7 @@ from dsclean.engine.source import Source, open_source
 from dsclean.engine.task import Job, read_unit
 from dsclean.errors import StorageError, UsageError
 from dsclean.formats.base import Plan
+from dsclean.formats.textfiles import ABSENT
 from dsclean.model import Edit, Evidence, Fault, Key, Outcome, Record
 from dsclean.output.progress import progress_bar
 from dsclean.report import Report, make_report
@@ -89,7 +91,8 @@ def scan_location(
             before_reading(source)
         selection = Selection(source.focus) if source.focus else None
         local = executor is None and not settings.scheduler
-        scan = scan_source(source, runner, selection, progress=progress, use_cache=local)
+        plan = source.module.plan(source.tree, source.settings, source.focus)
+        scan = scan_source(source, plan, runner, selection, progress=progress, use_cache=local)
     try:
         if not scan.ledger.records and not scan.report.errors:
             raise UsageError(_why_no_records(location, scan))
@@ -100,17 +103,18 @@ def scan_location(
 
 def scan_source(
     source: Source,
+    plan: Plan,
     runner: Runner,
     selection: Selection | None,
     *,
     progress: bool = False,
     use_cache: bool = True,
-    dataset_rules: bool = True,
+    whole: bool = True,
 ) -> Scan:
+    """Unless `whole`, the records are too few to say anything about the dataset."""
     tree, settings = source.tree, source.settings
     baseline = read_baseline(settings.baseline) if settings.baseline else None
     policy = Policy(settings, source.module.SEVERITIES)
-    plan = source.module.plan(tree, settings, source.focus)
     use_cache = use_cache and settings.cache and settings.images == "full"
     cache_file = cache.cache_file(tree.store) if use_cache else None
     job = Job(
@@ -129,14 +133,15 @@ def scan_source(
                 good = []
     if cache_file and good:
         cache.remember(cache_file, good)
-    _require_missing_images_absent(source, ledger)
+    _require_missing_files_absent(source, ledger, plan)
     judge = DatasetJudge(tree, policy, ledger)
     locked = [
         Fault(f"the folder cannot be listed: {reason}", "file-unreadable", path=folder)
         for folder, reason in sorted(tree.unreadable.items())
     ]
-    judge.take_file_faults([*plan.faults, *ledger.file_faults, *locked])
-    advice = judge.run_rules(find_unlisted) if dataset_rules else []
+    judge.take_file_faults([*plan.faults, *ledger.file_faults, *([] if source.focus else locked)])
+    advice = judge.run_rules(find_unlisted) if whole else []
+    judge.merge_findings_on_frames()
     judge.withhold_broken_sequences()
     ledger.evidence.sort(key=_rank)
     report = make_report(
@@ -160,14 +165,19 @@ def _rank(evidence: Evidence) -> tuple[int, str, float, str, int]:
     return severity, finding.rule, -evidence.weight, finding.path or "", finding.line or 0
 
 
-def _require_missing_images_absent(source: Source, ledger: Ledger) -> None:
+def _require_missing_files_absent(source: Source, ledger: Ledger, plan: Plan) -> None:
     """A worker that cannot see a file which we can see has a storage fault, not a bad record."""
-    missing = {e.key for e in ledger.evidence if e.finding.rule == "image-missing"}
-    for row in ledger.rows() if missing else ():
-        if row.key in missing and row.image and source.tree.is_file(row.image):
+    images = {e.key for e in ledger.evidence if e.finding.rule == "image-missing"}
+    files = chain(
+        (row.image for row in (ledger.rows() if images else ()) if row.key in images),
+        (e.finding.path for e in ledger.evidence if e.finding.message.startswith(ABSENT)),
+        (fault.path for fault in [*plan.faults, *ledger.file_faults] if fault.message == ABSENT),
+    )
+    for path in filter(None, files):
+        if source.tree.is_file(path):
             raise StorageError(
-                f"{row.image} is listed but a worker could not open it; check that the dataset "
-                "is not being changed, and that every worker sees it at the same path"
+                f"{path} is listed but could not be opened; check that the dataset is not "
+                "being changed, and that every worker sees it at the same path"
             )
 
 
@@ -189,4 +199,5 @@ def _why_no_records(location: str, scan: Scan) -> str:
             f"its splits are {some(splits, 10)}" if splits else "it has no splits, so drop --split"
         )
         return f"{location} has no records in a split named {split}; {known}"
-    return f"found no {scan.source.module.TITLE} records in {location}; check the path and --format"
+    cause = next(map(str, scan.report.warnings), "check the path and --format")
+    return f"found no {scan.source.module.TITLE} records in {location}; {cause}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 from typing import NamedTuple
 
 import xxhash
@@ -11,8 +12,8 @@ from dsclean.model import Record
 
 class Selection(NamedTuple):
     files: frozenset[str]  # a record is covered if its annotation, image or other file is here
-    # If set, so is any record whose fingerprint is not among these: it is new or was changed.
-    known: frozenset[int] | None = None
+    changed: frozenset[int] = frozenset()  # so is a record with one of these fingerprints
+    file_faults: bool = True  # False if the plan holds the faults on files already
 
     def covers(self, record: Record) -> bool:
         if record.path in self.files or record.image in self.files:
@@ -21,7 +22,7 @@ class Selection(NamedTuple):
             return True
         if any(fault.path in self.files for fault in record.faults):
             return True
-        return self.known is not None and fingerprint(record) not in self.known
+        return bool(self.changed) and fingerprint(record) in self.changed
 
 
 def fingerprint(record: Record) -> int:
@@ -32,5 +33,7 @@ def fingerprint(record: Record) -> int:
     faults = sorted(fault.rule for fault in record.faults)
     # An embedded image has no name that lasts: its id changes when a record before it goes.
     image = record.id if record.image_data is None else xxhash.xxh3_64_hexdigest(record.image_data)
-    content = repr((image, record.path, record.image, size, boxes, faults))
-    return xxhash.xxh3_64_intdigest(content.encode(errors="surrogatepass"))
+    # Version 2 writes equal values alike, whichever objects they share.
+    return xxhash.xxh3_64_intdigest(
+        marshal.dumps((image, record.path, record.image, size, boxes, faults), 2)
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from dsclean import paths
@@ -42,6 +43,7 @@ def open_source(location: str, settings: Settings) -> Source:
     found = {
         n: own for n, m in candidates(settings.format).items() if (own := m.locate(above, path))
     }
+    found = {name: own for name, own in found.items() if not is_absorbed(above, path, name, found)}
     if not found or paths.is_image(path):
         way_out = (
             "unpack it first"
@@ -55,6 +57,12 @@ def open_source(location: str, settings: Settings) -> Source:
     name, (root, whole) = found.popitem()
     focus = None if whole else frozenset({paths.relative(path, root)})
     return make_source(Tree(top.at(root)), name, settings, focus)
+
+
+def is_absorbed(tree: Tree, path: str, name: str, rivals: Iterable[str]) -> bool:
+    """Whether format `name`'s file at `path` is only raw material for a rival's dataset."""
+    tests = (getattr(load_format(rival), "absorbs", None) for rival in rivals if rival != name)
+    return any(absorbs(tree, path) for absorbs in tests if absorbs)
 
 
 def make_source(
@@ -89,6 +97,7 @@ def _detect(tree: Tree, location: str, settings: Settings) -> str:
     found = {
         name: path for name, module in candidates(None).items() if (path := module.detect(tree))
     }
+    found = {name: path for name, path in found.items() if not is_absorbed(tree, path, name, found)}
     if len(found) == 1:
         return next(iter(found))
     if found:

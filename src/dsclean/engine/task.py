@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import xxhash
 
+from dsclean import paths
 from dsclean.engine import cache
 from dsclean.engine.judge import Judge
 from dsclean.engine.policy import Policy
@@ -103,7 +104,8 @@ def run_unit(job: Job, index: int, unit: Unit, isolate: bool = False) -> Result:
                 result.tally["splits", record.splits] += 1
             identity = _identity(record, image)
             result.identities += [] if identity is None else [identity]
-            result.images += [record.image] if image and record.image else []
+            if settings.images != "none":
+                result.images += filter(None, (record.image, *filter(paths.is_image, record.files)))
             rows.append(
                 (
                     *(record.id, record.path, record.at, record.line, index, record.splits),
@@ -130,7 +132,8 @@ def _records(job: Job, unit: Unit, prober: Prober, result: Result) -> Iterator[R
     def wanted() -> Iterator[Record]:
         for item in read_unit(job, unit):
             if isinstance(item, Fault):
-                result.file_faults.append(item)
+                if job.selection is None or job.selection.file_faults:
+                    result.file_faults.append(item)
                 continue
             result.seen += 1
             if job.selection is None or job.selection.covers(item):

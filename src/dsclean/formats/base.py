@@ -64,7 +64,11 @@ class LeaveOut(NamedTuple):
 
 
 class Format(Protocol):
-    """A module with these names. Importing it must be quick: heavy libraries load on use."""
+    """A module with these names. Importing it must be quick: heavy libraries load on use.
+
+    A format that is made from others, inside their folder, also has `absorbs(tree, path) -> bool`,
+    so that their files do not make detection ambiguous.
+    """
 
     TITLE: str
     SEVERITIES: Mapping[str, str]  # rule defaults that differ for this format

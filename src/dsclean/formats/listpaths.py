@@ -34,7 +34,7 @@ class PathResolver:
         plain = head.rstrip("/") if absolute else paths.resolve(self._folder, head)
         if absolute or paths.climbs_out(plain):
             real, root = tree.store.real(plain or "/"), tree.store.real("")
-            if paths.is_under(real, root):
+            if paths.is_under(real, root) and tree.is_folder(real):
                 return Resolved(real[len(root) + 1 :], True)
             if not absolute:
                 return Resolved(plain)

@@ -13,6 +13,8 @@ from dsclean.settings import Settings
 from dsclean.storage import Store
 from dsclean.wording import quoted
 
+ABSENT = "the file does not exist"
+
 
 class TextFile(NamedTuple):
     decoded: text.Decoded
@@ -39,6 +41,8 @@ def read_text(
 def read_or_fault(store: Store, path: str, limit: int) -> bytes | Fault:
     try:
         return store.read(path, limit)
+    except FileNotFoundError:
+        return Fault(ABSENT, "file-unreadable", path=path)
     except OSError as error:
         return Fault(f"the file cannot be read: {error.strerror}", "file-unreadable", path=path)
     except LimitError as error:

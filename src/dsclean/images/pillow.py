@@ -8,9 +8,10 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PIL import Image
+from PIL import Image, ImageOps
 
-from dsclean.images.header import DamagedImageError
+from dsclean.errors import StorageError
+from dsclean.images.header import DamagedImageError, kind_of
 from dsclean.model import ImageFacts
 
 _CHANNELS = {"1": "grey", "L": "grey", "LA": "alpha", "RGBA": "alpha", "CMYK": "CMYK"}
@@ -73,6 +74,18 @@ def verify_with_pillow(data: bytes, kind: str) -> None:
     with opened(data, kind) as image:
         image.draft("L", (1, 1))
         image.load()
+
+
+def load_rgb(data: bytes, size: tuple[int, int] | None, is_raw: bool, name: str) -> Image.Image:
+    """For users of `records`, and so under Pillow's own settings, and outside our lock."""
+    try:
+        if is_raw and size:
+            return Image.frombytes("RGB", size, data)
+        with Image.open(io.BytesIO(data), formats=[(kind_of(data) or "jpeg").upper()]) as image:
+            turned = size not in (None, image.size)
+            return (ImageOps.exif_transpose(image) if turned else image).convert("RGB")
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        raise StorageError(f"could not decode the image of {name}: {error}") from error
 
 
 def has_blank_centre(data: bytes, kind: str) -> bool:

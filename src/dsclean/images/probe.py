@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -95,6 +96,8 @@ class Prober:
         return ImageFacts(trouble, detail, *header[2:7], digest, True, blank)
 
     def _absent(self, image: str) -> ImageFacts:
+        if self.tree.store.remote:  # finding out more would have each worker list the bucket
+            return ImageFacts("missing")
         if other := self.tree.find(image):
             return ImageFacts("missing", paths.how_names_differ(image, other))
         if self._is_tracked_by_dvc(image):
@@ -107,16 +110,25 @@ class Prober:
         return ImageFacts("missing")
 
     def _is_tracked_by_dvc(self, image: str) -> bool:
-        """By a .dvc file for the image, or for a folder that is itself not there."""
-        for folder in paths.ancestors(image)[:-1]:
-            if self.tree.is_file(f"{folder}.dvc") and not self.tree.peek(folder).files:
-                return True
+        """By a .dvc file for the image, or for a folder that has not been fetched in full."""
+        if any(map(self._lacks_dvc_files, paths.ancestors(image)[:-1])):
+            return True
         if self.tree.is_file(f"{image}.dvc"):
             return True
         if ".dvc" not in self.tree.suffixes(paths.parent(image)):
             return False
         base = image.removesuffix(paths.suffix(image))  # the extension may have been a guess
         return any(self.tree.is_file(f"{base}{suffix}.dvc") for suffix in paths.IMAGE_TYPES)
+
+    def _lacks_dvc_files(self, folder: str) -> bool:
+        if not self.tree.is_file(f"{folder}.dvc"):
+            return False
+        stated = re.search(rb"nfiles: *(\d{1,18})", self.tree.store.head(f"{folder}.dvc", _HEAD))
+        return stated is None or self._files_under(folder) < int(stated[1])
+
+    def _files_under(self, folder: str) -> int:
+        inner = (f for f in self.tree.subfolders(folder) if not self.tree.is_link(f))
+        return len(self.tree.names(folder)) + sum(map(self._files_under, inner))
 
 
 def cache_key(digest: bytes, crop: bool) -> bytes:

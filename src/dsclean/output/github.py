@@ -19,7 +19,8 @@ def annotation_lines(report: Report, root: str) -> Iterator[str]:
         properties = ",".join(
             f"{k}={_property(str(value))}" for k, value in fields.items() if value
         )
-        yield f"::{finding.severity} {properties}::{_data(finding.message)}"
+        about = "" if (finding.path or "").endswith(finding.record or "") else f"{finding.record}: "
+        yield f"::{finding.severity} {properties}::{_data(about + finding.message)}"
     for sentence in [*report.skipped, *report.notices]:
         yield f"::notice title=dsclean::{_data(sentence)}"
     yield f"dsclean: {counts_line(report)}."

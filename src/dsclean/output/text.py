@@ -12,12 +12,6 @@ from dsclean.wording import count, printable
 
 SHOWN_PER_RULE = 10
 _COLOURS = {"error": "31", "warning": "33", "note": "36"}
-_IF_RAISED = {
-    "repair": "deals with",
-    "drop-box": "drops",
-    "quarantine": "quarantines",
-    "leave-out": "leaves out",
-}
 
 
 def finding_lines(report: Report, *, show_all: bool = False, colour: bool = False) -> Iterator[str]:
@@ -36,12 +30,8 @@ def finding_lines(report: Report, *, show_all: bool = False, colour: bool = Fals
             yield f"  … and {rest:,} more {rule} (--all shows them)"
         if severity == "warning" and rule == "label-similar":
             yield "  clean renames a label that is under [rename] in dsclean.toml"
-        elif severity == "warning" and findings[0].record and RULES[rule].remedies:
-            verb = _IF_RAISED[RULES[rule].remedies[0]]
-            yield (
-                f"  clean leaves warnings alone; with --error {rule} it {verb} "
-                f"{'these' if findings[1:] else 'this'}"
-            )
+        elif severity == "warning" and findings[0].path and RULES[rule].remedies:
+            yield f"  clean leaves warnings alone, unless you pass --error {rule}"
         yield ""
     notes = Counter(finding.rule for finding in report.findings if finding.severity == "note")
     if notes and not show_all:

@@ -33,11 +33,12 @@ declare(
 declare(
     "annotation-dialect",
     "warning",
-    "quarantine",
+    "repair quarantine",
     """A spelling that dsclean understands but the usual loaders do not.
 
     XML tags in another letter case or in a namespace are examples: a loader that asks for
-    `object` finds nothing, and trains on the image as a background.
+    `object` finds nothing, and trains on the image as a background. It is repaired only where
+    that is exact, as for numbers in quotes in COCO.
     """,
 )
 declare(
@@ -103,7 +104,7 @@ declare(
     "id-duplicate",
     "error",
     "repair quarantine",
-    """A COCO id used twice, or a track that appears twice in one frame.
+    """A COCO id that is used twice or absent, or a track that appears twice in one frame.
 
     Annotation ids are renumbered. Records are never merged.
     """,
@@ -111,8 +112,12 @@ declare(
 declare(
     "id-dangling",
     "error",
-    "quarantine",
-    "A COCO id that points to nothing, or a frame past the end of its sequence.",
+    "repair quarantine",
+    """A COCO id that points to nothing, or a frame past the end of its sequence.
+
+    An annotation whose image is not listed is dropped. An id that differs only by its quotes is
+    repaired.
+    """,
 )
 declare(
     "id-zero",

@@ -101,7 +101,8 @@ def count_box_readings(subject: Subject, counter: Counter[Any]) -> None:
         else:
             a, b, c, d = values_of((x1, y1, x2, y2), style)
             fits += a < c <= width * 1.01 and b < d <= height * 1.01
-            fails += x2 > width * 1.01 or y2 > height * 1.01 or min(x1, y1) < -0.01 * width
+            fails += x2 > width * 1.01 or y2 > height * 1.01
+            fails += style.layout == "cxcywh" and min(x1, y1) < -0.01 * width
     splits = record.splits
     counter["readings", splits, "records"] += 1
     counter["readings", splits, "boxes"] += len(boxes)

@@ -16,19 +16,22 @@ from dsclean.wording import count, did_you_mean, quoted, short
 
 
 @rule("label-unknown", "error", "repair quarantine", Stage.LABELS)
-def label_unknown(subject: Subject) -> Iterator[Fault]:
+def label_unknown(subject: Subject, *, refuse: tuple[str, ...] = ()) -> Iterator[Fault]:
     """A label that is not in the dataset's label list, or that your `rename` table replaces.
 
-    With no list, any label is known. The repair is the `rename` table in the settings.
+    With no list, any label is known except those in `refuse`.
+    The repair is the `rename` table in the settings.
     """
     known, rename = subject.record.labels, subject.settings.rename
-    if known is None and not rename:
+    if known is None and not rename and not refuse:
         return
     for box in subject.boxes:
         label = box.label.strip()
         new = rename.get(box.label, rename.get(label))
         if new is not None and new != box.label:
             yield _renamed(box, new, subject)
+        elif box.label in refuse:
+            yield Fault(f"{quoted(box.label)} is a label that the trainer does not know", box=box)
         elif known is not None and label and label not in known.ids:
             same = [name for name in known.ids if _plain(name) == _plain(label)]
             hint = f" (did you mean {same[0]}?)" if same else did_you_mean(short(label), known.ids)

@@ -28,7 +28,7 @@ def crop_blank(subject: Subject) -> Iterator[Fault]:
 def count_frame_sizes(subject: Subject, counter: Counter[Any]) -> None:
     record = subject.record
     if subject.real and record.crop:
-        counter["crop-size", record.path if record.complete else "", subject.real] += 1
+        counter["crop-size", record.path, subject.real] += 1
     elif subject.real and record.sequence is not None:
         counter["frame-size", record.sequence, subject.real] += 1
 
@@ -50,7 +50,7 @@ def crop_size(survey: Survey) -> Iterator[DatasetFault]:
     if all(own == [common[path]] for path, own in sizes.items()):
         return
     for row in survey.rows():
-        expected = common.get(row.path, common.get(""))
+        expected = common.get(row.path)
         if row.crop and row.selected and row.size and row.size != expected:
             others = f"the others are {dimensions(*expected)}" if expected else "crops are square"
             yield DatasetFault(Fault(f"{row.image} is {dimensions(*row.size)}, but {others}"), row)

@@ -113,6 +113,12 @@ def image_folders(tree: Tree, folder: str, image_root: str | None) -> list[str]:
             for other in dict.fromkeys([folder, *_counterparts(tree, folder)])
             if tree.has_images(other) and (other == folder or _may_serve(tree, other, folder))
         ]
+    if not options:  # DVC leaves a stub in place of a folder that is not fetched
+        above = paths.parent(folder)
+        stubs = [name for name in tree.peek(above).files if name.endswith(".dvc")]
+        return [
+            paths.join(above, n[:-4]) for n in stubs if _IMAGE_FOLDER.match(n) and n.count(".") == 1
+        ][:1]
     if len(options) < 2:
         return options
     stems = [paths.stem(name) for name in sample_of_xml(tree, folder)]

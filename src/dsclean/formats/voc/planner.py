@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from dsclean import paths
 from dsclean.formats.base import Plan, Unit, batches, unit_size
-from dsclean.formats.labelmaps import find_label_list, read_label_list
+from dsclean.formats.labelmaps import find_label_list, is_label_list, read_label_list
 from dsclean.formats.textfiles import read_text
 from dsclean.formats.voc import layout
 from dsclean.formats.voc.lists import Entry, SplitList, entries, find_lists
@@ -17,6 +17,8 @@ from dsclean.model import Fault, LabelList
 from dsclean.settings import Settings
 from dsclean.splits import role, splits_of
 from dsclean.storage import Tree
+
+_FEW = 20  # deleted files, for which searching a list is quicker than resolving it
 
 
 @dataclass(slots=True)
@@ -46,6 +48,8 @@ class _Listed:
 def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     if focus is not None and all(paths.is_image(p) or _is_xml_file(tree, p) for p in focus):
         return _plan_files(tree, settings, focus)
+    if focus is not None and not any(is_label_list(tree.store, path) for path in focus):
+        return _plan_files_and_lists(tree, settings, focus)
     folders = layout.annotation_folders(tree)
     images = {folder: layout.image_folders(tree, folder, settings.image_root) for folder in folders}
     faults: list[Fault] = []
@@ -99,6 +103,25 @@ def _plan_files(tree: Tree, settings: Settings, focus: frozenset[str]) -> Plan:
     return Plan(lambda: units, sum(map(len, by_folder.values())), faults, state=[])
 
 
+def _plan_files_and_lists(tree: Tree, settings: Settings, focus: frozenset[str]) -> Plan:
+    """A deleted XML file, or a changed list, is wrong only if a list names what is not there."""
+    present = frozenset(p for p in focus if paths.is_image(p) or _is_xml_file(tree, p))
+    found, listed = _plan_files(tree, settings, present), _Listed()
+    gone = {paths.stem(path) for path in focus - present if _is_xml(path)}
+    folders = layout.annotation_folders(tree)
+    images = {folder: layout.image_folders(tree, folder, settings.image_root) for folder in folders}
+    for split_list in find_lists(tree, folders) if folders else ():
+        file = read_text(tree.store, split_list.path, settings)
+        found.faults += file.faults
+        lines = file.lines
+        if split_list.path not in focus and len(gone) <= _FEW:
+            lines = [line if any(stem in line for stem in gone) else "" for line in lines]
+        own = list(entries(tree, split_list, lines))
+        _enter(tree, split_list, own, images, listed, is_partial=lines is not file.lines)
+    units = [*found.units(), Unit(Batch((), (), None, list(listed.absent.values())))]
+    return Plan(lambda: units, (found.records or 0) + len(listed.absent), found.faults, state=[])
+
+
 def _is_xml(name: str) -> bool:
     return name[-4:].lower() == ".xml"
 
@@ -139,9 +162,10 @@ def _enter(
     listed_entries: Iterable[Entry],
     images: dict[str, list[str]],
     listed: _Listed,
+    is_partial: bool = False,
 ) -> None:
     splits = (split_list.split,) if split_list.split else ()
-    missing, any_found = [], False
+    missing, any_found = [], is_partial
     for entry in listed_entries:
         if entry.position is None:
             missing.append(entry)

@@ -1,0 +1,75 @@
+"""Checks the records that a set of changed files touches, in whichever datasets they lie."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from dsclean import paths
+from dsclean.engine.executors import open_runner
+from dsclean.engine.scan import scan_source
+from dsclean.engine.source import Source
+from dsclean.errors import UsageError
+from dsclean.hook.datasets import find_datasets
+from dsclean.hook.git import Repository, open_repository
+from dsclean.hook.narrowing import narrow
+from dsclean.model import Finding
+from dsclean.report import Report
+from dsclean.storage import LocalStore
+
+_RECORDS_WITHOUT_WORKERS = 100  # fewer are checked before a worker could start
+
+
+def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
+    """Paths in the report are relative to the working directory."""
+    repository = open_repository()
+    deleted = repository.deleted_files() if repository else []
+    given = [os.path.abspath(file) for file in files]
+    for file, path in zip(files, given, strict=True):
+        if not os.path.lexists(path) and not paths.suffix(path):
+            raise UsageError(f"{file} does not exist; give the changed files")
+    # pre-commit passes a submodule as a folder; by hand, a folder calls for a scan.
+    folders = [file for file in files if os.path.isdir(file)]
+    if folders and not os.environ.get("PRE_COMMIT"):
+        raise UsageError(f"{folders[0]} is a folder; give files, or use dsclean scan")
+    changed = sorted({*given, *deleted})
+    top = LocalStore(repository.top) if repository else None
+    return _merge([_check(source, repository) for source in find_datasets(changed, top, options)])
+
+
+def _check(source: Source, repository: Repository | None) -> Report:
+    plan, selection = narrow(source, repository)
+    few = plan.records is not None and plan.records <= _RECORDS_WITHOUT_WORKERS
+    settings = source.settings
+    with open_runner(replace(settings, jobs=0, scheduler=None) if few else settings) as runner:
+        use_cache = not few and not settings.scheduler
+        scan = scan_source(source, plan, runner, selection, use_cache=use_cache, whole=False)
+    scan.ledger.close()
+    return scan.report
+
+
+def _merge(reports: list[Report]) -> Report:
+    reports = [report for report in reports if report.records or report.findings]
+    formats = {report.format for report in reports}
+    merged = Report(formats.pop() if len(formats) == 1 else None, [], [], 0, 0, root=os.getcwd())
+    for report in reports:
+        merged.findings += [_from_here(finding, report.root) for finding in report.findings]
+        merged._failing += [_from_here(finding, report.root) for finding in report._failing]
+        merged.quarantined += report.quarantined
+        merged.records += report.records
+        merged.boxes += report.boxes
+        merged.repaired += report.repaired
+        merged.skipped += [line for line in report.skipped if line not in merged.skipped]
+        merged.notices += report.notices
+    merged.findings.sort(key=lambda f: (("error", "warning", "note").index(f.severity), f.rule))
+    return merged
+
+
+def _from_here(finding: Finding, root: str) -> Finding:
+    path = os.path.join(root, finding.path or "")
+    # Across drives there is no relative path.
+    if os.path.splitdrive(path)[0].lower() == os.path.splitdrive(os.getcwd())[0].lower():
+        path = os.path.relpath(path)
+    return replace(finding, path=path.replace(os.sep, "/"))

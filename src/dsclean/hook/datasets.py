@@ -1,0 +1,50 @@
+"""Groups changed files by the dataset that they belong to."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from dsclean import paths
+from dsclean.config import load_settings
+from dsclean.engine.source import Source, is_absorbed, make_source
+from dsclean.formats import candidates
+from dsclean.storage import LocalStore, Tree
+
+# Once this many files of one kind in a folder had the same home, the rest share it. Asking
+# every format about every file would make --all-files slow.
+_ENOUGH_ALIKE = 3
+_KINDS_IN_BULK = frozenset({".xml", ".txt", *paths.IMAGE_TYPES})
+
+
+def find_datasets(
+    files: Sequence[str], repository: LocalStore | None, options: Mapping[str, Any]
+) -> Iterator[Source]:
+    """`files` are absolute. Those that belong to no dataset are passed over."""
+    settings_at = cache(lambda folder: load_settings(folder, options))
+    settings_at(os.getcwd())  # a bad option or settings file is said even if nothing changed
+    trees: dict[str, Tree] = {}
+    datasets: dict[tuple[str, str], set[str]] = {}
+    seen: dict[tuple[str, str], Counter[tuple[tuple[str, str], ...]]] = {}
+    for file in files:
+        top, path = LocalStore(file).from_top()
+        if repository and file.startswith(os.path.join(repository.root, "")):
+            top, path = repository, os.path.relpath(file, repository.root).replace(os.sep, "/")
+        if paths.is_system_file(paths.name(path)):
+            continue
+        tree = trees.setdefault(top.root, Tree(top))
+        earlier = seen.setdefault((os.path.dirname(file), paths.suffix(path)), Counter())
+        homes, times = next(iter(earlier.most_common(1)), ((), 0))
+        if not homes or times < _ENOUGH_ALIKE or paths.suffix(path) not in _KINDS_IN_BULK:
+            formats = candidates(settings_at(os.path.dirname(file)).format)
+            found = {name: module.locate(tree, path) for name, module in formats.items()}
+            roots = {name: location.root for name, location in found.items() if location}
+            homes = tuple(h for h in roots.items() if not is_absorbed(tree, path, h[0], roots))
+            earlier[homes] += 1
+        for name, root in homes:
+            datasets.setdefault((name, top.at(root).root), set()).add(paths.relative(path, root))
+    for (name, root), focus in datasets.items():
+        yield make_source(Tree(LocalStore(root)), name, settings_at(root), frozenset(focus))
