@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from math import fsum
 
-from dsclean.model import Fault, Record
+from dsclean.model import Evidence, Fault, Record
 from dsclean.rules.registry import Stage, adviser, rule
 from dsclean.rules.subject import Subject, called, written
 from dsclean.rules.survey import Survey
@@ -84,12 +84,17 @@ def _crop_weight(side: int, chance: float) -> float:
     return min(side, 1e9) + min(chance, 0.9999)
 
 
+def crop_chance(found: Fault | Evidence) -> float:
+    """That one pass over the image allocates a crop above the budget."""
+    return found.weight % 1
+
+
 @adviser
 def advise_on_crops(survey: Survey) -> Iterator[str]:
     found = [each for each in survey.evidence if each.finding.rule == "crop-too-large"]
     if not found:
         return
-    crashes, budget = fsum(each.weight % 1 for each in found), survey.settings.host_memory
+    crashes, budget = fsum(map(crop_chance, found)), survey.settings.host_memory
     rate = f"{crashes:,.1f}" if crashes >= 1 else f"{crashes:.2g}"
     how = "clean" if found[0].finding.severity == "error" else "clean --error crop-too-large"
     yield (

@@ -1,0 +1,126 @@
+"""dsclean why"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterator
+
+from dsclean.cli.parser import settings_of
+from dsclean.cli.show import emit, emit_json, repeat_command, suggested_out
+from dsclean.config import load_settings
+from dsclean.output.text import SHOWN_PER_RULE
+from dsclean.report import SCHEMA_VERSION
+from dsclean.why.crash import Crash, find_crash
+from dsclean.why.explain import Explanation, explain
+from dsclean.wording import command, count, printable
+
+_VERDICTS = {
+    "data": "The cause is in the data.",
+    "environment": "The cause is the environment, not the data.",
+    "unknown": "The cause is unknown.",
+}
+
+
+def run(arguments: argparse.Namespace) -> int:
+    settings = load_settings(arguments.path, settings_of(arguments))
+    crash = find_crash(arguments.log, settings.encoding)
+    found = explain(crash, arguments.path, settings, progress=sys.stderr.isatty())
+    fixing = _fixing_command(found, arguments)
+    if arguments.output_format == "json":
+        emit_json(_document(crash, found, fixing))
+    else:
+        emit(map(printable, _lines(crash, found, fixing, arguments)))
+    return 0
+
+
+def _fixing_command(found: Explanation, arguments: argparse.Namespace) -> str | None:
+    if found.fix is None or found.fix.obstacle:
+        return None
+    words = found.fix.words
+    # The user's own options are repeated, except where the fix needs another value.
+    own = argparse.Namespace(**vars(arguments))
+    own.ignore = [name for name in arguments.ignore or () if name not in words] or None
+    replaced = [
+        key
+        for key in ("host_memory", "gpu_memory", "images")
+        if f"--{key.replace('_', '-')}" in words
+    ]
+    out = suggested_out(arguments.path)
+    line = repeat_command("clean", arguments.path, own, "--out", out, without=replaced)
+    return f"{line} {command(*words)}".rstrip()
+
+
+def _document(crash: Crash, found: Explanation, fixing: str | None) -> dict[str, object]:
+    obstacle = [found.fix.obstacle] if found.fix and found.fix.obstacle else []
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "verdict": found.verdict,
+        "explanation": found.text,
+        "records": found.records,
+        "signature": crash.signature and crash.signature.name,
+        "message": crash.quote,
+        "evidence": [
+            {"record": s.id, "path": s.path, "line": s.line, "rule": s.rule, "reason": s.reason}
+            for s in found.suspects
+        ],
+        "ruled_out": found.ruled_out,
+        "unchecked": found.unchecked,
+        "remarks": [*found.remarks, *obstacle],
+        "passed_over": crash.passed_over,
+        "advice": found.advice,
+        "command": fixing,
+    }
+
+
+def _lines(
+    crash: Crash, found: Explanation, fixing: str | None, arguments: argparse.Namespace
+) -> Iterator[str]:
+    if crash.quote:
+        yield from (f"In the log: {crash.quote}", "")
+    opening = _VERDICTS[found.verdict]
+    if found.verdict == "data" and not found.suspects:
+        opening = "This message mostly comes from the data."
+    elif found.verdict == "data" and crash.signature and crash.signature.kind == "vague":
+        opening = "The cause may be in the data."
+    yield f"{opening} {found.text}"
+    if found.suspects:
+        yield ""
+        if records := found.records:
+            yield (
+                f"{count(len(records), 'record')} can cause "
+                f"it{', likeliest first' * (len(records) > 1)}:"
+            )
+        shown = found.suspects if arguments.all else found.suspects[:SHOWN_PER_RULE]
+        yield from (f"  {suspect}" for suspect in shown)
+        if rest := len(found.suspects) - len(shown):
+            yield f"  … and {rest:,} more (--all shows them)"
+    if closing := [*_notes(crash, found), *_next_step(found, fixing, arguments)]:
+        yield from ("", *closing)
+
+
+def _notes(crash: Crash, found: Explanation) -> Iterator[str]:
+    if found.ruled_out:
+        yield f"Ruled out: {'; '.join(found.ruled_out)}."
+    yield from (f"Not checked: {words[:1].lower()}{words[1:]}" for words in found.unchecked)
+    yield from (f"Also in the log, but not the crash: {quote}" for quote in crash.passed_over[-3:])
+    yield from found.remarks
+    if found.advice:
+        yield found.advice
+
+
+def _next_step(
+    found: Explanation, fixing: str | None, arguments: argparse.Namespace
+) -> Iterator[str]:
+    if found.fix and fixing:
+        yield f"Next, to {found.fix.effect}: {fixing}"
+    elif found.fix:
+        yield f"Next: {found.fix.obstacle}"
+    elif found.wants_dataset:
+        aim = "name the records" if found.verdict == "data" else "check the data"
+        log = (
+            f"./{arguments.log}" if arguments.log[1:] and arguments.log[0] == "-" else arguments.log
+        )
+        yield f"Next, to {aim}, give the dataset too: {command('dsclean', 'why', log, 'PATH')}"
+    elif found.verdict == "unknown" and arguments.path is None:
+        yield "Next, to check the data all the same: dsclean scan PATH"

@@ -1,0 +1,1 @@
+"""Explains a training crash: reads its log, and looks for the records behind it."""

@@ -1,0 +1,85 @@
+"""What an inquiry into a crash is given, and what it answers."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from dsclean.engine.scan import Scan
+from dsclean.model import Key
+from dsclean.settings import RuleSetting, Settings
+from dsclean.why.crash import Crash
+from dsclean.why.signatures import Signature
+
+
+class Changes(NamedTuple):
+    """Settings on top of the user's: for a scan, or as options of the fixing command."""
+
+    errors: Sequence[str] = ()
+    options: Mapping[str, Mapping[str, Any]] = {}  # by rule, in kebab case
+    budgets: Mapping[str, int] = {}  # host_memory, gpu_memory
+    images: str | None = None  # default: as much as the signature needs
+
+    def applied_to(self, settings: Settings) -> Settings:
+        rules = dict(settings.rules)
+        for name in self.errors:
+            rules[name] = rules.get(name, RuleSetting())._replace(severity="error")
+        for name, options in self.options.items():
+            own = rules.get(name, RuleSetting())
+            added = {key.replace("-", "_"): value for key, value in options.items()}
+            rules[name] = own._replace(options={**own.options, **added})
+        budgets: dict[str, Any] = dict(self.budgets)
+        return replace(settings, rules=rules, **budgets)
+
+    def words(self) -> Iterator[str]:
+        for name in self.errors:
+            yield from ("--error", name)
+        for name, options in self.options.items():
+            for key, value in options.items():
+                yield from ("--set", f"{name}.{key}={json.dumps(value, ensure_ascii=False)}")
+        for key, size in self.budgets.items():
+            written = f"{size >> 30}G" if size % 2**30 == 0 else f"{size >> 20}M"
+            yield from (f"--{key.replace('_', '-')}", written)
+        if self.images:
+            yield from ("--images", self.images)
+
+
+class Suspect(NamedTuple):
+    """A record, or with no id a file or the dataset, and the evidence against it."""
+
+    id: str | None
+    key: Key | None
+    path: str | None
+    line: int | None
+    reason: str
+    rule: str  # the one that makes `clean` deal with it
+
+    def __str__(self) -> str:
+        place = (self.path or "dataset") + (f":{self.line}" if self.line else "")
+        named = f" ({self.id})" if self.id not in (None, self.path) else ""
+        return f"{place}{named}: {self.reason}"
+
+
+@dataclass(slots=True)
+class Blame:
+    suspects: list[Suspect] = field(default_factory=list)  # likeliest first
+    options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    budgets: Mapping[str, int] = field(default_factory=dict)
+    ruled_out: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    environment: str = ""  # says why, if the inquiry showed that the data is not the cause
+
+
+class Case(NamedTuple):
+    crash: Crash
+    signature: Signature
+    settings: Settings  # the user's
+    scan: Callable[[Changes], Scan]  # open until the explanation is complete
+
+
+def budget_below(size: int) -> int:
+    """A round budget that an allocation of `size` exceeds."""
+    unit = 2**30 if size > 2**33 else 2**20
+    return max((size - 1) // unit * unit, 2**20)

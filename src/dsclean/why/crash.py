@@ -1,0 +1,188 @@
+"""Finds the crash in a log, among the harmless messages and earlier runs."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dsclean.errors import UsageError
+from dsclean.why.logs import AFTER, BEFORE, Window, readable, windows
+from dsclean.why.signatures import Signature, load_signatures
+from dsclean.wording import short
+
+_ONE_CRASH = 64 * 1024  # the length that one crash's tracebacks stay within
+_MOST_REPEATS = 2000  # of a warning, whose clues are kept
+_ERROR = re.compile(r"(?:Error|Exception|Interrupt)(?::[ \t]|[ \t]*(?=[\r\n]|\Z))[^\r\n]{0,300}")
+_ERROR_CUES = ("Error", "Exception", "Interrupt")
+# What launchers and loaders say after the real cause, however much later.
+_AFTERMATH = re.compile(
+    r"ChildFailed|CalledProcess|ProcessExited|ProcessRaised|BrokenPipe|ConnectionReset|EOFError|"
+    r"KeyboardInterrupt|DataLoader worker|[Bb]locking queue|consumer|reader.{0,40}exception|NCCL"
+)
+_PROGRESS = re.compile(r"(?i)\b(?:iter|iteration|step|epoch)\W{0,3}\d|\d ?(?:it/s|s/it)")
+_FILE = re.compile(r"[^\s'\"(\[=]+\.(?i:jpe?g|png|bmp|webp|xml|txt|json|(?:tf)?records?)\b[-\w]*")
+
+
+class Hit(NamedTuple):
+    """A message in the log. Its texts are raw, as in a window."""
+
+    start: int
+    end: int
+    before: str
+    matched: str
+    after: str
+    groups: dict[str, str]
+
+    @property
+    def context(self) -> str:
+        return self.before + self.matched + self.after
+
+    @property
+    def quote(self) -> str:
+        """The line on which it ends."""
+        opening = re.split(r"[\r\n]", self.before + self.matched.rstrip())[-1]
+        opening = opening[-max(len(self.matched) + 60, 120) :]
+        line = opening + re.split(r"[\r\n]", self.after[:100])[0]
+        return short(" ".join(readable(line).lstrip("\ufeff").split()), 240)
+
+
+@dataclass(slots=True)
+class Crash:
+    signature: Signature | None = None  # None if the log's error is not a known one
+    quote: str = ""  # empty if the log shows no error at all
+    context: str = ""
+    # The named groups of the message, and of its repeats if it is a warning, latest first.
+    clues: list[dict[str, str]] = field(default_factory=list)
+    files_nearby: list[str] = field(default_factory=list)  # nearest first
+    passed_over: list[str] = field(default_factory=list)  # known messages that are not the crash
+
+    def clue(self, name: str) -> str | None:
+        return next(iter(self.all_of(name)), None)
+
+    def all_of(self, name: str) -> list[str]:
+        return list(dict.fromkeys(clues[name] for clues in self.clues if name in clues))
+
+
+def find_crash(log: str, encoding: str | None = None) -> Crash:
+    signatures = {signature.name: signature for signature in load_signatures()}
+    cues = {cue for signature in signatures.values() for cue in signature.cues}
+    last: dict[str, Hit] = {}
+    repeats: dict[str, dict[tuple[tuple[str, str], ...], None]] = {}
+    error, is_blank = None, True
+    for window in windows(log):
+        is_blank = is_blank and not window.text.strip()
+        present = {cue for cue in cues if cue in window.text}
+        for name, signature in signatures.items():
+            for hit in () if present.isdisjoint(signature.cues) else _hits(signature, window):
+                last[name] = hit
+                if signature.kind == "warning":
+                    seen = repeats.setdefault(name, {})
+                    if len(seen) < _MOST_REPEATS:
+                        seen[tuple(hit.groups.items())] = None
+        error = _last_error(window) or error
+    if is_blank:
+        raise UsageError(
+            f"the log {log} is empty; crashes go to standard error, so capture it with 2>&1"
+        )
+    chosen = _choose(last, error, signatures)
+    others = [hit for hit in last.values() if not (chosen and _overlap(hit, last[chosen]))]
+    passed_over = list(dict.fromkeys(hit.quote for hit in sorted(others, key=lambda h: h.end)))
+    if chosen is None:
+        return Crash(quote=error.quote if error else "", passed_over=passed_over)
+    hit = last[chosen]
+    groups = [hit.groups, *map(dict, reversed(repeats.get(chosen, {})))]
+    nearby = _FILE.findall(hit.before[-1000:] + hit.matched)[::-1] + _FILE.findall(hit.after[:400])
+    return Crash(
+        signatures[chosen],
+        hit.quote,
+        hit.context,
+        [{key: readable(value, encoding) for key, value in each.items()} for each in groups],
+        [readable(name, encoding) for name in nearby],
+        [quote for quote in passed_over if quote != hit.quote],
+    )
+
+
+def _own_matches(pattern: re.Pattern[str], window: Window, most: int) -> deque[re.Match[str]]:
+    found = pattern.finditer(window.text)
+    return deque((match for match in found if window.start < match.end() <= window.end), most)
+
+
+def _hit(match: re.Match[str], window: Window) -> Hit:
+    start, end = match.span()
+    groups = {name: value for name, value in match.groupdict().items() if value is not None}
+    before, after = window.text[max(start - BEFORE, 0) : start], window.text[end : end + AFTER]
+    # Ultralytics names the image ahead of any of its complaints.
+    if "ignoring corrupt" in before[-40:] and (names := _FILE.findall(before[-500:])):
+        groups.setdefault("file", names[-1])
+    return Hit(window.offset + start, window.offset + end, before, match[0], after, groups)
+
+
+def _hits(signature: Signature, window: Window) -> Iterator[Hit]:
+    has_clues = signature.kind == "warning" and signature.pattern.groups
+    for match in _own_matches(signature.pattern, window, _MOST_REPEATS if has_clues else 4):
+        hit = _hit(match, window)
+        if not signature.near or re.search(signature.near, _own_lines(hit)):
+            yield hit
+
+
+def _own_lines(hit: Hit) -> str:
+    """Without the progress lines before it, in which `loss_rpn` or `size` mean nothing."""
+    marks = deque(_PROGRESS.finditer(hit.before), 1)
+    before = hit.before[marks[0].end() :] if marks else hit.before
+    if marks and (rest := re.search(r"[\r\n]|Traceback", before)):
+        before = before[rest.start() :]
+    return before + hit.matched + _PROGRESS.split(hit.after)[0]
+
+
+def _last_error(window: Window) -> Hit | None:
+    if any(cue in window.text for cue in _ERROR_CUES):
+        for match in reversed(_own_matches(_ERROR, window, 50)):
+            line = window.text[max(match.start() - 30, 0) : match.end()]
+            if not _AFTERMATH.search(line):
+                return _hit(match, window)
+    return None
+
+
+def _choose(last: dict[str, Hit], error: Hit | None, known: dict[str, Signature]) -> str | None:
+    # `max` keeps the first of equals, which is the earlier entry in the file.
+    names = [name for name in known if name in last]
+    crashes = [name for name in names if known[name].kind != "warning"]
+    if crashes:
+        latest = max(crashes, key=lambda name: last[name].end)
+        if not (error and _training_went_on(last[latest], error)):
+            return _cause_of(latest, crashes, last, known)
+    warnings = [name for name in names if name not in crashes]
+    if error:  # then a warning is the crash only if it was raised, or the error was survived
+        warnings = [
+            name
+            for name in warnings
+            if _overlap(last[name], error) or _training_went_on(error, last[name])
+        ]
+    return max(warnings, key=lambda name: last[name].end, default=None)
+
+
+def _cause_of(
+    latest: str, crashes: list[str], last: dict[str, Hit], known: dict[str, Signature]
+) -> str:
+    if known[latest].kind != "vague":
+        return latest
+    causes = [
+        name
+        for name in crashes
+        if name in known[latest].follows
+        or (known[name].kind == "crash" and not _training_went_on(last[name], last[latest]))
+    ]
+    return max(causes, key=lambda name: last[name].end, default=latest)
+
+
+def _training_went_on(earlier: Hit, later: Hit) -> bool:
+    distance = later.start - earlier.end
+    between = earlier.after[: max(distance, 0)]
+    return distance > _ONE_CRASH or len(_PROGRESS.findall(between)) >= 2
+
+
+def _overlap(one: Hit, other: Hit) -> bool:
+    return one.start < other.end and other.start < one.end

@@ -1,0 +1,248 @@
+"""Inquiries that choose among the findings of a signature's rules, by the clues in the log."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from math import isclose, isfinite
+from typing import Any, NamedTuple
+
+from dsclean import paths
+from dsclean.engine.scan import Scan
+from dsclean.model import Box, Evidence, Record, Size
+from dsclean.rules import RULES
+from dsclean.rules.memory import is_trained_on
+from dsclean.rules.registry import Stage
+from dsclean.rules.subject import values_of
+from dsclean.why.case import Blame, Case, Changes, Suspect
+from dsclean.why.crash import Crash
+from dsclean.wording import count, quoted, some
+
+_NUMBER = re.compile(r"(?<![\w.])-?\d+\.?\d*(?:e[-+]?\d+)?")
+_FRAME_HEADER = 12  # TensorFlow names the payload's offset if that is what failed
+
+
+class Lead(NamedTuple):
+    """A finding, with its record as it is in the source."""
+
+    evidence: Evidence
+    record: Record | None = None
+    real: Size | None = None
+
+    @property
+    def boxes(self) -> list[Box]:
+        """The one that the finding is about, or else all."""
+        boxes = self.record.boxes if self.record else []
+        return [box for box in boxes if self.evidence.box in (None, box.at)]
+
+    @property
+    def frames(self) -> list[Size]:
+        """Every size by which a loader may have divided the boxes."""
+        if self.record is None or self.record.style.space != "pixels":
+            return [(1, 1)]
+        sizes = [self.real, self.record.size and (self.record.size.width, self.record.size.height)]
+        if self.real and self.evidence.finding.rule == "image-rotated":
+            sizes.append((self.real[1], self.real[0]))
+        return [size for size in sizes if size and size[0] > 0 and size[1] > 0]
+
+
+def suspect_of(evidence: Evidence) -> Suspect:
+    found = evidence.finding
+    reason = f"{found.rule}: {found.message.rpartition('; clean ')[0] or found.message}"
+    return Suspect(found.record, evidence.key, found.path, found.line, reason, found.rule)
+
+
+def by_findings(case: Case, could_cause: Callable[[Lead], bool] = lambda _: True) -> Blame:
+    signature, crash = case.signature, case.crash
+    options: dict[str, Mapping[str, Any]] = dict(signature.options)
+    if fields := crash.all_of("field"):
+        options["field-missing"] = {"fields": fields}
+    scan = case.scan(Changes([*signature.rules, *signature.rule_out], options))
+    blame = Blame(options=options)
+    leads = _leads(case, scan)
+    fitting = [lead for lead in leads if could_cause(lead) and _has_literal(lead, crash)]
+    chosen = fitting
+    if files := crash.all_of("file"):
+        named = _Names(files)
+        chosen = [lead for lead in fitting if not lead.record or named.rank(lead) is not None]
+        if not chosen:
+            blame.remarks.append(f"Nothing explains it in {some(files)}, which the log names.")
+    for fits in (_has_box, _has_value, _has_size, _has_line):
+        # An augmentation may have changed the numbers, so a miss clears nobody.
+        chosen = [lead for lead in chosen if fits(lead, crash)] or chosen
+    nearby = _Names([*files, *crash.files_nearby])
+    chosen.sort(key=lambda lead: _rank(lead, case, nearby))
+    blame.suspects = [suspect_of(lead.evidence) for lead in chosen]
+    _account_for_the_rest(case, scan, leads, blame)
+    return blame
+
+
+def by_range(case: Case) -> Blame:
+    """Only a box that passes the limit in the log can have failed its check."""
+    limit = case.crash.clue("limit")
+
+    def passes_limit(lead: Lead) -> bool:
+        values = list(_fractions(lead))
+        if limit is not None:
+            return lead.record is None or any(value > float(limit) for value in values)
+        return not values or any(not 0 <= value <= 1 for value in values)
+
+    return by_findings(case, passes_limit)
+
+
+def by_offset(case: Case) -> Blame:
+    offset = int(case.crash.clue("offset") or 0)
+
+    def lies_there(lead: Lead) -> bool:
+        stated = re.search(r"(?:byte|offset) (\d[\d,]*)", lead.evidence.finding.message)
+        return bool(stated and offset - int(stated[1].replace(",", "")) in (0, _FRAME_HEADER))
+
+    blame = by_findings(case, lies_there)
+    if not blame.suspects and offset == 0 and (packed := _compressed_shard(case)):
+        blame.environment = (
+            f"{packed[0]} is compressed, and the reader was not told: give it "
+            f'compression_type="{packed[1]}".'
+        )
+    return blame
+
+
+def _compressed_shard(case: Case) -> tuple[str, str] | None:
+    scan = case.scan(Changes(case.signature.rules))
+    shards = {row.path for row in scan.ledger.rows()} if scan.source.format == "tfrecord" else ()
+    for path in sorted(shards):
+        head = scan.source.tree.store.head(path, 8)
+        # A plain shard opens with a length, whose upper bytes are zero.
+        if any(head[4:]) or head.startswith(b"\x1f\x8b\x08"):
+            return path, "GZIP" if head.startswith(b"\x1f\x8b") else "ZLIB"
+    return None
+
+
+def _leads(case: Case, scan: Scan) -> list[Lead]:
+    only = case.signature.only
+    found = [
+        each
+        for each in scan.evidence
+        if each.finding.rule in case.signature.rules
+        and re.search(only.get(each.finding.rule, ""), each.finding.message)
+    ]
+    keys = {each.key for each in found if each.key}
+    if not keys:
+        return [Lead(each) for each in found]
+    records = {}
+    for record in scan.reread({each.unit for each in found if each.unit is not None}):
+        if record.key in keys:
+            record.image_data = None
+            records[record.key] = record
+    sizes = {row.key: row.size for row in scan.ledger.rows() if row.key in keys}
+    return [Lead(e, records.get(e.key), sizes.get(e.key)) if e.key else Lead(e) for e in found]
+
+
+class _Names:
+    """Paths from the log. They are another machine's, so only their ends can be compared."""
+
+    def __init__(self, files: list[str]) -> None:
+        self._by_name: dict[str, list[tuple[int, list[str]]]] = {}
+        for index, file in enumerate(files):
+            parts = _parts(file)
+            self._by_name.setdefault(parts[-1], []).append((index, parts))
+
+    def rank(self, lead: Lead) -> tuple[int, int] | None:
+        """Lower for more parts in common, then for an earlier name. None if it is not named."""
+        record, finding = lead.record, lead.evidence.finding
+        own = [_parts(name) for name in (finding.path, record and record.image) if name]
+        if finding.rule == "filename-mismatch":
+            own += map(_parts, re.findall(r'"([^"]+)"', finding.message))
+        ranks = [
+            (-sum(a == b for a, b in zip(parts[::-1], other[::-1], strict=False)), index)
+            for parts in own
+            for index, other in self._by_name.get(parts[-1], ())
+        ]
+        return min(ranks, default=None)
+
+
+def _parts(path: str) -> list[str]:
+    return re.split(r"[\\/]+", paths.fold(path))
+
+
+def _rank(lead: Lead, case: Case, nearby: _Names) -> tuple[tuple[int, int], bool, int]:
+    evaluated = lead.record is not None and not is_trained_on(lead.record)
+    order = list(case.signature.rules).index(lead.evidence.finding.rule)
+    return nearby.rank(lead) or (0, 0), evaluated, order
+
+
+def _has_literal(lead: Lead, crash: Crash) -> bool:
+    literal = (crash.clue("literal") or "").strip()
+    if lead.evidence.box is not None and any(
+        literal == str(t).strip() for b in lead.boxes for t in b.text
+    ):
+        return True
+    return not literal or bool(
+        re.search(rf"(?<![\w.]){re.escape(literal)}(?![\w.])", lead.evidence.finding.message)
+    )
+
+
+def _fractions(lead: Lead) -> Iterator[float]:
+    for box in lead.boxes if lead.record else ():
+        for width, height in lead.frames:
+            corners = box.x1 / width, box.y1 / height, box.x2 / width, box.y2 / height
+            yield from filter(isfinite, corners)
+            if lead.record and lead.record.style.layout == "cxcywh":
+                yield from filter(isfinite, values_of(corners, lead.record.style))
+
+
+def _has_value(lead: Lead, crash: Crash) -> bool:
+    values = [float(value) for value in crash.all_of("value")]
+    return any(isclose(own, value, abs_tol=2e-4) for own in _fractions(lead) for value in values)
+
+
+def _has_box(lead: Lead, crash: Crash) -> bool:
+    """As it is, normalised, or resized, and flipped or not."""
+    logged = [float(number) for number in _NUMBER.findall(crash.clue("box") or "")][:4]
+    for box in lead.boxes if len(logged) == 4 else ():
+        scale = logged[3] / box.y2 if box.y2 else logged[2] / box.x2 if box.x2 else 1
+        readings = [([value * scale for value in box.corners], 0.003)]
+        for width, height in lead.frames:
+            x1, y1, x2, y2 = box.x1 / width, box.y1 / height, box.x2 / width, box.y2 / height
+            mirrored = [(width - box.x2) * scale, box.y1 * scale, (width - box.x1) * scale]
+            readings += [([x1, y1, x2, y2], 0), ([*mirrored, box.y2 * scale], 0.003)]
+        for own, slack in readings:
+            pairs = zip(own, logged, strict=True)
+            if all(isclose(a, b, rel_tol=slack, abs_tol=2e-4) for a, b in pairs):
+                return True
+    return False
+
+
+def _has_size(lead: Lead, crash: Crash) -> bool:
+    logged = [float(crash.clue(side) or 0) for side in ("width", "height")]
+    return lead.real is not None and sorted(lead.real) == sorted(logged)
+
+
+def _has_line(lead: Lead, crash: Crash) -> bool:
+    return str(lead.evidence.finding.line) == crash.clue("line")
+
+
+def _account_for_the_rest(case: Case, scan: Scan, leads: list[Lead], blame: Blame) -> None:
+    blamed = {suspect.key for suspect in blame.suspects}
+    if spared := {lead.evidence.key for lead in leads} - blamed:
+        clues = [v for k, v in case.crash.clues[0].items() if k in ("offset", "literal", "value")]
+        blame.remarks.append(
+            f"Not blamed: {count(len(spared), 'record')} with such a fault, but not with the "
+            f"details in the log{f' ({quoted(clues[0])})' if clues else ''}; dsclean scan "
+            "lists faults."
+        )
+    found = {each.finding.rule for each in scan.evidence}
+    blind = scan.source.settings.images == "none" or "dataset-layout" in found
+    for name in [*case.signature.rules, *case.signature.rule_out]:
+        needs_image = RULES[name].stage == Stage.IMAGE or name in (
+            "size-mismatch",
+            "dataset-layout",
+        )
+        if name not in found and not (blind and needs_image):
+            blame.ruled_out.append(name)
+        elif name in found and name in case.signature.rule_out:
+            own = [each for each in scan.evidence if each.finding.rule == name]
+            records = count(len({each.key for each in own}), "record")
+            blame.remarks.append(
+                f"Not ruled out, though the log does not point to it: {records} with {name}, "
+                f"such as {own[0].finding.record or own[0].finding.path}."
+            )

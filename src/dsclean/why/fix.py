@@ -1,0 +1,71 @@
+"""The options with which `clean` deals with the blamed records, tried before they are shown."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import islice
+from typing import NamedTuple
+
+from dsclean.engine.policy import Policy
+from dsclean.engine.scan import Scan
+from dsclean.output.text import cleaning_words
+from dsclean.report import refusal
+from dsclean.why.case import Blame, Case, Changes
+
+
+class Fix(NamedTuple):
+    words: tuple[str, ...] = ()  # options of `clean`
+    effect: str = ""  # such as "repair 2 records and quarantine 1"
+    obstacle: str = ""  # why there is no command
+
+
+def plan_fix(case: Case, blame: Blame, first: Scan) -> Fix:
+    rules = list(dict.fromkeys(suspect.rule for suspect in blame.suspects))
+    usual = Policy(case.settings, first.source.module.SEVERITIES).rules
+    if "dataset-layout" in rules:
+        return Fix(obstacle="point the trainer, and dsclean, to the folder with the images.")
+    bare = case.settings.images != "none" and _lacks_images(first)
+    changes = Changes(
+        [name for name in rules if usual[name].severity != "error"],
+        {name: options for name, options in blame.options.items() if name in rules},
+        blame.budgets,
+        "none" if bare else None,
+    )
+    trial = case.scan(changes)
+    # Some findings of a rule at error level are milder, unless the user names the rule.
+    if missed := _missed(blame, trial) - set(changes.errors):
+        changes = changes._replace(errors=[*changes.errors, *sorted(missed)])
+        trial = case.scan(changes)
+    if reason := refusal(trial.report, 1):
+        return Fix(obstacle=f"clean would refuse, because {reason}.")
+    if _missed(blame, trial):
+        return Fix(obstacle="edit the records named above, which clean cannot mend.")
+    words = list(changes.words())
+    if refusal(trial.report, case.settings.max_quarantine):
+        words += ["--max-quarantine", "1"]
+    # A clean that reads more of the images may find more, so the numbers would not hold.
+    is_exact = bare or trial.source.settings.images == case.settings.images
+    effect = cleaning_words(trial.report) if is_exact else "deal with this and any other error"
+    return Fix(tuple(words), effect)
+
+
+def _missed(blame: Blame, trial: Scan) -> set[str]:
+    """The rules of the suspects that `clean` would leave as they are."""
+    handled = {(e.key, e.finding.rule) for e in trial.evidence if e.finding.remedy}
+    withheld = {key for key, outcome in trial.outcomes.items() if outcome.quarantined}
+    return {
+        s.rule for s in blame.suspects if (s.key, s.rule) not in handled and s.key not in withheld
+    }
+
+
+def _lacks_images(scan: Scan) -> bool:
+    """Whether `clean` would stop at a copy of the annotations alone. Opens no image."""
+    if scan.source.settings.images != "none":
+        return any(finding.rule == "dataset-layout" for finding in scan.report.errors)
+    balance: Counter[tuple[str, ...]] = Counter()
+    for row in scan.ledger.rows():
+        if row.image:
+            balance[row.splits] += 1 if scan.source.tree.is_file(row.image) else -1
+    if balance:
+        return min(balance.values()) < 0
+    return not any(record.image_data for record in islice(scan.reread(), 20))
