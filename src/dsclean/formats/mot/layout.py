@@ -1,0 +1,106 @@
+"""Where a MOTChallenge set keeps its sequences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dsclean import paths
+from dsclean.formats.base import Location
+from dsclean.formats.sequences import sniff_widths
+from dsclean.formats.textfiles import sniff
+from dsclean.storage import Tree
+
+SEQINFO = "seqinfo.ini"
+FRAME_FOLDERS = ("img1", "img", "images", "imgs", "frames", "")
+
+
+def detect(tree: Tree) -> str | None:
+    return next((path for _, path in sequence_folders(tree)), None)
+
+
+def sequence_folders(tree: Tree, chosen: bool = False) -> Iterator[tuple[str, str]]:
+    """Each sequence's folder, and a file that shows it to be one. A folder may come twice.
+
+    With `chosen`, the user has named the format, so that a file's name is proof enough.
+    """
+    unproven, proven = [], chosen
+    for folder in tree.walk():
+        suffixes = tree.suffixes(folder)
+        if (
+            ".ini" in suffixes
+            and (info := named(tree, folder, SEQINFO))
+            and _is_seqinfo(tree, info)
+        ):
+            proven = True
+            yield folder, info
+        if ".txt" in suffixes and (path := named(tree, folder, "gt.txt")):
+            if _is_gt(tree, path):
+                proven = True
+                yield folder_of(path), path
+            elif chosen or folder_of(path) != folder:
+                unproven.append((folder_of(path), path))
+        # The test sequences of MOT15 have no seqinfo.ini.
+        path = named(tree, folder, "det.txt") if paths.name(folder) == "det" else None
+        if path and tree.has_images(paths.join(paths.parent(folder), "img1")):
+            yield paths.parent(folder), path
+    # A file too broken to recognise still counts among sound ones.
+    yield from unproven if proven else ()
+
+
+def named(tree: Tree, folder: str, name: str) -> str | None:
+    """The file of this name, in any letter case."""
+    return next(
+        (paths.join(folder, tree.names(folder)[i]) for i in tree.matches(folder, name)), None
+    )
+
+
+def gt_of(tree: Tree, folder: str) -> str | None:
+    inner = [f for f in tree.subfolders(folder) if paths.name(f).lower() == "gt"]
+    return next(filter(None, (named(tree, f, "gt.txt") for f in [*inner, folder])), None)
+
+
+def folder_of(gt: str) -> str:
+    folder = paths.parent(gt)
+    return paths.parent(folder) if paths.name(folder).lower() == "gt" else folder
+
+
+def is_seqmap(path: str) -> bool:
+    names = paths.name(path), paths.name(paths.parent(path))
+    return paths.suffix(path) == ".txt" and any("seqmap" in name.lower() for name in names)
+
+
+def _is_seqinfo(tree: Tree, path: str) -> bool:
+    head = sniff(tree.store, path).lower()
+    return "[sequence]" in head or "seqlength" in head
+
+
+def _is_gt(tree: Tree, path: str) -> bool:
+    """Text recognition and traffic sign sets have a gt.txt too."""
+    folder, widths = folder_of(path), sniff_widths(tree.store, path)
+    if widths & {9, 10} or (widths & {6, 7, 8} and folder != paths.parent(path)):
+        return True
+    return tree.is_file(paths.join(folder, SEQINFO)) or tree.is_folder(paths.join(folder, "img1"))
+
+
+def _is_sequence(tree: Tree, folder: str) -> bool:
+    tries = (paths.join(folder, name) for name in ("gt/gt.txt", "gt.txt"))
+    return _is_seqinfo(tree, paths.join(folder, SEQINFO)) or any(
+        tree.is_file(path) and _is_gt(tree, path) for path in tries
+    )
+
+
+def locate(tree: Tree, path: str) -> Location | None:
+    folder, name = paths.parent(path), paths.name(path).lower()
+    if name == "gt.txt":
+        return Location(folder_of(path)) if _is_gt(tree, path) else None
+    if name in (SEQINFO, "labels.txt"):
+        return Location(folder_of(path)) if _is_sequence(tree, folder_of(path)) else None
+    if is_seqmap(path):
+        root = paths.parent(folder) if "seqmap" in paths.name(folder).lower() else folder
+        inner = [paths.join(root, n) for n in tree.peek(root).folders[:8]]
+        inner += [paths.join(f, n) for f in inner for n in tree.peek(f).folders[:2]]
+        return Location(root, True) if any(_is_sequence(tree, f) for f in inner) else None
+    if paths.is_image(name):
+        tries = [folder, paths.parent(folder)]
+        return next((Location(f) for f in tries if _is_sequence(tree, f)), None)
+    return None

@@ -1,0 +1,101 @@
+"""The rows of gt.txt: frame, track, x, y, w, h, flag, and then class and visibility, or x, y, z."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from dsclean.formats.sequences import are_numbers, fields_of
+from dsclean.formats.textfiles import to_number
+from dsclean.model import Box, Edit, Fault, Record
+from dsclean.wording import count, quoted, short
+
+X, FLAG, CLASS = 2, 6, 7
+_FIRST = re.compile(r"\s*([^\s,;]*)")
+
+
+def by_frame(lines: Sequence[str]) -> tuple[dict[int, list[int]], list[int]]:
+    """The line numbers of each frame's rows, and of the rows that name no frame."""
+    frames: dict[int, list[int]] = {}
+    known: dict[str, list[int]] = {}
+    strays: list[int] = []
+    for number, line in enumerate(lines, 1):
+        head = line.partition(",")[0]
+        if head not in known:
+            if not line.strip():
+                continue
+            head = match[1] if (match := _FIRST.match(line)) else ""
+            frame = to_number(head)
+            known[head] = frames.setdefault(int(frame), []) if frame.is_integer() else strays
+        known[head].append(number)
+    return frames, strays
+
+
+def usual_width(lines: Sequence[str]) -> int:
+    widths = [len(fields_of(line)) for line in lines[:: 1 + len(lines) // 50] if line.strip()]
+    return max(sorted(set(widths), reverse=True), key=widths.count, default=0)
+
+
+def is_flagged(values: Sequence[str]) -> bool:
+    return len(values) > FLAG and to_number(values[FLAG]) == 0
+
+
+def malformed(values: Sequence[str], width: int) -> str | None:
+    """Why no loader gets past this row. Text for a coordinate is left to the rule on boxes."""
+    if len(values) != width:
+        return f"has {count(len(values), 'value')}, where the other rows have {width}"
+    if not to_number(values[1]).is_integer():
+        return f"has {quoted(values[1])} for its track, which is no whole number"
+    if not are_numbers(values[X:] if is_flagged(values) else values[FLAG:]):
+        return f"has {quoted(next(v for v in values if not are_numbers([v])))}, which is no number"
+    return None
+
+
+def repeats(rows: dict[int, list[str]]) -> Iterator[tuple[int, int]]:
+    """Each line whose track an earlier line of the frame has, with that line."""
+    seen: dict[float, int] = {}
+    for line, values in rows.items():
+        track = float(values[1])
+        # -1 stands for no track, and regions to ignore often share track 0.
+        has_track = track > 0 or (track == 0 and not is_flagged(values))
+        if has_track and seen.setdefault(track, line) != line:
+            yield line, seen[track]
+
+
+def fill(record: Record, rows: dict[int, str], width: int, names: Sequence[str]) -> None:
+    """Gives a frame its boxes. `names` has the label of each class, from 1."""
+    sound: dict[int, list[str]] = {}
+    boxes: dict[int, Box] = {}
+    for line, text in rows.items():
+        values = fields_of(text)
+        if why := malformed(values, width):
+            record.faults.append(
+                Fault(f"{quoted(text.strip())} {why}", "annotation-unreadable", line)
+            )
+            continue
+        sound[line] = values
+        if not is_flagged(values):
+            x, y, w, h = map(to_number, values[X:FLAG])
+            label = _label(values, names)
+            boxes[line] = Box(x, y, x + w, y + h, label, line, line, values[X:FLAG], identity=line)
+    for line, first in repeats(sound):
+        message = (
+            f"track {short(sound[line][1])} is twice in frame {record.at}, here and on line {first}"
+        )
+        fault = Fault(message, "id-duplicate", line)
+        if sound[line] == sound[first]:
+            fault.box, fault.does = boxes.get(line), "drops the copy"
+            fault.edit = Edit("drop-box", line, old=rows[line].strip())
+        record.faults.append(fault)
+    record.boxes = list(boxes.values())
+    record.complete = not rows or bool(boxes)
+    record.maskable = bool(rows) and width > FLAG
+
+
+def _label(values: Sequence[str], names: Sequence[str]) -> str:
+    if len(values) not in (CLASS + 1, CLASS + 2):  # ten columns end in a place in the world
+        return ""
+    kind = float(values[CLASS])
+    if kind.is_integer() and 1 <= kind <= len(names):
+        return names[int(kind) - 1]
+    return "" if kind == -1 else f"class {kind:g}"
