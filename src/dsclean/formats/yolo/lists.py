@@ -1,0 +1,80 @@
+"""Lists of images, a path a line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from dsclean import paths
+from dsclean.formats.listpaths import PathResolver, Resolved
+from dsclean.formats.textfiles import sniff
+from dsclean.formats.yolo.layout import usual_images, usual_labels
+from dsclean.formats.yolo.places import leads_to_source
+from dsclean.storage import Tree
+
+
+class Entry(NamedTuple):
+    line: int
+    folder: str
+    name: str
+    leaves_copy: bool  # as written, it would lead a trainer back to the source
+
+
+def is_list(tree: Tree, path: str) -> bool:
+    """Whether a text file names images, in folders that are here."""
+    head = sniff(tree.store, path)
+    lines = [line for line in head.splitlines()[: -1 if len(head) > 2000 else None] if line.strip()]
+    named = [line for line in lines[:20] if paths.is_image(line.strip())]
+    if 2 * len(named) <= len(lines[:20]):
+        return False
+    return any(_is_here(tree, e.folder, e.name) for e in entries(tree, path, named))
+
+
+def _is_here(tree: Tree, folder: str, name: str) -> bool:
+    if paths.is_absolute(folder) or paths.climbs_out(folder):
+        return False
+    label = paths.join(usual_labels(folder), f"{paths.stem(name)}.txt")
+    return tree.is_file(paths.join(folder, name)) or tree.is_file(label)
+
+
+def entries(tree: Tree, path: str, lines: Sequence[str]) -> Iterator[Entry]:
+    resolver = PathResolver(tree, paths.parent(path))
+    folders: dict[str, Resolved] = {}
+    for number, line in enumerate(lines, 1):
+        written = line.strip().replace("\\", "/")
+        if not written or (written[0] == "#" and not paths.is_image(written)):
+            continue
+        cut = written.rfind("/") + 1
+        head, name = written[:cut], written[cut:]
+        if head not in folders:
+            folders[head] = _folder(tree, resolver, paths.parent(path), head, name)
+        yield Entry(number, folders[head].path, name, folders[head].leaves_copy)
+
+
+def _folder(tree: Tree, resolver: PathResolver, home: str, head: str, name: str) -> Resolved:
+    if "\0" in head:
+        return Resolved(head.rstrip("/"))
+    first = resolver.resolve(head + name)
+    folder = paths.parent(first.path)
+    if not _is_here(tree, folder, name):
+        # Written from a folder beside the dataset, or for images that were not brought along.
+        inner = "/".join(part for part in head.split("/") if part != "..")
+        image = resolver.resolve(inner + name).path
+        label = resolver.resolve(f"{usual_labels(inner)}{paths.stem(name)}.txt").path
+        options = paths.parent(image), usual_images(paths.parent(label))
+        found = next((option for option in options if _is_here(tree, option, name)), None)
+        if found is None:
+            return Resolved(folder, first.leaves_copy)
+        folder = found
+    plain = paths.resolve(home, head) == folder
+    return Resolved(
+        folder, not plain and (first.leaves_copy or leads_to_source(tree, head, folder))
+    )
+
+
+def portable(path: str, entry: Entry, *, darknet: bool) -> str:
+    """Ultralytics starts `./` from the list. All else starts from where the trainer runs."""
+    image, home = paths.join(entry.folder, entry.name), paths.parent(path)
+    if paths.is_under(image, home) and not (darknet and home):
+        return f"./{paths.relative(image, home)}"
+    return image

@@ -1,0 +1,179 @@
+"""The rows of a label file: boxes, polygons, oriented boxes and keypoints."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import isfinite, nan
+from typing import NamedTuple
+
+from dsclean.formats.textfiles import to_number
+from dsclean.formats.yolo.classes import Classes
+from dsclean.model import Box, BoxStyle, Fault
+from dsclean.wording import count, quoted, short
+
+STYLE = BoxStyle(("x", "y", "w", "h"), "cxcywh", "normalised", slack=1e-5)
+# Outlines and keypoints cannot be clipped, and Ultralytics lets them pass the edge by this much.
+POINT_SLACK = 0.01
+
+
+class Scheme(NamedTuple):
+    """What a dataset says about its rows."""
+
+    classes: Classes | None = None
+    keypoints: tuple[int, int] | None = None
+    yaml: str | None = None
+
+
+class Rows(NamedTuple):
+    boxes: list[Box]
+    faults: list[Fault]
+    unknown: list[Box]  # whose class id has no name
+    complete: bool
+
+
+def parse_rows(lines: Sequence[str], scheme: Scheme) -> Rows:
+    boxes: list[Box] = []
+    faults: list[Fault] = []
+    unknown: list[Box] = []
+    bad: list[Fault] = []
+    names = scheme.classes.names if scheme.classes else None
+    for number, line in enumerate(lines, 1):
+        if not (words := line.split()):
+            if boxes and line.strip("\r\n") and any(map(str.strip, lines[number : number + 9])):
+                faults = faults or [_spaces_only(number)]
+            continue
+        try:
+            values = list(map(float, words))
+        except ValueError:
+            values = list(map(to_number, words))
+        box = _shape(words, values, number, scheme, faults)
+        if isinstance(box, Fault):
+            bad.append(box)
+            continue
+        class_id = int(values[0])
+        if names is not None and class_id in names:
+            box.label = names[class_id]
+        else:
+            box.label = str(class_id)
+            if scheme.classes and box.label in scheme.classes.labels.ids:  # names can be digits
+                box.label = f"id {class_id}"
+            unknown += [box] if names is not None or class_id < 0 else []
+        boxes.append(box)
+    if len(bad) > 1:
+        bad[0].message += f" ({count(len(bad) - 1, 'more row')} cannot be read either)"
+    _settle_outlines(boxes, faults)
+    return Rows(boxes, [*bad[:1], *faults], unknown, not bad)
+
+
+def _spaces_only(line: int) -> Fault:
+    message = "the line holds only spaces, for which Ultralytics skips the image; delete the line"
+    return Fault(message, "annotation-dialect", line)
+
+
+def _shape(
+    words: list[str], values: list[float], line: int, scheme: Scheme, faults: list[Fault]
+) -> Box | Fault:
+    size = len(words)
+    if not values[0].is_integer():
+        return Fault(_why_no_class(words), "annotation-unreadable", line)
+    if size == 5 and scheme.keypoints is None:
+        return plain_box(words, values, line)
+    if scheme.keypoints or _looks_like_keypoints(values):
+        points, each = scheme.keypoints or ((size - 5) // 3, 3)
+        if size != 5 + points * each:
+            needs = f"kpt_shape [{points}, {each}] needs {5 + points * each}"
+            return Fault(f"the row has {count(size, 'value')}, but {needs}", "count-mismatch", line)
+        box = plain_box(words, values, line)
+        box.identity = tuple(values[5:])
+        faults += _keypoint_faults(box, words, values, each)
+        return box
+    if size < 7:
+        extra = "; a confidence or a track id does not belong here" if size == 6 else ""
+        message = (
+            f"the row {quoted(' '.join(words))} has {count(size, 'value')}, where a box needs 5 "
+            f"(class x y w h) and a polygon at least 7{extra}"
+        )
+        return Fault(message, "annotation-unreadable", line)
+    if size % 2 == 0:
+        message = f"the polygon has {size - 1} coordinates, so one lacks its pair"
+        return Fault(message, "polygon-invalid", line)
+    if not isfinite(sum(values)):
+        return Box(nan, nan, nan, nan, "", line, line, shape="polygon")
+    xs, ys = values[1::2], values[2::2]
+    outline = tuple(values[1:])
+    return Box(min(xs), min(ys), max(xs), max(ys), "", line, line, (), "polygon", False, outline)
+
+
+def _why_no_class(words: list[str]) -> str:
+    if words[0].count(",") + words[0].count(";") > 1 or words[0][-1] in ",;":
+        return f"the row {quoted(' '.join(words))} needs spaces alone between its values"
+    return f"the row starts with {quoted(words[0])}, where a whole class id is due"
+
+
+def plain_box(words: Sequence[str], values: Sequence[float], line: int) -> Box:
+    _, x, y, w, h = values[:5]
+    x1, y1, x2, y2 = x - w / 2, y - h / 2, x + w / 2, y + h / 2
+    if x1 < 0 or x2 > 1:
+        x1, x2 = _without_rounding(x1, x2, words[1], words[3])
+    if y1 < 0 or y2 > 1:
+        y1, y2 = _without_rounding(y1, y2, words[2], words[4])
+    return Box(x1, y1, x2, y2, "", line, line, words[1:5])
+
+
+def _without_rounding(low: float, high: float, centre: str, side: str) -> tuple[float, float]:
+    """Puts an edge back on the image's, if the few decimals written explain the difference."""
+    decimals = max(2, len(centre.partition(".")[2]), len(side.partition(".")[2]))
+    slack = 0.76 * 0.1**decimals
+    return 0 if -slack < low < 0 < high else low, 1 if low < 1 < high < 1 + slack else high
+
+
+def _looks_like_keypoints(values: list[float]) -> bool:
+    """Every third value is a visibility, in a way that a polygon along the edge cannot match."""
+    flags = set(values[7::3])
+    if len(values) < 8 or len(values) % 3 != 2 or not flags <= {0, 1, 2}:
+        return False
+    return 2 in flags or len(values) > 11 or not any(values[5:])
+
+
+def _keypoint_faults(box: Box, words: list[str], values: list[float], each: int) -> list[Fault]:
+    if not (isfinite(sum(values[:5])) and max(box.corners) <= 2):
+        return []  # the box has its own finding, with the same cause
+    mild: list[Fault] = []
+    for start in range(5, len(values), each):
+        x, y, *flag = point = values[start : start + each]
+        if isfinite(sum(point)) and min(x, y) >= -POINT_SLACK and max(x, y) <= 1 + POINT_SLACK:
+            continue
+        name = f"keypoint {(start - 5) // each} ({short(' '.join(words[start : start + each]))})"
+        if not isfinite(sum(point)):
+            return [Fault(f"{name} is no finite number", "box-not-a-number", box.line)]
+        if flag[0] > 0 if flag else min(x, y) >= 0:
+            return [Fault(f"{name} lies outside the image (0 to 1)", "box-outside", box.line)]
+        message = f"the unlabelled {name} makes Ultralytics skip the image; write it as zeros"
+        mild = mild or [Fault(message, "annotation-dialect", box.line)]
+    return mild
+
+
+def _settle_outlines(boxes: list[Box], faults: list[Fault]) -> None:
+    outlines = [box for box in boxes if box.shape == "polygon"]
+    for box in outlines:
+        if isinstance(box.identity, tuple) and _is_rectangle(box.identity):
+            box.shape = "rotated"
+        elif -POINT_SLACK <= min(box.corners) <= max(box.corners) <= 1 + POINT_SLACK:
+            box.x1, box.y1, box.x2, box.y2 = (min(max(value, 0), 1) for value in box.corners)
+    if outlines and (
+        plain := next((box for box in boxes if box.identity is None and box.shape == "box"), None)
+    ):
+        message = (
+            "this box is among polygons, so Ultralytics takes it for a polygon of two points or "
+            "skips the image; write it as its four corners"
+        )
+        faults.append(Fault(message, "annotation-dialect", plain.line))
+
+
+def _is_rectangle(points: tuple[float, ...]) -> bool:
+    """Normalising skews a turned rectangle, but its diagonals still meet at their middles."""
+    if len(points) != 8:
+        return False
+    return all(
+        abs(points[i] + points[i + 4] - points[i + 2] - points[i + 6]) < 0.01 for i in (0, 1)
+    )
