@@ -18,7 +18,7 @@ from dsclean.output.html.statistics import Statistics
 
 MOST_FINDINGS = 100_000
 MOST_PICTURES = 600
-MOST_PICTURES_OF_A_NOTE = 12
+ASSURED_PER_RULE = 12  # and all the pictures that a note gets
 # With the summary and the statistics, which are bounded by their rows, these stay under 15 MB.
 PICTURE_BYTES = 9_500_000
 LIST_BYTES = 4_000_000
@@ -37,13 +37,12 @@ class Contents(NamedTuple):
 def select_contents(scan: Scan, redact: Redact) -> Contents:
     evidence = scan.evidence
     ranks = list(_ranks(evidence))
-    # The worst of every rule, then the second worst, so that no rule crowds out another.
-    order = sorted(range(len(evidence)), key=ranks.__getitem__)
+    order = sorted(range(len(evidence)), key=lambda i: _priority(evidence[i], ranks[i]))
     drawable = [i for i in order if evidence[i].key or lone_image(evidence[i])]
     chosen = [
         index
         for index in drawable
-        if evidence[index].finding.severity != "note" or ranks[index] < MOST_PICTURES_OF_A_NOTE
+        if evidence[index].finding.severity != "note" or ranks[index] < ASSURED_PER_RULE
     ][:MOST_PICTURES]
 
     images = Images(scan)
@@ -63,8 +62,6 @@ def select_contents(scan: Scan, redact: Redact) -> Contents:
         if not album.add(index, panels):
             break
 
-    # Notes give way to errors and warnings, but for the few that have a picture.
-    order.sort(key=lambda i: i not in album.panels and evidence[i].finding.severity == "note")
     packed, listed = _pack_findings(scan, order[:MOST_FINDINGS], redact)
     return Contents(
         statistics,
@@ -81,6 +78,12 @@ def _ranks(evidence: list[Evidence]) -> Iterator[int]:
     for one in evidence:
         yield seen[one.finding.rule]
         seen[one.finding.rule] += 1
+
+
+def _priority(evidence: Evidence, rank: int) -> tuple[int, int]:
+    """The worst few of every rule, then errors, warnings and notes. Rules take turns in each."""
+    tier = ("error", "warning", "note").index(evidence.finding.severity)
+    return -1 if rank < ASSURED_PER_RULE else tier, rank
 
 
 class _Album:

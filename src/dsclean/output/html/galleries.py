@@ -12,7 +12,7 @@ from dsclean.output.html.privacy import Redact
 from dsclean.rules import RULES
 from dsclean.wording import count
 
-_MOST_SPLITS = 100
+_MOST_SPLITS = 50
 
 
 def galleries(scan: Scan, contents: Contents, redact: Redact) -> Html:
@@ -29,7 +29,7 @@ def galleries(scan: Scan, contents: Contents, redact: Redact) -> Html:
         _choice("Rule", "rule", totals),
         _choice("Severity", "severity", dict.fromkeys(finding.severity for finding in findings)),
         _choice("Split", "split", map(redact, splits[:_MOST_SPLITS])),
-        _choice("Record is", "fate", ("quarantined", "repaired", "kept")),
+        _choice("Outcome", "fate", ("quarantined", "repaired", "kept")),
         tag("button", "Reset", type="reset"),
         id="filters",
         role="search",
@@ -47,6 +47,7 @@ def galleries(scan: Scan, contents: Contents, redact: Redact) -> Html:
             role="status",
         ),
         _legend(),
+        _viewer(),
         *(_section(rule, severities[rule], n, contents.listed[rule]) for rule, n in totals.items()),
         id="findings",
     )
@@ -78,6 +79,11 @@ def _legend() -> Html:
     return tag(
         "ul", *(tag("li", text, class_=name) for name, text in keys.items()), class_="legend"
     )
+
+
+def _viewer() -> Html:
+    close = tag("button", "Close", type="button")
+    return tag("dialog", tag("header", tag("h4"), close), tag("div"), aria_label="Enlarged picture")
 
 
 def _section(rule: str, severities: list[str], total: int, listed: int) -> Html:

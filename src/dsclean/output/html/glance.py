@@ -117,6 +117,10 @@ def _histogram(
         return _chart(title, "Not known for this dataset.")
     used = [index for index, number in enumerate(counts) if number]
     first_above = edges.index(threshold) + 1 if threshold in edges else 0
+    if first_above:  # both sides of the threshold show, also where nothing lies
+        used = sorted(
+            [*used, 0 if histogram.is_floor else len(edges), first_above - 1, first_above]
+        )
     sides: dict[bool, list[Html]] = {False: [], True: []}
     # Empty bins in a row become one, which keeps a far outlier from stretching the chart.
     for (above, _), group in groupby(

@@ -6,6 +6,7 @@ const FATES = { kept: "kept", repaired: "✓ repaired", quarantined: "✕ quaran
 
 const filters = document.getElementById("filters");
 const statusLine = document.getElementById("status");
+const viewer = document.querySelector("dialog");
 const pictures = JSON.parse(document.getElementById("pictures-data").textContent);
 const number = (value) => value.toLocaleString("en");
 const fold = (text) => text.normalize("NFC").toLowerCase();
@@ -54,6 +55,19 @@ function figures(panels) {
   });
 }
 
+function enlarge(name, panels) {
+  viewer.querySelector("h4").textContent = name;
+  viewer.querySelector("div").replaceChildren(...figures(panels));
+  viewer.showModal();
+}
+
+function picture(name, panels) {
+  const zoom = element("button", "zoom");
+  zoom.ariaLabel = `Enlarge the picture of ${name}`;
+  zoom.addEventListener("click", () => enlarge(name, panels));
+  return element("div", "panels", ...figures(panels), zoom);
+}
+
 function card({ index, record, path, line, message, splits, fate }) {
   const panels = pictures.panels[index] ?? [];
   // Where one file holds many records, the record's own name is the one to look for.
@@ -75,7 +89,7 @@ function card({ index, record, path, line, message, splits, fate }) {
   const node = element(
     "article",
     `card ${["plain", "single"][panels.length] ?? "several"}`,
-    panels.length && element("div", "panels", ...figures(panels)),
+    panels.length && picture(name.textContent, panels),
     element("div", "words", name, element("p", "", message), facts),
   );
   node.tabIndex = -1;
@@ -157,6 +171,9 @@ function start(findings) {
   for (const link of document.querySelectorAll("#rules a")) {
     link.addEventListener("click", () => galleries.get(link.textContent).section.hidden && reset());
   }
+  viewer.addEventListener("click", ({ target }) => {
+    if (target === viewer || target.matches("button")) viewer.close();
+  });
   update();
   document.body.classList.add("ready");
 }

@@ -56,6 +56,9 @@ def panels_for(
             _panel(scan, exhibit, "Turned by EXIF", "OpenCV, Detectron2", turned=True),
         ]
     before = _panel(scan, exhibit, marked=(evidence.box, "guilty"))
+    if finding.rule == "image-corrupt" and before.image:
+        before.title = "As far as it decodes"
+        before.caption = before.caption or "Damage too slight to see can still stop a loader"
     outcome = scan.outcomes.get(record.key)
     edits = outcome.edits if outcome and not outcome.quarantined else []
     own = [edit for edit in edits if edit.rule == finding.rule and edit.box == evidence.box]

@@ -71,9 +71,10 @@ function drawBox([x1, y1, x2, y2, label, role], project) {
   }
   if (role || (label && box.width > 24)) {
     const onRight = box.x > CANVAS.width * 0.65;
+    const lower = box.height > 90 ? box.y + 20 : box.y + box.height + (role ? 32 : 16);
     const place = {
       x: onRight ? box.x + box.width : box.x,
-      y: top > 26 ? top - 7 : Math.min(box.y + box.height + 22, CANVAS.height - 6),
+      y: top > 26 ? top - 7 : lower,
       "text-anchor": onRight ? "end" : "start",
     };
     group.append(shape("text", place, (MARKS[role] ?? "") + label));
