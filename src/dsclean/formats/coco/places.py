@@ -1,0 +1,190 @@
+"""Which folder a file's image names start from, and which split the file is.
+
+COCO leaves both to the trainer's config, so they are told from names and from where the images are.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from dsclean import paths
+from dsclean.splits import role
+from dsclean.storage import Tree
+
+ANNOTATION_FOLDER = re.compile(r"annot|^ann(o|os|s)?$|^labels?$|json", re.IGNORECASE)
+_IMAGE_FOLDERS = ("images", "data", "JPEGImages", "Images", "imgs", "img", "image")
+_FOLD = re.compile(r"(?:fold|split|cv)[-_ ]?(\d{1,2})(?!\d)", re.IGNORECASE)
+_MOST_SUBFOLDERS = 40
+_MOST_FAILED_SEARCHES = 10
+
+
+class Places(NamedTuple):
+    base: str  # what a trainer is given as the image root
+    folders: dict[str, str]  # by the folder part of a name, as written
+    found: list[str]  # those of `folders` that do hold the images
+    moved: dict[str, str]  # folder parts that do not work from `base`, and an example of each
+
+    def image(self, name: str) -> str:
+        head, file_name = divide(name)
+        return paths.join(self.folders[head], file_name)
+
+    def portable(self, name: str) -> str | None:
+        """The name that opens from `base` on any system, if the image is below it."""
+        image = self.image(name)
+        if paths.is_absolute(image) != paths.is_absolute(self.base) or paths.climbs_out(image):
+            return None
+        if paths.is_under(image, self.base):
+            return image[len(self.base) :].lstrip("/")
+        return None if divide(name)[0] in self.moved else name.replace("\\", "/")
+
+
+def divide(name: str) -> tuple[str, str]:
+    cut = max(name.rfind("/"), name.rfind("\\")) + 1
+    return name[:cut], name[cut:]
+
+
+def splits_of_file(path: str) -> tuple[str, ...]:
+    """Such as train2017, or train-fold2, since one fold's val is in another's train."""
+    for part in [paths.stem(path), *reversed(paths.parent(path).split("/"))]:
+        if kind := role(part):
+            words = [word for word in re.split(r"[-_. ]", part) if role(word) == kind]
+            name, fold = words[-1] if words else kind, _FOLD.search(path)
+            return (f"{kind}-fold{fold[1]}" if fold else name,)
+    return ()
+
+
+def home(path: str) -> str:
+    """The folder that an annotation file's dataset starts at, going by names alone."""
+    folder = paths.parent(path)
+    for _ in range(2):  # annotations/train, or train/annotations
+        if ANNOTATION_FOLDER.search(paths.name(folder)) or _is_split_folder(folder):
+            folder = paths.parent(folder)
+    return folder
+
+
+def _is_split_folder(folder: str) -> bool:
+    return role(paths.name(folder)) is not None and paths.name(folder).isalnum()
+
+
+def place(tree: Tree, path: str, names: Iterable[str], image_root: str | None = None) -> Places:
+    samples = _samples(names)
+    bases = list(dict.fromkeys(_bases(tree, path, image_root)))
+    folders: dict[str, str] = {}
+    moved: dict[str, str] = {}
+    base: str | None = None
+    as_written, failures = False, 0  # as_written: the names so far open from `base`
+    for head, sample in samples.items():
+        if base is not None and as_written and not paths.is_absolute(head):
+            # The same names in another folder would be other pictures, so look no further.
+            if tree.is_folder(folder := paths.resolve(base, head)):
+                folders[head] = folder
+        elif failures < _MOST_FAILED_SEARCHES:
+            if not (hit := _search(tree, bases, head, sample)):
+                failures += 1
+                continue
+            folders[head] = paths.resolve(*hit)
+            if hit[1] != head:
+                moved[head] = head + sample[0]
+            elif base is None:
+                base, as_written = hit[0], True
+            bases.insert(0, bases.pop(bases.index(hit[0])))
+    found = sorted(set(folders.values()))
+    if base is None:
+        base = _base_of(tree, path, found, image_root)
+    for head in samples.keys() - folders.keys():
+        absolute = head.replace("\\", "/").rstrip("/") or "/"
+        folders[head] = absolute if paths.is_absolute(head) else paths.resolve(base, head)
+    return Places(base, folders, found, moved)
+
+
+def _samples(names: Iterable[str]) -> dict[str, list[str]]:
+    """A few names from all over each folder, the fullest folder first."""
+    samples: dict[str, list[str]] = {}
+    counts: Counter[str] = Counter()
+    for name in names:
+        head, file_name = divide(name)
+        seen = counts[head] = counts[head] + 1
+        if seen <= 8 or not seen & (seen - 1):
+            samples.setdefault(head, []).append(file_name)
+    return {head: samples[head] for head, _ in counts.most_common()}
+
+
+def _search(tree: Tree, bases: list[str], head: str, names: list[str]) -> tuple[str, str] | None:
+    """A base, and as much of `head` as leads from there to the images."""
+    parts = [part for part in re.split(r"[\\/]", head) if part not in ("", ".", "..")][-12:]
+    tails = ["/".join(parts[start:]) for start in range(len(parts) + 1)]
+    best, most = None, 0
+    for tail in dict.fromkeys([head, *tails]):
+        for base in () if paths.is_absolute(tail) else bases:
+            folder = paths.resolve(base, tail)
+            if paths.climbs_out(folder) or not tree.is_folder(folder):
+                continue
+            hits = sum(tree.is_file(paths.join(folder, name)) for name in names)
+            # Not the most hits: a folder of previews would then hide a missing image.
+            if hits * 2 >= len(names):
+                return base, tail
+            if hits > most:
+                best, most = (base, tail), hits
+    return best
+
+
+def _base_of(tree: Tree, path: str, found: list[str], image_root: str | None) -> str:
+    bases = list(_bases(tree, path, image_root))
+    if found:
+        above = [*bases, found[0], *paths.ancestors(found[0])]
+        return next(base for base in above if all(paths.is_under(f, base) for f in found))
+    if image_root is not None:
+        return image_root
+    for base in _named_bases(path, None):
+        if not _is_of_another_split(base, path) and tree.has_images(base):
+            return base
+    # With no images at all, equal names in two splits must not look like one file.
+    folder, split = paths.parent(path), splits_of_file(paths.name(path))
+    if ANNOTATION_FOLDER.search(paths.name(folder)):
+        return paths.join(paths.parent(folder), *(split or ["images"]))
+    return paths.join(folder, *split)
+
+
+def _bases(tree: Tree, path: str, image_root: str | None) -> Iterator[str]:
+    """Likeliest first. Another split's folder serves only where this split has none."""
+    named = list(_named_bases(path, image_root))
+    tops = [image_root] if image_root is not None else _tops(path, beside=False)
+    outer = [paths.join(top, inner) for top in tops for inner in ("", "images")]
+    others = [
+        paths.join(folder, name)
+        for folder in outer
+        for name in tree.peek(folder).folders[:_MOST_SUBFOLDERS]
+    ]
+    own = splits_of_file(path)
+    same = [f for f in others if own and role(paths.name(f)) == role(own[0])]
+    options = [*named, *same, *(paths.join(f, "images") for f in same), *others]
+    yield from (folder for folder in options if not _is_of_another_split(folder, path))
+    if not same:
+        yield from options
+
+
+def _tops(path: str, beside: bool) -> list[str]:
+    """With `beside`, also the folder above a file that does not say it belongs there."""
+    folder = paths.parent(path)
+    tops = [f for f in (folder, *paths.ancestors(folder)) if paths.is_under(f, home(path))]
+    return list(dict.fromkeys([*tops, paths.parent(folder)])) if beside else tops
+
+
+def _named_bases(path: str, image_root: str | None) -> Iterator[str]:
+    words = paths.stem(path).split("_")
+    splits = ["_".join(words[start:]) for start in range(len(words))]
+    splits = [s for s in (*splits, *splits_of_file(path)) if s.strip(".")]
+    for top in [image_root] if image_root is not None else _tops(path, beside=True):
+        for split in splits:
+            yield from (
+                paths.join(top, *p) for p in ([split], ["images", split], [split, "images"])
+            )
+        yield from (paths.join(top, name) for name in ("", *_IMAGE_FOLDERS))
+
+
+def _is_of_another_split(folder: str, path: str) -> bool:
+    own, other = splits_of_file(path), role(paths.name(folder))
+    return bool(own and other and role(own[0]) != other and not paths.is_under(path, folder))

@@ -1,0 +1,214 @@
+"""Finds each image's annotations, and hands them to the workers as slices of the file.
+
+Annotations come in any order, so workers could not read their share without each holding the file.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import xxhash
+
+from dsclean import limits, paths
+from dsclean.errors import StorageError
+from dsclean.formats.base import Plan, Unit, unit_size
+from dsclean.formats.coco.document import Content, Document, name_of, parse, read_content
+from dsclean.formats.coco.layout import annotation_files, files_of_image, is_coco
+from dsclean.formats.coco.links import Links, link
+from dsclean.formats.coco.places import Places, place, splits_of_file
+from dsclean.formats.coco.reader import Annotation, Context, Image
+from dsclean.formats.labelmaps import read_label_list
+from dsclean.model import Edit, Fault, LabelList
+from dsclean.settings import Settings
+from dsclean.storage import Tree
+from dsclean.wording import quoted, some
+
+_UNIT_BYTES = limits.MIB
+
+
+@dataclass(slots=True)
+class Index:
+    document: Document
+    places: Places
+    digest: int
+    links: Links | None = None  # None for a file that gives no records
+
+
+class Files:
+    """The planned files. Only one's content is held at a time."""
+
+    def __init__(self, tree: Tree, settings: Settings) -> None:
+        self.indexes: list[Index] = []
+        self.whole = True  # the plan covers the dataset, not a few of its files
+        self._tree, self._settings = tree, settings
+        self._held: tuple[str, Content] | None = None
+
+    def read(self, path: str) -> Content | Fault:
+        self._held = None
+        content = read_content(self._tree.store, path, self._settings)
+        if isinstance(content, Content):
+            self._held = path, content
+        return content
+
+    def content(self, index: Index) -> Content:
+        path = index.document.path
+        if self._held and self._held[0] == path:
+            return self._held[1]
+        content = self.read(path)
+        if isinstance(content, Fault) or xxhash.xxh3_64_intdigest(content.data) != index.digest:
+            raise StorageError(f"{path} changed while dsclean was reading it; run again")
+        return content
+
+
+def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
+    files, faults = Files(tree, settings), list[Fault]()
+    files.whole = focus is None
+    for path in _paths(tree, settings, focus):
+        found = _add(files, tree, path, settings)
+        # A changed image is not to answer for the faults of its annotation file.
+        faults += found if focus is None or path in focus else []
+    if not any(index.links for index in files.indexes):
+        for index in files.indexes:  # with no boxes anywhere, the images can still be checked
+            _take_images(index)
+    labels = None
+    if settings.labels:
+        labels, own = read_label_list(tree.store, settings.labels, settings)
+        faults += own
+    read = [index for index in files.indexes if index.links]
+    records = sum(len(index.document.images) for index in read)
+
+    def units() -> Iterator[Unit]:
+        for index in read:
+            yield from _units(files, index, labels, settings, unit_size(records, settings))
+
+    return Plan(units, records, faults, _image_folders(files), _skipped(files), state=files)
+
+
+def _paths(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> list[str]:
+    if focus is None:
+        found = list(annotation_files(tree, among_crops=settings.format == "coco"))
+        folders = tree.without_aliases({paths.parent(path) for path in found})
+        return [path for path in found if paths.parent(path) in folders]
+    jsons = [p for p in focus if paths.suffix(p) == ".json" and tree.is_file(p)]
+    images = {paths.parent(path): path for path in sorted(focus) if paths.is_image(path)}
+    near = {path for image in images.values() for path in files_of_image(tree, image)}
+    return sorted(near | {path for path in jsons if is_coco(tree.store, path)})
+
+
+def _add(files: Files, tree: Tree, path: str, settings: Settings) -> list[Fault]:
+    content = files.read(path)
+    if isinstance(content, Fault):
+        return [content]
+    data = content.data
+    document = parse(path, data)
+    if document.intact and not document.images and document.kind != "instances":
+        return []
+    names = filter(None, map(name_of, document.images.values(data)))
+    places = place(tree, path, names, settings.image_root)
+    index = Index(document, places, xxhash.xxh3_64_intdigest(data))
+    files.indexes.append(index)
+    faults = [*filter(None, [content.fault]), *document.faults]
+    if document.kind == "instances":
+        index.links = link(document, data)
+        return [*faults, *index.links.faults, *_name_faults(tree, index)]
+    if document.kind == "images" and places.found:
+        _take_images(index)  # test sets are often not downloaded, and no trainer minds
+    return faults
+
+
+def _take_images(index: Index) -> None:
+    index.links = Links.of_images(len(index.document.images))
+
+
+def _name_faults(tree: Tree, index: Index) -> Iterator[Fault]:
+    """For names that dsclean could follow and a loader could not."""
+    places, store = index.places, tree.store
+    for head, folder in places.folders.items():
+        example = places.moved.get(head, head + "…")
+        plain = head.replace("\\", "/").rstrip("/")
+        if folder not in places.found or not places.portable(example):
+            continue
+        if head in places.moved and paths.is_absolute(head):
+            if not store.remote and store.real(plain or "/") == store.real(folder):
+                continue
+            what = f"are paths on another machine; the images are in {folder or '.'}"
+        elif head in places.moved and not store.real(folder).endswith(
+            "/" + plain.removeprefix("./")
+        ):
+            what = f"lead nowhere as written; the images are in {folder or '.'}"
+        elif "\\" in head:
+            what = "have backslashes, which only Windows follows"
+        else:
+            continue
+        yield Fault(
+            f"file names such as {quoted(example)} {what}",
+            "annotation-dialect",
+            index.document.images.lines[0],
+            index.document.path,
+            edit=Edit("set-paths", old=example, new=places.portable(example)),
+            does=f"makes them relative to {places.base or 'the dataset'}",
+        )
+        return
+
+
+def _image_folders(files: Files) -> list[str]:
+    listed = {f for index in files.indexes if index.links for f in index.places.found}
+    if not all(index.document.intact for index in files.indexes):
+        return []  # the unread part may cover any image
+    return sorted(folder for folder in listed if not paths.is_absolute(folder))
+
+
+def _skipped(files: Files) -> list[str]:
+    names = [
+        index.document.path
+        for index in files.indexes
+        if index.document.kind != "instances" and (index.document.annotations or not index.links)
+    ]
+    return [f"Not checked, being no lists of boxes: {some(names)}."] if names else []
+
+
+def _labels(index: Index, links: Links, settings: Settings) -> LabelList | None:
+    """Categories are deliberate, unless a converter made one of each spelling it met."""
+    names = {category.name.strip() for category in links.categories.values()}
+    plain = {"".join(paths.fold(name).split()) for name in names}
+    if settings.rename or not names or len(plain) < len(names):
+        return None
+    return LabelList(index.document.path, {name: n for n, name in enumerate(sorted(names))})
+
+
+def _units(
+    files: Files, index: Index, labels: LabelList | None, settings: Settings, most: int
+) -> Iterator[Unit]:
+    document, links, data = index.document, index.links, files.content(index).data
+    assert links is not None
+    context = Context(
+        document.path,
+        splits_of_file(document.path),
+        links.categories,
+        labels or _labels(index, links, settings),
+        complete=document.intact and document.kind == "instances" and not links.unmatched,
+        boxless=document.boxless,
+        all_categories=document.intact and len(document.categories) > 0 and not links.unnumbered,
+    )
+    images, entries = document.images, document.annotations
+    batch: list[Image] = []
+    size = 0
+    for at in range(len(images)):
+        if at in links.repeats:
+            continue
+        own: list[Annotation] = [
+            (n, entries.lines[n], entries.text(data, n), links.new_ids.get(n), n == links.zero)
+            for n in links.annotations_of(at)
+        ]
+        name = name_of(images.value(data, at))
+        path = index.places.image(name) if name else None
+        batch.append(
+            (at, images.lines[at], images.text(data, at), path, links.clashes.get(at), own)
+        )
+        size += sum(len(annotation[2]) for annotation in own)
+        if len(batch) >= most or size >= _UNIT_BYTES:
+            yield Unit((context, batch))
+            batch, size = [], 0
+    if batch:
+        yield Unit((context, batch))
