@@ -1,0 +1,136 @@
+"""The Object Detection API's and SSD's schema: an encoded image, and a list per coordinate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from dsclean import paths
+from dsclean.formats.tfrecord.example import Features
+from dsclean.formats.tfrecord.objectlists import check_lists, without_objects
+from dsclean.formats.tfrecord.schema import (
+    Family,
+    Labels,
+    MalformedError,
+    Names,
+    as_text,
+    declared_size,
+    label_of_id,
+    single,
+    values,
+)
+from dsclean.model import Box, BoxStyle, Edit, Fault, Record
+from dsclean.wording import count, dimensions, quoted, short
+
+STYLE = BoxStyle(space="normalised", slack=1e-5)  # float32, often of numbers with six decimals
+
+_FOUR_FLOATS = "%.7g %.7g %.7g %.7g"  # the digits that a float32 holds
+
+
+def fill(record: Record, features: Features, family: Family, rename: Mapping[str, str]) -> None:
+    names = family.names
+    record.image_data = single(features, names.image, bytes)
+    if declared := single(features, names.format, bytes):
+        record.image_type = paths.IMAGE_TYPES.get("." + as_text(declared).lower().lstrip("."))
+    _read_size(record, features, names)
+    columns = [values(features, name, float) for name in names.corners]
+    objects = len(columns[0])
+    for name, column in zip(names.corners, columns, strict=True):
+        if len(column) != objects:
+            raise MalformedError(
+                f"{short(name)} has {count(len(column), 'value')}, but {short(names.xmin)} has "
+                f"{objects:,}",
+                "count-mismatch",
+            )
+    record.droppable = check_lists(features, names, objects)
+    texts, ids = classes(features, names)
+    labels = texts or [""] * objects
+    if ids and not all(labels):
+        labels = [
+            text or label_of_id(n, family.labels) for text, n in zip(labels, ids, strict=True)
+        ]
+    record.boxes = [
+        Box(x1, y1, x2, y2, labels[at], at, None, (_FOUR_FLOATS % (x1, y1, x2, y2)).split())
+        for at, (x1, y1, x2, y2) in enumerate(zip(*columns, strict=True))
+    ]
+    if texts and ids and family.labels and family.labels.by_id:
+        record.faults += _disagreements(record.boxes, ids, family.labels, rename)
+
+
+def classes(features: Features, names: Names) -> tuple[list[str], list[int]]:
+    """Each object's class text and id. Either list may be empty."""
+    texts = values(features, names.text, bytes) or values(features, names.ssd_text, bytes)
+    ids = values(features, names.label, int) or values(features, names.ssd_label, int)
+    return list(map(as_text, texts)), ids
+
+
+def _read_size(record: Record, features: Features, names: Names) -> None:
+    width, height = single(features, names.width, int), single(features, names.height, int)
+    shape = _shape(features, names)
+    if width is not None or height is not None:
+        record.size = declared_size(width, height)
+        if shape and width and height and min(width, height) > 0 and shape[:2] != [height, width]:
+            message = (
+                f"the declared size is {record.size.text}, but {short(names.shape)} gives "
+                f"{dimensions(shape[1], shape[0])}"
+            )
+            record.faults.append(Fault(message, "size-mismatch"))
+    elif shape:
+        record.size = declared_size(shape[1], shape[0])
+
+
+def _shape(features: Features, names: Names) -> list[int]:
+    shape = features.get(names.shape, [])
+    return shape if len(shape) in (2, 3) and type(shape[0]) is int else []
+
+
+def _disagreements(
+    boxes: list[Box], ids: list[int], labels: Labels, rename: Mapping[str, str]
+) -> list[Fault]:
+    faults = []
+    for box, number in zip(boxes, ids, strict=True):
+        text = box.label.strip()
+        expected = labels.known.ids.get(text, number)  # an unknown text is the rule's to report
+        if expected != number and text not in rename and box.label not in rename:
+            other = labels.by_id.get(number)
+            message = (
+                f"{quoted(text)} has class id {number}, but {labels.known.path} gives it {expected}"
+                + (f" and gives {number} to {quoted(other)}" if other else "")
+            )
+            faults.append(Fault(message, "label-unknown", box=box))
+    return faults
+
+
+def edited(
+    features: Features, family: Family, edits: Iterable[Edit], id_of: Callable[[str], int | None]
+) -> dict[str, list[Any]]:
+    """The features that these edits change, with their new values."""
+    names = family.names
+    changed: dict[str, list[Any]] = {}
+    dropped = set()
+
+    def put(name: str, at: int, value: object) -> None:
+        if features.get(name) and value is not None:
+            changed.setdefault(name, features[name][:])[at] = value
+
+    for edit in edits:
+        if edit.action == "set-size":
+            width, height = map(int, edit.value)
+            if shape := _shape(features, names):
+                changed[names.shape] = [height, width, *shape[2:]]
+            if features.get(names.width) or features.get(names.height):
+                changed |= {names.width: [width], names.height: [height]}
+        elif edit.box is None:
+            continue
+        elif edit.action == "set-box":
+            for name, value in zip(names.corners, edit.value, strict=True):
+                put(name, edit.box, float(value))
+        elif edit.action == "set-label":
+            for text, label in ((names.text, names.label), (names.ssd_text, names.ssd_label)):
+                put(text, edit.box, edit.value.encode())
+                put(label, edit.box, id_of(edit.value))
+        elif edit.action == "drop-box":
+            dropped.add(edit.box)
+    if dropped:
+        changed |= without_objects(features | changed, names, len(features[names.xmin]), dropped)
+    return changed

@@ -1,0 +1,122 @@
+"""Feature names, and what is known of a family of shards before it is read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import nan
+from typing import Any, NamedTuple
+
+from dsclean.errors import UsageError
+from dsclean.formats.tfrecord.example import KIND_NAMES, Features
+from dsclean.model import DeclaredSize, Fault, LabelList
+from dsclean.wording import did_you_mean, quoted, short
+
+
+class Names(NamedTuple):
+    """The Object Detection API's features, then SSD's own, then FPN_Tensorflow's."""
+
+    image: str = "image/encoded"
+    format: str = "image/format"
+    filename: str = "image/filename"
+    width: str = "image/width"
+    height: str = "image/height"
+    xmin: str = "image/object/bbox/xmin"
+    ymin: str = "image/object/bbox/ymin"
+    xmax: str = "image/object/bbox/xmax"
+    ymax: str = "image/object/bbox/ymax"
+    text: str = "image/object/class/text"
+    label: str = "image/object/class/label"
+    ssd_text: str = "image/object/bbox/label_text"
+    ssd_label: str = "image/object/bbox/label"
+    shape: str = "image/shape"
+    pixels: str = "img"
+    raw_name: str = "img_name"
+    raw_width: str = "img_width"
+    raw_height: str = "img_height"
+    rows: str = "gtboxes_and_label"
+    row_count: str = "num_objects"
+
+    @property
+    def corners(self) -> tuple[str, str, str, str]:
+        return self.xmin, self.ymin, self.xmax, self.ymax
+
+
+class Labels(NamedTuple):
+    known: LabelList
+    by_id: Mapping[int, str]  # empty for a plain list of names, which gives no ids
+
+
+class Family(NamedTuple):
+    """What the first records show of shards that were written together."""
+
+    names: Names
+    # boxes (normalised lists), images (the same, with no box features), rows (FPN), other
+    # (Examples of no known schema) or foreign (no Examples at all).
+    schema: str = "boxes"
+    has_images: bool = True
+    labels: Labels | None = None
+    row_width: int = 5
+    box_order: str | None = None  # None if the boxes do not tell
+
+
+class MalformedError(Exception):
+    """A record whose features cannot be made sense of."""
+
+    def __init__(self, message: str, rule: str = "annotation-unreadable") -> None:
+        self.fault = Fault(message, rule)
+
+
+def feature_names(mapping: Mapping[str, str]) -> Names:
+    for name in mapping:
+        if name not in Names():
+            raise UsageError(
+                f"tfrecord-features maps {quoted(name)}, which dsclean does not read"
+                f"{did_you_mean(name, Names())}; put the standard name first and yours second"
+            )
+    return Names._make(mapping.get(name, name) for name in Names())
+
+
+def schema_of(features: Features | None, names: Names) -> str:
+    if features is None:
+        return "foreign"
+    if names.rows in features:
+        return "rows"
+    if not features.keys().isdisjoint(names.corners):
+        return "boxes"
+    return "images" if names.image in features else "other"
+
+
+def values(features: Features, name: str, kind: type) -> list[Any]:
+    """A feature's list, empty if it is absent. TensorFlow refuses a list of another type."""
+    found = features.get(name)
+    if not found:
+        return []
+    if type(found[0]) is not kind:
+        raise MalformedError(
+            f"{short(name)} holds {KIND_NAMES[type(found[0])]}, where loaders need "
+            f"{KIND_NAMES[kind]}"
+        )
+    return found
+
+
+def single(features: Features, name: str, kind: type) -> Any:
+    """A feature's one value, or None."""
+    found = values(features, name, kind)
+    if len(found) > 1:
+        raise MalformedError(f"{short(name)} holds {len(found):,} values, where loaders need one")
+    return found[0] if found else None
+
+
+def as_text(value: bytes) -> str:
+    return value.decode(errors="backslashreplace")
+
+
+def label_of_id(number: int, labels: Labels | None) -> str:
+    return (labels and labels.by_id.get(number)) or str(number)
+
+
+def declared_size(width: int | None, height: int | None) -> DeclaredSize:
+    if width is not None and height is not None:
+        return DeclaredSize(width, height, f"{width}×{height}")
+    text = "×".join("(missing)" if side is None else str(side) for side in (width, height))
+    return DeclaredSize(nan, nan, text)
