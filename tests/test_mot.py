@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -238,3 +239,30 @@ def test_any_rows_clean_to_a_sound_copy(tmp_path_factory, rows):
         write_sequence(root / "train" / name, scenes)
     save(root / GT, (root / GT).read_text() + "\n".join(rows))
     assert cleaned(root, images="header").keys() == contents(root).keys()
+
+
+def test_an_empty_gt_is_said(root):
+    save(root / GT, "\n")
+    assert [(f.severity, f.record) for f in scan(root).findings] == [("warning", "a/1")]
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "expected"),
+    [
+        (GT, "2,1,5,5,-9,9,1,1,1\n", ("box-inverted", "a/2")),
+        (GT, None, ("annotation-missing", "a/1")),
+        (INFO, "[Sequence]\nseqLength=2\n", ("count-mismatch", None)),
+        ("train/a/img1/000003.jpg", None, ("image-missing", "a/3")),
+        ("seqmaps/train.txt", "name\na\nb\nlost\n", ("annotation-missing", "lost/1")),
+    ],
+)
+def test_the_hook_checks_what_a_file_touches(root, cli, monkeypatch, path, content, expected):
+    save(root / "train/b/gt/gt.txt", "1,1,5,5,-9,9,1,1,1\n")
+    (root / path).unlink()
+    save(root / path, content)
+    monkeypatch.chdir(root)
+    code, out, _ = cli("hook", path, "--output-format", "json")
+    assert (code, [(f["rule"], f["record"]) for f in json.loads(out)["findings"]]) == (
+        1,
+        [expected],
+    )

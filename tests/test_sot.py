@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -275,3 +276,26 @@ def test_any_rows_clean_to_a_sound_copy_with_as_many_lines(tmp_path_factory, row
     write_sequence(root / "train/a", SCENES)
     save(root / GT, f"{ROW}{rows[0]}\n{ROW}{rows[1]}\n")
     assert cleaned(root, images="header")[GT].count(b"\n") == 4
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "expected"),
+    [
+        (GT, ROW * 3 + "5,5,-9,9\n", ("box-inverted", "a/4")),
+        (GT, None, ("annotation-missing", "a/1")),
+        ("train/a/cover.label", "8\n", ("count-mismatch", "a/2")),
+        ("train/a/00000002.jpg", None, ("image-missing", "a/2")),
+        ("train/a/00000004.jpg", None, ("count-mismatch", "a/4")),
+        ("train/list.txt", "a\nb\nlost\n", ("annotation-missing", "lost/1")),
+    ],
+)
+def test_the_hook_checks_what_a_file_touches(got, cli, monkeypatch, path, content, expected):
+    save(got / "train/b/groundtruth.txt", ROW)
+    (got / path).unlink()
+    save(got / path, content)
+    monkeypatch.chdir(got)
+    code, out, _ = cli("hook", path, "--output-format", "json")
+    assert (code, [(f["rule"], f["record"]) for f in json.loads(out)["findings"]]) == (
+        1,
+        [expected],
+    )

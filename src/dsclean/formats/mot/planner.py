@@ -19,7 +19,8 @@ from dsclean.text import split_lines
 
 
 def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
-    if focus:
+    with_lists = focus is None or any(map(layout.is_seqmap, focus))
+    if focus and not with_lists:
         touched = {"": tuple(sorted(focus))}  # `locate` makes each sequence a dataset of its own
     else:
         found = {folder for folder, _ in layout.sequence_folders(tree, settings.format is not None)}
@@ -30,8 +31,9 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     clips = _with_missing_gt(
         tree, [c for c in clips if c.frames.names or tree.is_file(c.annotation)]
     )
+    lists, dangling, faults = _seqmaps(tree, clips, settings) if with_lists else ({}, [], [])
+    clips = [clip for clip in clips if clip.touched or focus is None]
     clips, lost = sequences.say_once_without_images(tree, clips, settings)
-    lists, dangling, faults = ({}, [], []) if focus else _seqmaps(tree, clips, settings)
 
     def units() -> Iterator[Unit]:
         yield from sequences.units_of(clips, settings)

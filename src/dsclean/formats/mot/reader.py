@@ -26,6 +26,9 @@ def read(store: Store, work: Share | Entry, settings: Settings) -> Iterator[Reco
     width = rows.usual_width(lines)
     if fault := _unreadable(lines, width):
         lines, faults = [], [*faults, fault]
+    elif has_gt(clip) and not (width or faults):
+        message = "the file has no rows, so every frame is a background"
+        faults.append(Fault(message, "annotation-unreadable", severity="warning"))
     info_lines, info_faults = _lines(store, info_of(clip), settings)
     info = seqinfo.parse(info_of(clip) or "", info_lines)
     labels, label_faults = labels_of(store, clip, settings)

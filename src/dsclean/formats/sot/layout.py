@@ -95,6 +95,10 @@ def _is_pooled(path: str) -> bool:
     return name.endswith(".txt") and name not in LIST_FILES and not name.startswith("readme")
 
 
+def is_list(path: str) -> bool:
+    return paths.name(path).lower() in LIST_FILES
+
+
 def absent_file(annotation: str) -> str:
     return paths.join(paths.parent(annotation), "absent", paths.name(annotation))
 

@@ -18,10 +18,13 @@ from dsclean.storage import Tree
 from dsclean.wording import count, some
 
 _USUAL_NAME = "", 8, ".jpg"
+_NOTHING: tuple[str, ...] = ()
 
 
 def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
-    touched = _touched(tree, focus) if focus else dict.fromkeys(_annotations(tree, settings), ())
+    with_lists = focus is None or any(map(layout.is_list, focus))
+    touched = dict.fromkeys(_annotations(tree, settings) if with_lists else (), _NOTHING)
+    touched |= _touched(tree, [path for path in focus or () if not layout.is_list(path)])
     clips = [
         _clip(tree, path, settings, len(touched) == 1)._replace(touched=files)
         for path, files in touched.items()
@@ -29,8 +32,9 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     ]
     # A sequence that was deleted whole is no fault.
     clips = [clip for clip in clips if clip.frames.names or tree.is_file(clip.annotation)]
+    lists, faults = _lists(tree, clips, settings) if with_lists else ({}, [])
+    clips = [clip for clip in clips if clip.touched or focus is None]
     unplaced = [clip.name for clip in clips if not clip.frames.expected]
-    lists, faults = ({}, []) if focus else _lists(tree, clips, settings)
     clips, lost = sequences.say_once_without_images(tree, _with_splits(clips, lists), settings)
     # LaSOT's lists name all of it, and it is downloaded a category at a time.
     live = {e.path for e, own in lists.items() if own and paths.name(e.path) == "list.txt"}
@@ -75,7 +79,7 @@ def _lost_annotations(tree: Tree, found: list[str]) -> list[str]:
     ]
 
 
-def _touched(tree: Tree, focus: frozenset[str]) -> dict[str, tuple[str, ...]]:
+def _touched(tree: Tree, focus: list[str]) -> dict[str, tuple[str, ...]]:
     """Each annotation file, with the files of the focus that bear on it."""
     found: dict[str, list[str]] = {}
     for path in sorted(focus):
