@@ -129,3 +129,12 @@ def test_a_mail_preview_without_scripts_shows_the_summary(visit):
         False,
     ]
     assert "JavaScript" in page.inner_text("#status")
+
+
+def test_without_a_clipboard_the_image_path_is_selected_instead(visit):
+    page = visit(SAMPLES / "wider")
+    page.evaluate("delete Navigator.prototype.clipboard")
+    name = shown(page)[0]
+    page.get_by_role("button", name="Copy path").first.click()
+    path = page.input_value("input.by-hand:focus")
+    assert (path.endswith(name), (SAMPLES / "wider" / path).is_file()) == (True, True)

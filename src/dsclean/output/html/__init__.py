@@ -39,7 +39,7 @@ def render_page(scan: Scan, *, cleaned: bool) -> bytes:
     )
     sections, scripts = [verdict(scan, cleaned, redact)], []
     if scan.evidence:
-        sections += [rule_table(scan.report), galleries(scan, contents, redact)]
+        sections += [rule_table(scan), galleries(scan, contents, redact)]
         scripts = [
             tag("script", Html(contents.findings), type="text/plain", id="findings-data"),
             tag("script", Html(contents.pictures), type="application/json", id="pictures-data"),

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from dsclean.engine.scan import Scan
-from dsclean.model import Evidence
-from dsclean.output.html.gather import Images, companions, gather, lone_image
+from dsclean.model import Evidence, Key
+from dsclean.output.html.gather import Images, companions, gather, image_paths, lone_image
 from dsclean.output.html.panels import Panel, fate, image_panel, panels_for
 from dsclean.output.html.privacy import Redact
 from dsclean.output.html.statistics import Statistics
@@ -121,9 +121,9 @@ class _Album:
 
 def _pack_findings(scan: Scan, order: list[int], redact: Redact) -> tuple[str, list[int]]:
     """As many from the start of `order` as fit, in the report's own order."""
-    rows, size = {}, 0
+    rows, size, images = {}, 0, image_paths(scan)
     for index in order:
-        row = _json(_row(scan, index, redact))
+        row = _json(_row(scan, index, images, redact))
         if (size := size + len(row)) > _LIST_BYTES_UNPACKED:
             break
         rows[index] = row
@@ -136,7 +136,7 @@ def _pack_findings(scan: Scan, order: list[int], redact: Redact) -> tuple[str, l
         order = order[: int(len(order) * 0.95 * LIST_BYTES / len(packed))]
 
 
-def _row(scan: Scan, index: int, redact: Redact) -> list[Any]:
+def _row(scan: Scan, index: int, images: dict[Key, str], redact: Redact) -> list[Any]:
     """In the order in which page.js unpacks it."""
     evidence = scan.evidence[index]
     finding = evidence.finding
@@ -151,6 +151,7 @@ def _row(scan: Scan, index: int, redact: Redact) -> list[Any]:
         [redact(split) for split in evidence.splits[:_MOST_SPLITS]],
         fate(scan.outcomes.get(evidence.key)) if evidence.key else "",
         [redact(name) for name in finding.related[:100]],
+        redact(images.get(evidence.key, "")) if evidence.key else "",
     ]
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
+from dsclean.engine.policy import Active
 from dsclean.engine.scan import Scan
 from dsclean.output.html.contents import Contents
 from dsclean.output.html.markup import Html, prose, severity_badge, tag
+from dsclean.output.html.overview import with_thresholds
 from dsclean.output.html.privacy import Redact
-from dsclean.rules import RULES
 from dsclean.wording import count
 
 _MOST_SPLITS = 50
@@ -48,7 +49,10 @@ def galleries(scan: Scan, contents: Contents, redact: Redact) -> Html:
         ),
         _legend(),
         _viewer(),
-        *(_section(rule, severities[rule], n, contents.listed[rule]) for rule, n in totals.items()),
+        *(
+            _section(scan.policy.rules[rule], severities[rule], n, contents.listed[rule])
+            for rule, n in totals.items()
+        ),
         id="findings",
     )
 
@@ -86,7 +90,8 @@ def _viewer() -> Html:
     return tag("dialog", tag("header", tag("h4"), close), tag("div"), aria_label="Enlarged picture")
 
 
-def _section(rule: str, severities: list[str], total: int, listed: int) -> Html:
+def _section(active: Active, severities: list[str], total: int, listed: int) -> Html:
+    rule = active.rule.name
     number = count(total, "finding") + (f", the first {listed:,} listed" if listed < total else "")
     return tag(
         "section",
@@ -96,7 +101,7 @@ def _section(rule: str, severities: list[str], total: int, listed: int) -> Html:
             *map(severity_badge, severities),
             tag("span", number, class_="total"),
         ),
-        tag("p", prose(RULES[rule].doc.replace("\n\n", " ")), class_="doc"),
+        tag("p", with_thresholds(active.rule.doc, active), class_="doc"),
         tag("div", class_="cards"),
         tag("button", type="button", class_="more", hidden=""),
         id=rule,

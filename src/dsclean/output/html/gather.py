@@ -118,6 +118,19 @@ def companions(scan: Scan, pictured: list[Evidence]) -> dict[tuple[Key, str], li
     return found
 
 
+def image_paths(scan: Scan) -> dict[Key, str]:
+    """Of the records with a finding whose id is no path, such as a frame's or a bare name."""
+    blamed = {evidence.key for evidence in scan.evidence}
+    return {
+        row.key: row.image
+        for row in scan.ledger.rows()
+        if row.key in blamed
+        and row.image
+        and row.id not in (row.path, row.image)
+        and not paths.is_absolute(row.image)
+    }
+
+
 def gather(scan: Scan, images: Images, wanted: set[Key]) -> tuple[Statistics, dict[Key, Exhibit]]:
     statistics, exhibits = Statistics(scan.policy), {}
     odd_sized = {

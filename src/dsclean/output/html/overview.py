@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 
+from dsclean.engine.policy import Active
 from dsclean.engine.scan import Scan
 from dsclean.output.html.markup import Html, bar, percent, prose, severity_badge, tag
 from dsclean.output.html.privacy import Redact
 from dsclean.report import Report, counts_line, refusal
-from dsclean.rules import RULES
 from dsclean.wording import count
 
 _MOST_NOTICES = 30
@@ -87,7 +87,17 @@ def _sequences(scan: Scan) -> list[str]:
     return [f"Quarantined only because their sequence is: {count(number, 'frame')}."] * bool(number)
 
 
-def rule_table(report: Report) -> Html:
+def with_thresholds(text: str, active: Active) -> Html:
+    """A rule's documentation, with the value in force after each setting that it names."""
+    for name, value in active.options.items():
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            setting = f"`{name.replace('_', '-')}`"
+            text = text.replace(setting, f"{setting} ({value:,.10g})", 1)
+    return prose(text)
+
+
+def rule_table(scan: Scan) -> Html:
+    report, rules = scan.report, scan.policy.rules
     remedies: dict[tuple[str, str], Counter[str | None]] = {}
     for finding in report.findings:
         remedies.setdefault((finding.severity, finding.rule), Counter())[finding.remedy] += 1
@@ -98,7 +108,7 @@ def rule_table(report: Report) -> Html:
             tag("th", tag("a", rule, href=f"#{rule}"), scope="row"),
             tag("td", f"{own.total():,}", class_="number"),
             tag("td", _what_clean_does(own, severity), class_="remedy"),
-            tag("td", prose(RULES[rule].summary.partition(". ")[0].rstrip(".")), class_="meaning"),
+            tag("td", _meaning(rules[rule]), class_="meaning"),
         )
         for (severity, rule), own in remedies.items()
     )
@@ -112,6 +122,10 @@ def rule_table(report: Report) -> Html:
     )
     table = tag("table", tag("thead", head), tag("tbody", *rows))
     return tag("section", table, id="rules", class_="sheet", aria_label="Counts by rule")
+
+
+def _meaning(active: Active) -> Html:
+    return with_thresholds(active.rule.summary.partition(". ")[0].rstrip("."), active)
 
 
 def _what_clean_does(remedies: Counter[str | None], severity: str) -> str:

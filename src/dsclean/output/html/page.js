@@ -9,7 +9,7 @@ const statusLine = document.getElementById("status");
 const viewer = document.querySelector("dialog");
 const pictures = JSON.parse(document.getElementById("pictures-data").textContent);
 const number = (value) => value.toLocaleString("en");
-const fold = (text) => text.normalize("NFC").toLowerCase();
+const fold = (text) => text.normalize("NFC").toLowerCase().replaceAll("\\", "/");
 
 function element(name, className, ...children) {
   const node = document.createElement(name);
@@ -24,22 +24,25 @@ async function readFindings() {
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
   const rows = await new Response(stream).json();
-  return rows.map(([index, rule, severity, record, path, line, message, splits, fate, related]) => (
-    { index, rule, severity, record, path, line, message, splits, fate, related }
-  ));
+  return rows.map(
+    ([index, rule, severity, record, path, line, message, splits, fate, related, image]) =>
+      ({ index, rule, severity, record, path, line, message, splits, fate, related, image }),
+  );
 }
 
-async function copy(text, source, button) {
-  let copied = true;
+async function copy(text, button) {
   try {
     await navigator.clipboard.writeText(text);
+    button.textContent = "Copied";
+    setTimeout(() => (button.textContent = "Copy path"), 1500);
   } catch {
     // A page served over plain HTTP, or in a frame, has no clipboard.
-    getSelection().selectAllChildren(source);
-    copied = document.execCommand("copy");
+    const field = element("input", "by-hand");
+    Object.assign(field, { value: text, readOnly: true, ariaLabel: "Path to copy" });
+    button.replaceWith(field);
+    field.focus();
+    field.select();
   }
-  button.textContent = copied ? "Copied" : "Selected";
-  setTimeout(() => (button.textContent = "Copy path"), 1500);
 }
 
 function figures(panels) {
@@ -48,7 +51,9 @@ function figures(panels) {
   return panels.map((panel) => {
     const extent = extentOf(panels.filter((other) => alike(panel, other)));
     const cut = extentOf([panel]).cut && "reaches further out than drawn";
-    const words = [panel.caption, cut].filter(Boolean).join(" · ");
+    // In the frame, the placeholder's words would lie across the boxes.
+    const missing = panel.boxes.length && panel.placeholder;
+    const words = [panel.caption, cut, missing].filter(Boolean).join(" · ");
     const title = panel.title && element("b", "", panel.title, " ");
     const caption = (title || words) && element("figcaption", "", title, words);
     return element("figure", "", drawPanel(panel, extent, pictures.images), caption);
@@ -68,22 +73,23 @@ function picture(name, panels) {
   return element("div", "panels", ...figures(panels), zoom);
 }
 
-function card({ index, record, path, line, message, splits, fate }) {
+function card({ index, record, path, line, message, splits, fate, image }) {
   const panels = pictures.panels[index] ?? [];
   // Where one file holds many records, the record's own name is the one to look for.
   const name = element("h4", "", record || path || "The whole dataset");
-  const file = record && path && path !== record ? path : "";
-  const place = [file, line && `line ${line}`].filter(Boolean).join(", ");
+  const file = record && !record.includes(path) && path;
+  const lineWords = line && `line ${line}`;
   const facts = element(
     "footer",
     "",
+    file && element("span", "file", [file, lineWords].filter(Boolean).join(", ")),
     fate && element("span", `badge ${fate}`, FATES[fate]),
-    element("span", "place", [splits.join(", "), place].filter(Boolean).join(" · ")),
+    element("span", "place", [splits.join(", "), !file && lineWords].filter(Boolean).join(" · ")),
   );
   if (record || path) {
     const button = element("button", "copy", "Copy path");
-    button.ariaLive = "polite";
-    button.addEventListener("click", () => copy(record || path, name, button));
+    Object.assign(button, { title: image || record || path, ariaLive: "polite" });
+    button.addEventListener("click", () => copy(button.title, button));
     facts.append(button);
   }
   const node = element(
@@ -130,9 +136,9 @@ class Gallery {
 
 function matcher() {
   const { search, rule, severity, split, fate } = Object.fromEntries(new FormData(filters));
-  const words = fold(search).replaceAll("\\", "/").split(/\s+/).filter(Boolean);
+  const words = fold(search).split(/\s+/).filter(Boolean);
   const text = (f) =>
-    (f.text ??= fold([f.record, f.path, f.message, ...f.related].join("\n")).replaceAll("\\", "/"));
+    (f.text ??= fold([f.record, f.path, f.image, f.message, f.related].join("\n")));
   return (finding) =>
     (!rule || finding.rule === rule) &&
     (!severity || finding.severity === severity) &&

@@ -136,6 +136,8 @@ def _draw(panel: Panel, boxes: list[Box], scale: Size, marked: tuple[int | None,
         label = short(box.label, 24) if role or len(boxes) <= _MOST_LABELLED else ""
         panel.boxes.append((x1, y1, x2, y2, printable(label), role))
     notes = []
+    if any(box.shape != "box" for box in shown):
+        notes.append("outlines are drawn as their bounds")
     if len(finite) < len(boxes):
         notes.append(f"{count(len(boxes) - len(finite), 'box')} cannot be drawn")
     if len(shown) < len(finite):

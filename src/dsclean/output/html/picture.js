@@ -1,6 +1,6 @@
 // Draws the panels that panels.py describes, as SVG.
 
-const CANVAS = { width: 400, height: 300, margin: 10 };
+const CANVAS = { width: 400, height: 300, margin: 16 };
 const REACH = 2; // how many frames beyond its edge a box is followed
 const MARKS = { guilty: "✕ ", repaired: "✓ " };
 
@@ -64,8 +64,8 @@ function drawBox([x1, y1, x2, y2, label, role], project) {
   let top = box.y;
   if (role && Math.max(box.width, box.height) < 14) {
     const centre = { cx: box.x + box.width / 2, cy: box.y + box.height / 2 };
-    group.append(...outlined("circle", { ...centre, r: 16 }));
-    top = centre.cy - 16;
+    group.append(...outlined("circle", { ...centre, r: 14 }));
+    top = centre.cy - 14;
   } else if (role && (x1 > x2 || y1 > y2)) {
     group.append(...arrow(start, end)); // from the minimum to the maximum: the box is backwards
   }
@@ -98,10 +98,11 @@ function drawPanel(panel, extent, images) {
     const href = `data:image/jpeg;base64,${images[panel.image]}`;
     canvas.append(shape("image", { ...frame, href, preserveAspectRatio: "none" }));
   } else {
-    if (frame) canvas.append(shape("rect", { ...frame, class: "empty" }));
-    const [x, y] = frame ? [frame.x + frame.width / 2, frame.y + frame.height - 14] : [200, 280];
-    const place = { x: clamp(x, 130, 270), y: panel.boxes.length ? Math.max(y, 24) : 155 };
-    canvas.append(shape("text", { ...place, class: "placeholder" }, panel.placeholder));
+    const blank = frame ?? area([8, 8], [CANVAS.width - 8, CANVAS.height - 8]);
+    canvas.append(shape("rect", { ...blank, class: frame ? "empty" : "empty open" }));
+    if (!panel.boxes.length) {
+      canvas.append(shape("text", { x: 200, y: 155, class: "placeholder" }, panel.placeholder));
+    }
   }
   if (panel.declared) {
     const declared = area(project(0, 0), project(...panel.declared));
