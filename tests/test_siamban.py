@@ -63,7 +63,7 @@ def test_a_bad_entry_costs_only_itself(tmp_path, video, rule, record):
 
 def test_what_the_loader_accepts_is_no_finding(tmp_path):
     track = {"000000": [-9, -9, 900, 900], "000030": [0.1, 0.2, 0.3, 0.4], "1000000": [3, 4]}
-    text = json.dumps({"e": {}, "a": {"00": {**track, "note": {}}, "01": {}}})
+    text = json.dumps({"e": {}, "a": {"00": {"note": {"by": 1}, **track}, "01": {}}})
     report, copy = cleaned(tmp_path, text)
     assert (report.records, report.findings, copy) == (3, [], text.encode())
 

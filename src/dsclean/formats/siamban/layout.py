@@ -18,11 +18,13 @@ Kind = Literal["index", "unsure", "coco", "list"]
 
 CROP_NAME = re.compile(r"\d+\..+\.[xzm]\.(?:jpg|png)", re.IGNORECASE)
 _CROP_FOLDER = re.compile(r"crop[_-]?\d{3}(?:[_-].*)?", re.IGNORECASE)
-_INDEX_NAME = re.compile(r"(?:train|val|test)[^.]*\.json", re.IGNORECASE)
+_INDEX_NAME = re.compile(r"(?:train|val|trainval|test)[_-]?\d*\.json", re.IGNORECASE)
 _INTERMEDIATE = re.compile(r'"(?:base_path|frame|objs|bbox|img_path)"\s*:')
 _COCO = re.compile(r'"(?:images|annotations|categories|licenses)"\s*:\s*\[|\{\s*"info"\s*:\s*\{')
 _FIRST_FRAME = re.compile(
-    r'"([^"]*+)"\s*:\s*\{\s*"([^"]*+)"\s*:\s*\{\s*"(\d{1,9})"\s*:\s*\[[^][{}]*+\]'
+    r'"([^"]*+)"\s*:\s*\{\s*"([^"]*+)"\s*:\s*\{\s*'  # video and track
+    r'(?:"[^"\d][^"]*+"\s*:\s*[\[{][^][{}]*+[]}]\s*,\s*)*+'  # members that are no frames
+    r'"(\d{1,9})"\s*:\s*\[[^][{}]*+\]'
 )
 _FEW = 32  # a folder with more JSON files than this has one for each image
 _DEPTH = 5  # of a video's folder below the crop folder

@@ -23,7 +23,9 @@ BACKSLASH = rb"\\"  # as JSON writes one
 _BLOCK = limits.MIB
 _LONGEST_START = 1 << 16
 _KEY = rb'"(?<!\\")([^"\\]*+(?:\\.[^"\\]*+)*+)"\s*+:\s*+'
-VIDEO_START = re.compile(_KEY + rb"\{\s*+" + _KEY + rb'\{\s*+"(\d++)"\s*+:\s*+\[')
+# Members that are no frames may come first in a track.
+_NOTES = rb'(?:"[^"\d][^"]*+"\s*+:\s*+[\[{][^][{}]*+[]}]\s*+,\s*+)*+'
+VIDEO_START = re.compile(_KEY + rb"\{\s*+" + _KEY + rb"\{\s*+" + _NOTES + rb'"\d++"\s*+:\s*+\[')
 
 
 class Index(NamedTuple):
