@@ -129,6 +129,7 @@ def test_configs_of_other_datasets_are_left_alone(source, tmp_path):
         (f'{NAMES}path: "C:\\Users"\n', "annotation-unreadable", 4, "single quotes"),
         (f"{NAMES}x: \x01\n", "annotation-unreadable", 4, "line 4, column 4"),
         (f"{NAMES}x: !!python/name:len ''\n", "annotation-unreadable", 4, "refuse the tag"),
+        (f"nc:\xa03\n{NAMES}", "annotation-unreadable", 4, "line 3 has a non-breaking space"),
         ("names: " + "[" * 5000, "limit-exceeded", 3, "64 levels"),
         (f"nc: 2\n{NAMES}", "label-map-invalid", 3, "nc is 2, but names has 3 classes"),
         ("nc: 999999999\n", "label-map-invalid", 3, "whole number"),

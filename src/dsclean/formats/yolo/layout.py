@@ -50,7 +50,7 @@ def first_label(tree: Tree, folder: str) -> str | None:
 
 def _is_vouched_for(tree: Tree, folder: str) -> bool:
     """Labels can come without their images, as in CVAT's exports or when PATH is labels/."""
-    if _LABELS.fullmatch(re.split(r"[/\\]", tree.store.root.rstrip("/"))[-1]):
+    if any(map(_LABELS.fullmatch, re.split(r"[/\\]+", tree.store.root)[-2:])):
         return True
     tries = (paths.join(f, n) for f in (folder, paths.parent(folder)) for n in _VOUCHERS)
     return any(map(tree.is_file, tries))

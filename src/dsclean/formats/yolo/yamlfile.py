@@ -28,6 +28,9 @@ def parse(content: str, path: str) -> yaml.MappingNode | Fault:
         mark, problem = error.problem_mark, error.problem or "it is malformed"
         if "escape" in problem:
             problem += "; put a Windows path in single quotes"
+        elif (at := content.find(":\xa0")) >= 0:
+            line = len(text.split_lines(content[: at + 1]))
+            problem += f"; line {line} has a non-breaking space after its colon"
         elif error.context and (start := error.context_mark):
             problem += f", {error.context} from line {start.line + 1}"
         return _unreadable(path, mark.line if mark else 0, mark.column if mark else 0, problem)
