@@ -61,9 +61,10 @@ def parse(payload: bytes) -> Features | None:
     """None if the payload is no Example, or one without any feature."""
     features: Features = {}
     try:
-        for entry in _Example.FromString(payload).features.feature:
-            lists = entry.value.ListFields()
-            features[entry.key] = lists[0][1].value[:] if lists else []
+        for entry in _Example.FromString(payload).features.feature[:]:  # slices are quicker
+            feature = entry.value
+            kind = feature.WhichOneof("kind")
+            features[entry.key] = getattr(feature, kind).value[:] if kind else []
     except (DecodeError, UnicodeDecodeError):
         return None
     return features or None

@@ -125,7 +125,7 @@ def detect(tree: Tree) -> str | None:
 def locate(tree: Tree, path: str) -> Location | None:
     folder = paths.parent(path)
     if paths.suffix(path) == ".pbtxt":
-        return Location(folder) if any(shards_beside(tree, path)) else None
+        return Location(folder, whole=True) if any(shards_beside(tree, path)) else None
     return Location(folder) if is_shard(tree, path) else None
 
 
