@@ -20,10 +20,11 @@ class Flags(NamedTuple):
     path: str
     values: list[str]
 
-    def hides(self, index: int) -> bool:
-        if index >= len(self.values) or not are_numbers([self.values[index]]):
-            return False
-        return (float(self.values[index]) == 0) == _is_cover(self.path)
+    def hidden(self) -> set[int]:
+        """The places of the frames whose target is absent, from 0."""
+        cover = _is_cover(self.path)
+        hiding = {v for v in set(self.values) if are_numbers([v]) and (float(v) == 0) == cover}
+        return {index for index, value in enumerate(self.values) if value in hiding}
 
 
 def _is_cover(path: str) -> bool:
@@ -63,13 +64,13 @@ def to_set(files: Iterable[str]) -> list[str]:
 
 def masked(path: str, file: TextFile, rules: dict[int, str]) -> Rewrite:
     """`rules` has the place of each frame to hide, from 0, and the rule that asks for it."""
-    flags, new = parse(path, file), "0" if _is_cover(path) else "1"
+    hidden, new = parse(path, file).hidden(), "0" if _is_cover(path) else "1"
     edits: list[Edit] = []
     pieces, index = [], 0
     for number, line in enumerate(file.lines, 1):
         position = 0
         for match in _VALUE.finditer(line):
-            if index in rules and not flags.hides(index):
+            if index in rules and index not in hidden:
                 pieces += [line[position : match.start()], new]
                 position = match.end()
                 before, after = (f"frame {index + 1}: {value}" for value in (match[0], new))

@@ -27,6 +27,7 @@ def read(store: Store, work: Share | Entry, settings: Settings) -> Iterator[Reco
     missing = []
     if sequences.checks_frames(clip, settings) and not (track.faults and track.blamed):
         missing = [image for image in track.images if image not in clip.frames.names]
+    hidden = {index for own in track.flags for index in own.hidden()}
     blanks = _blank_rows(track)
     warnings = _blank_warnings(store, clip, track, blanks)
     # Evaluation starts the tracker from the first box, whatever its flag.
@@ -39,8 +40,7 @@ def read(store: Store, work: Share | Entry, settings: Settings) -> Iterator[Reco
             record.line = track.rows[index]
             record.maskable = bool(track.flags) and index >= first_maskable
             if track.readable and record.line not in blanks:
-                hidden = any(own.hides(index) for own in track.flags)
-                _read_row(record, track, track.file.lines[record.line - 1], hidden)
+                _read_row(record, track, track.file.lines[record.line - 1], index in hidden)
             sequences.blame(record, clip, warnings.get(record.line, ()))
         if place == track.blamed:
             sequences.blame(record, clip, track.faults)
