@@ -168,3 +168,9 @@ def test_the_copy_is_the_file_without_its_empty_rows(tmp_path_factory, entries, 
         patch.setattr(chunks.chunks_of, "__defaults__", (block,))
         _, copy = cleaned(tmp_path_factory.mktemp("wider"), text(keep_empty=True))
     assert copy == text(keep_empty=False).encode()
+
+
+def test_a_file_that_loses_every_entry_is_left_out(tmp_path):
+    save(tmp_path / "in" / INDEX.replace("train", "val"), f"b/1.jpg\n2\n1 1 9 9{TAIL}")
+    report, _ = cleaned(tmp_path, FIRST)
+    assert (report.quarantined, list(contents(tmp_path / "out"))) == (["b/1.jpg"], [INDEX])

@@ -6,6 +6,7 @@ import codecs
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
 from dsclean import paths
 from dsclean.formats.base import Changes, LeaveOut, Plan, Rewrite
@@ -39,9 +40,24 @@ def rewrite(
         pieces = _edited_text(tree.store, index, outcomes, gone, edits)
         if respell:
             pieces = ("".join(respelled(n, index) for n in split_lines(p)) for p in pieces)
-        yield Rewrite(index.path, _encoded(pieces, index), edits)
+        content = _unless_blank(pieces)
+        if content is None and outcomes:
+            # An empty file cannot be told from a failed export.
+            rule = next(filter(None, map(_removal, outcomes.values())))
+            yield LeaveOut(index.path, rule, "none of its entries is left")
+        else:
+            yield Rewrite(index.path, _encoded(content or (), index), edits)
         for path in _derived_files(tree, index) if outcomes else ():
             yield LeaveOut(path, "stale", f"it repeats {index.path}, which has changed")
+
+
+def _unless_blank(pieces: Iterator[str]) -> Iterator[str] | None:
+    start = []
+    for piece in pieces:
+        start.append(piece)
+        if piece.strip():
+            return chain(start, pieces)
+    return None
 
 
 def _removal(outcome: Outcome) -> str | None:
