@@ -195,3 +195,19 @@ def test_images_with_no_annotations_are_still_checked(tmp_path):
     save(tmp_path / "annotations/image_info_test.json", json.dumps({"images": images}))
     save(tmp_path / "test/0001.jpg", b"")
     assert [(f.rule, f.record) for f in scan(tmp_path).findings] == [("image-corrupt", "0001.jpg")]
+
+
+def test_folders_of_another_machine_keep_their_images_apart(tmp_path):
+    source, content = tmp_path / "set", coco.document(SCENES)
+    for n, image in enumerate(content["images"]):
+        image["file_name"] = f"/srv/frames/clip{n}/1.jpg"
+        save(source / f"images/clip{n}/1.jpg", SCENES[n].image)
+    save(source / "annotations/all.json", json.dumps(content))
+    assert found(clean(source, tmp_path / "out")) == [("annotation-dialect", None)]
+    assert names_in(tmp_path / "out/annotations/all.json") == [f"clip{n}/1.jpg" for n in range(4)]
+
+
+def test_one_split_is_checked_without_the_faults_of_another(tmp_path):
+    lay_out(tmp_path, "annotations/instances_val2017.json", "val2017")
+    save(tmp_path / "annotations/instances_train2017.json", "{")
+    assert [found(scan(tmp_path, split=name)) for name in ("val", "val2017")] == [[], []]

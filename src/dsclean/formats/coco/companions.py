@@ -9,7 +9,7 @@ from dsclean import paths
 from dsclean.formats import jsonspans
 from dsclean.formats.base import Changes, LeaveOut, Rewrite
 from dsclean.formats.coco.document import Entries, name_of, read_content
-from dsclean.formats.coco.links import Id, is_id, one_line, spelled
+from dsclean.formats.coco.links import Id, described, is_id, spelled
 from dsclean.formats.coco.places import splits_of_file
 from dsclean.formats.coco.planner import Files, Index
 from dsclean.formats.jsonspans import Span
@@ -68,7 +68,7 @@ def follow(
 
 
 def _dropped(entries: Entries, data: bytes, at: int, rule: str) -> Edit:
-    old = one_line(entries.text(data, at).decode(errors="replace"))
+    old = described(entries.text(data, at))
     return Edit("drop-annotation", old=old, rule=rule, line=entries.lines[at])
 
 

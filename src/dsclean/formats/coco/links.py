@@ -238,15 +238,13 @@ def _orphan_faults(
         several = len(ats) > 1
         first = entries.value(data, ats[0])
         who = count(len(ats), "annotation") if several else called(first)
-        old = (
-            f"{who} with {what}" if several else entries.text(data, ats[0]).decode(errors="replace")
-        )
+        old = f"{who} with {what}" if several else described(entries.text(data, ats[0]))
         yield Fault(
             f"{who} {'have' if several else 'has'} {what}",
             rule,
             entries.lines[ats[0]],
             path,
-            edit=Edit("drop-entry", value=("annotations", ats), old=one_line(old)),
+            edit=Edit("drop-entry", value=("annotations", ats), old=old),
             does="drops them" if several else "drops it",
             weight=len(ats),
         )
@@ -257,5 +255,8 @@ def called(annotation: dict[str, Any]) -> str:
     return f"annotation {spelled(id_)}" if is_id(id_) else "an annotation"
 
 
-def one_line(entry: str) -> str:
-    return short(" ".join(entry.split()), 300)
+def described(entry: bytes) -> str:
+    """For changes.jsonl: the entry on one line, without the long lists that would bury its ids."""
+    fields = {k: v for k, v in fields_of(entry).items() if k not in ("segmentation", "keypoints")}
+    whole = json.dumps(fields, ensure_ascii=False) if fields else entry.decode(errors="replace")
+    return short(whole, 400)

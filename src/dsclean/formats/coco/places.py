@@ -24,7 +24,7 @@ _MOST_FAILED_SEARCHES = 10
 class Places(NamedTuple):
     base: str  # what a trainer is given as the image root
     folders: dict[str, str]  # by the folder part of a name, as written
-    found: list[str]  # those of `folders` that do hold the images
+    found: frozenset[str]  # those of `folders` that do hold the images
     moved: dict[str, str]  # folder parts that do not work from `base`, and an example of each
 
     def image(self, name: str) -> str:
@@ -75,6 +75,7 @@ def place(tree: Tree, path: str, names: Iterable[str], image_root: str | None = 
     folders: dict[str, str] = {}
     moved: dict[str, str] = {}
     base: str | None = None
+    last: tuple[str, int] | None = None  # a base that worked, and the folders dropped for it
     as_written, failures = False, 0  # as_written: the names so far open from `base`
     for head, sample in samples.items():
         if base is not None and as_written and not paths.is_absolute(head):
@@ -82,7 +83,7 @@ def place(tree: Tree, path: str, names: Iterable[str], image_root: str | None = 
             if tree.is_folder(folder := paths.resolve(base, head)):
                 folders[head] = folder
         elif failures < _MOST_FAILED_SEARCHES:
-            if not (hit := _search(tree, bases, head, sample)):
+            if not (hit := _like(tree, last, head, sample) or _search(tree, bases, head, sample)):
                 failures += 1
                 continue
             folders[head] = paths.resolve(*hit)
@@ -90,14 +91,14 @@ def place(tree: Tree, path: str, names: Iterable[str], image_root: str | None = 
                 moved[head] = head + sample[0]
             elif base is None:
                 base, as_written = hit[0], True
-            bases.insert(0, bases.pop(bases.index(hit[0])))
+            last = hit[0], len(_parts(head)) - len(_parts(hit[1]))
     found = sorted(set(folders.values()))
     if base is None:
         base = _base_of(tree, path, found, image_root)
     for head in samples.keys() - folders.keys():
         absolute = head.replace("\\", "/").rstrip("/") or "/"
         folders[head] = absolute if paths.is_absolute(head) else paths.resolve(base, head)
-    return Places(base, folders, found, moved)
+    return Places(base, folders, frozenset(found), moved)
 
 
 def _samples(names: Iterable[str]) -> dict[str, list[str]]:
@@ -112,9 +113,24 @@ def _samples(names: Iterable[str]) -> dict[str, list[str]]:
     return {head: samples[head] for head, _ in counts.most_common()}
 
 
+def _parts(head: str) -> list[str]:
+    return [part for part in re.split(r"[\\/]", head) if part not in ("", ".", "..")]
+
+
+def _like(
+    tree: Tree, last: tuple[str, int] | None, head: str, names: list[str]
+) -> tuple[str, str] | None:
+    """A set of videos has thousands of folders, which all moved the same way."""
+    if last and last[1] and (tail := "/".join(_parts(head)[last[1] :])):
+        folder = paths.join(last[0], tail)
+        if any(tree.is_file(paths.join(folder, name)) for name in names):
+            return last[0], tail
+    return None
+
+
 def _search(tree: Tree, bases: list[str], head: str, names: list[str]) -> tuple[str, str] | None:
     """A base, and as much of `head` as leads from there to the images."""
-    parts = [part for part in re.split(r"[\\/]", head) if part not in ("", ".", "..")][-12:]
+    parts = _parts(head)[-12:]
     tails = ["/".join(parts[start:]) for start in range(len(parts) + 1)]
     best, most = None, 0
     for tail in dict.fromkeys([head, *tails]):
@@ -182,7 +198,9 @@ def _named_bases(path: str, image_root: str | None) -> Iterator[str]:
             yield from (
                 paths.join(top, *p) for p in ([split], ["images", split], [split, "images"])
             )
-        yield from (paths.join(top, name) for name in ("", *_IMAGE_FOLDERS))
+        beside = top in (image_root, paths.parent(path))
+        names = ("", *_IMAGE_FOLDERS) if beside else (*_IMAGE_FOLDERS, "")
+        yield from (paths.join(top, name) for name in names)
 
 
 def _is_of_another_split(folder: str, path: str) -> bool:

@@ -21,6 +21,7 @@ from dsclean.formats.coco.reader import Annotation, Context, Image
 from dsclean.formats.labelmaps import read_label_list
 from dsclean.model import Edit, Fault, LabelList
 from dsclean.settings import Settings
+from dsclean.splits import is_selected
 from dsclean.storage import Tree
 from dsclean.wording import quoted, some
 
@@ -66,8 +67,9 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     files.whole = focus is None
     for path in _paths(tree, settings, focus):
         found = _add(files, tree, path, settings)
-        # A changed image is not to answer for the faults of its annotation file.
-        faults += found if focus is None or path in focus else []
+        # Neither a changed image nor one split is to answer for the faults of another file.
+        if (focus is None or path in focus) and is_selected(settings.split, splits_of_file(path)):
+            faults += found
     if not any(index.links for index in files.indexes):
         for index in files.indexes:  # with no boxes anywhere, the images can still be checked
             _take_images(index)

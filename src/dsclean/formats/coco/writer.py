@@ -10,7 +10,7 @@ from dsclean.formats import jsonspans
 from dsclean.formats.base import Changes, LeaveOut, Plan, Rewrite
 from dsclean.formats.coco import companions, entries
 from dsclean.formats.coco.document import Entries, fields_of, name_of
-from dsclean.formats.coco.links import Id, one_line
+from dsclean.formats.coco.links import Id, described
 from dsclean.formats.coco.places import divide
 from dsclean.formats.coco.planner import Files, Index
 from dsclean.formats.jsonspans import Patch, Span
@@ -82,7 +82,7 @@ def _edit_file(draft: _Draft, edit: Edit) -> None:
         positions = edit.value[1]
         draft.gone.update(map(array.span, positions))
         for at in positions if len(positions) > 1 else ():  # the finding's own line sums them up
-            old = one_line(array.text(draft.data, at).decode(errors="replace"))
+            old = described(array.text(draft.data, at))
             draft.log.append(Edit("drop-annotation", old=old, rule=edit.rule, line=array.lines[at]))
     elif edit.action == "number-ids":
         array = document.annotations
