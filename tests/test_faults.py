@@ -1,6 +1,5 @@
 """After any fault the source is intact, the output is whole or absent, and the next run works."""
 
-import builtins
 import errno
 import os
 import signal
@@ -133,14 +132,17 @@ def test_a_source_that_changes_between_check_and_write(
 
 def refuse(monkeypatch, code, *names):
     """Permission bits would not stop a test that runs as root."""
-    for module, function in ((os, "open"), (os, "scandir"), (builtins, "open")):
 
-        def guarded(path, *rest, real=getattr(module, function), **options):
+    def guard(real):
+        def guarded(path, *rest, **options):
             if str(path).endswith(names) and ".dsclean-" not in str(path):
                 raise OSError(code, os.strerror(code), path)
             return real(path, *rest, **options)
 
-        monkeypatch.setattr(module, function, guarded)
+        return guarded
+
+    for function in ("open", "scandir"):
+        monkeypatch.setattr(os, function, guard(getattr(os, function)))
 
 
 def test_unreadable_files(voc, tmp_path, monkeypatch):

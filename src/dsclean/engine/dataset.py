@@ -15,16 +15,8 @@ from dsclean.storage import Tree
 from dsclean.wording import count
 
 _OF_THE_CAMERA = frozenset(
-    f"image-{what}"
-    for what in (
-        "wrong-type",
-        "rotated",
-        "aspect",
-        "channels",
-        "not-fetched",
-        "too-small",
-        "too-large",
-    )
+    {"image-wrong-type", "image-rotated", "image-aspect", "image-channels", "image-not-fetched"}
+    | {"image-too-small", "image-too-large", "split-leak"}
 )
 
 
@@ -49,7 +41,7 @@ class DatasetJudge:
             ledger.tally,
             ledger.evidence,
             ledger.rows,
-            ledger.repeats(),
+            ledger.repeats,
             ledger.unlisted_images() if find_unlisted else [],
             self._is_quarantined,
             self._find_image_root,

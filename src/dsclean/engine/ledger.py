@@ -15,8 +15,9 @@ from dsclean.model import Evidence, Fault, Key, Outcome
 from dsclean.rules.survey import Row
 from dsclean.storage import Tree
 
-_ROWS_IN_MEMORY = 32 << 20  # bytes; the rest goes to a temporary file
+_ROWS_IN_MEMORY = 8 << 20  # bytes; the rest goes to a temporary file
 _IDENTITIES_AT_ONCE = 200_000
+_ROWS_AT_ONCE = 50_000
 
 
 class Ledger:
@@ -30,6 +31,7 @@ class Ledger:
         self._rows: IO[bytes] = io.BytesIO()
         self._chunks: list[int] = []
         self._identities = array("q")
+        self._repeated: list[set[int]] | None = None
         self._image_folders = list(image_folders)
         self._claimed = array("q")  # hashes of the records' image paths
 
@@ -54,17 +56,25 @@ class Ledger:
         for row in self._plain_rows():
             yield Row._make(row)
 
-    def repeats(self) -> list[list[Row]]:
-        repeated: set[int] = set()
-        for share in _shares(self._identities):
-            if len(set(share)) < len(share):
-                repeated.update(value for value, times in Counter(share).items() if times > 1)
-        groups: dict[int, list[Row]] = {}
+    def repeats(self) -> Iterator[list[Row]]:
+        """Groups of rows with one identity. Many take several passes, to bound memory."""
+        if self._repeated is None:
+            self._repeated, rows = [set()], 0
+            for share in _shares(self._identities):
+                for value, times in Counter(share).items() if len(set(share)) < len(share) else ():
+                    if times > 1 and rows > _ROWS_AT_ONCE:
+                        self._repeated.append(set())
+                        rows = 0
+                    if times > 1:
+                        self._repeated[-1].add(value)
+                        rows += times
         position = Row._fields.index("identity")
-        for row in self._plain_rows() if repeated else ():
-            if row[position] in repeated:
-                groups.setdefault(row[position], []).append(Row._make(row))
-        return [sorted(group, key=lambda row: row.id) for group in groups.values()]
+        for wanted in filter(None, self._repeated):
+            groups: dict[int, list[Row]] = {}
+            for row in self._plain_rows():
+                if row[position] in wanted:
+                    groups.setdefault(row[position], []).append(Row._make(row))
+            yield from (sorted(group, key=lambda row: row.id) for group in groups.values())
 
     def unlisted_images(self) -> list[str]:
         def images() -> Iterator[str]:

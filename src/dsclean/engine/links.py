@@ -7,10 +7,11 @@ from dsclean.engine.scan import Scan
 
 
 def links_to_keep(scan: Scan) -> dict[str, str]:
-    """Links that stay links in the copy, each with its absolute target.
+    """Links that stay links in the copy, each with its target.
 
     A linked folder that holds records is an ordinary part of the dataset, and is copied. Any
-    other link to the outside could bring in anything, such as a private key named 1.jpg.
+    other link to the outside could bring in anything, such as a private key named 1.jpg. A
+    second name for one of the dataset's folders stays one, or it would keep the uncleaned files.
     """
     tree = scan.source.tree
     links = [paths.join(f, name) for f in tree.walked for name in sorted(tree.listing(f).links)]
@@ -28,6 +29,10 @@ def links_to_keep(scan: Scan) -> dict[str, str]:
     for link in links:
         target = tree.store.real(link)
         is_ours = any(paths.is_under(target, folder) for folder in inside)
-        if not is_ours and not any(above in kept for above in paths.ancestors(link)):
+        if any(above in kept for above in paths.ancestors(link)):
+            continue
+        if not is_ours:
             kept[link] = target
+        elif link not in used and paths.is_under(target, inside[0]) and tree.is_folder(link):
+            kept[link] = paths.relative(target[len(inside[0]) + 1 :], paths.parent(link))
     return kept

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import shutil
 from collections.abc import Iterable, Iterator
 
 from dsclean import limits, paths
@@ -67,7 +68,7 @@ def write_copy(scan: Scan, stage: str, progress: bool) -> list[str]:
     links = {path: to for path, to in links.items() if path not in written and path not in left_out}
     for path, to in list(links.items()):
         try:
-            os.symlink(to, target(path), target_is_directory=os.path.isdir(to))
+            os.symlink(to, target(path), target_is_directory=tree.is_folder(path))
         except OSError:  # Windows, without the privilege
             left_out[path] = "path-outside", f"a link to {to}, which could not be made again", None
             del links[path]
@@ -82,7 +83,9 @@ def write_copy(scan: Scan, stage: str, progress: bool) -> list[str]:
         _remove_emptied_folders(left_out, stage)
     _write_log(scan, stage, paths.QUARANTINE_FILE, journal.quarantine_lines(scan.outcomes.values()))
     _write_log(scan, stage, paths.CHANGES_FILE, log)
-    return list(_notices(scan, len(links), not_linked, len(forbidden)))
+    return list(
+        _notices(scan, sum(map(paths.is_absolute, links.values())), not_linked, len(forbidden))
+    )
 
 
 def _left_out(scan: Scan) -> LeftOut:
@@ -152,8 +155,15 @@ def _remove_emptied_folders(left_out: LeftOut, stage: str) -> None:
     }
     for folder in sorted(emptied - {""}, reverse=True):
         copy = os.path.join(stage, folder)
-        if os.path.isdir(copy) and not os.path.islink(copy) and not os.listdir(copy):
-            os.rmdir(copy)
+        if os.path.isdir(copy) and _holds_only_folders(copy):
+            shutil.rmtree(copy)
+
+
+def _holds_only_folders(path: str) -> bool:
+    if os.path.islink(path) or not os.path.isdir(path):
+        return False
+    with os.scandir(path) as entries:
+        return all(_holds_only_folders(entry.path) for entry in entries)
 
 
 def _write_log(scan: Scan, stage: str, name: str, lines: Iterable[bytes]) -> None:

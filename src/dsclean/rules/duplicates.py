@@ -49,7 +49,7 @@ def split_leak(survey: Survey) -> Iterator[DatasetFault]:
             fault.edit = Edit("unlist", value=tuple(training))
             fault.does = f"takes it out of {some(training)}"
             yield DatasetFault(fault, row)
-    for group in survey.repeats:
+    for group in survey.repeats():
         yield from _leaked_copies(group)
 
 
@@ -78,7 +78,7 @@ def image_duplicate(survey: Survey) -> Iterator[DatasetFault]:
     If they agree, the first id is kept. If not, nothing tells which is right, and the whole
     group is quarantined. Off for tracking formats, where a still scene repeats.
     """
-    for repeat in survey.repeats:
+    for repeat in survey.repeats():
         leaked = {found.row.key for found in _leaked_copies(repeat) if found.row}
         for group in _sharing_a_split([row for row in repeat if row.key not in leaked]):
             if found := _duplicates(group, survey):

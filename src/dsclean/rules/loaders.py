@@ -8,6 +8,7 @@ from math import ceil, floor, inf
 from dsclean.model import Fault
 from dsclean.rules.registry import RULES, Stage, declare, rule
 from dsclean.rules.subject import Subject, called, set_box, written
+from dsclean.wording import number
 
 declare(
     "field-missing",
@@ -62,11 +63,12 @@ def coordinate_fractional(subject: Subject) -> Iterator[Fault]:
     The repair rounds outward, staying inside the image.
     """
     style = subject.record.style
-    if style.space != "pixels":
+    if style.space != "pixels" or style.layout != "xyxy":
         return
     width, height = subject.size or (inf, inf)
     for box in subject.boxes:
-        bad = [i for i, text in enumerate(box.text[:4]) if not _is_integer(text)]
+        texts = box.text[:4] or [number(value) for value in box.corners]  # after a repair
+        bad = [index for index, text in enumerate(texts) if not _is_integer(text)]
         if bad and box.shape == "box":
             x2, y2 = floor(min(ceil(box.x2), width)), floor(min(ceil(box.y2), height))
             edit = set_box(box, style, (max(floor(box.x1), 0), max(floor(box.y1), 0), x2, y2))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import inf
 
 from dsclean.model import DeclaredSize, Edit, Fault, Size
 from dsclean.rules.registry import Stage, rule
@@ -61,7 +62,12 @@ def size_mismatch(subject: Subject) -> Iterator[Fault]:
         weight=max(declared[0] / real[0], real[0] / declared[0]),
     )
     outside = misfits(record.boxes, record.style, real)
+    if record.style.space == "normalised":
+        # Boxes that were divided by the wrong size show it by passing 1. Clipping would hide that.
+        limit = 1 + record.style.slack
+        fault.explains = outside = [box for box in record.boxes if inf > max(box.corners) > limit]
+    else:
+        fault.explains = [box for box in outside if not misfits([box], record.style, declared)]
     if swapped and not outside:
         fault.edit, fault.does = _set_size(record.size, real), "swaps width and height"
-    fault.explains = [box for box in outside if not misfits([box], record.style, declared)]
     yield fault

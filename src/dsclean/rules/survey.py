@@ -41,7 +41,7 @@ class Survey:
     tally: Counter[Any]
     evidence: list[Evidence]  # the findings so far
     rows: Callable[[], Iterable[Row]]  # each call is a pass over all records
-    repeats: Sequence[Sequence[Row]]  # groups of one identity, each sorted by id
+    repeats: Callable[[], Iterable[Sequence[Row]]]  # groups of one identity, each sorted by id
     unlisted: Sequence[str]  # images that no record covers
     is_quarantined: Callable[[Key], bool]
     find_image_root: Callable[[Row], str | None]  # where else this record's image lies
