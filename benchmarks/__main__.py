@@ -1,0 +1,40 @@
+import argparse
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+from benchmarks.cases import CASES
+
+parser = argparse.ArgumentParser(prog="make bench", description="Prints medians and ratios.")
+parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}; default: all")
+parser.add_argument(
+    "--voc", type=Path, help="a VOC folder to repeat ten times, in place of drawn data"
+)
+parser.add_argument("--photos", type=Path, help="a folder of JPEG photos, in place of drawn ones")
+parser.add_argument(
+    "--wider", type=Path, help="a WIDER FACE annotation file, in place of a made one"
+)
+parser.add_argument(
+    "--records",
+    type=int,
+    default=1_000_000,
+    help="for the scale case, which needs 8 KiB of disk for each",
+)
+parser.add_argument("--rounds", type=int, default=5, help="runs of each command")
+parser.add_argument("--work", type=Path, help="keep the made data here, and use it again")
+options = parser.parse_args()
+if unknown := set(options.cases) - set(CASES):
+    parser.error(f"no case {min(unknown)}")
+
+with tempfile.TemporaryDirectory() as scratch:
+    options.work = (options.work or Path(scratch)).resolve()
+    options.work.mkdir(parents=True, exist_ok=True)
+    os.environ["DSCLEAN_CACHE_DIR"] = os.path.join(scratch, "cache")
+    print(
+        f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python "
+        f"{platform.python_version()}"
+    )
+    for name in options.cases or CASES:
+        print(f"\n{name}: {CASES[name].__doc__}", flush=True)
+        CASES[name](options)

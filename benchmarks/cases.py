@@ -1,0 +1,198 @@
+"""Each case makes its data, measures, and prints its ratios beside the targets."""
+
+import shutil
+import sys
+import timeit
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import data
+from benchmarks.measure import dsclean, medians, peak_memory, run, verdict, wall, yardstick
+
+
+def _small_set(options: Namespace) -> Path:
+    if options.voc:
+        return data.made(
+            options.work / f"voc-{options.voc.name}", lambda f: data.repeat_voc(f, options.voc)
+        )
+    return data.made(
+        options.work / "voc",
+        lambda f: data.write_voc(f, data.scenes(data.drawn_photos((640, 480), 3), 3640, 13)),
+    )
+
+
+def _photo_set(options: Namespace) -> Path:
+    def make(folder: Path) -> None:
+        given = (
+            [path.read_bytes() for path in sorted(options.photos.rglob("*.jpg"))]
+            if options.photos
+            else []
+        )
+        data.write_voc(
+            folder, data.scenes(given or data.drawn_photos((1024, 768), 6.5), 10_000, 12)
+        )
+
+    return data.made(
+        options.work / f"photos-{options.photos.name if options.photos else 'drawn'}", make
+    )
+
+
+def _tiny_set(options: Namespace, records: int) -> Path:
+    photos = data.drawn_photos((32, 32), 3)
+    return data.made(
+        options.work / f"tiny-{records}",
+        lambda f: data.write_voc(f, data.scenes(photos, records, 2)),
+    )
+
+
+def voc(options: Namespace) -> None:
+    """a full scan of small images, no cache"""
+    folder = _small_set(options)
+    timers = {
+        name: wall(yardstick(name, folder)) for name in ("floor", "pillow_load", "globox_read")
+    }
+    times = medians(
+        {"dsclean": wall(dsclean("scan", folder, "--no-cache")), **timers}, options.rounds
+    )
+    verdict("dsclean / floor", times["dsclean"] / times["floor"], most=1.5)
+    for name in ("pillow_load", "globox_read"):
+        verdict(f"{name} / floor", times[name] / times["floor"])
+
+
+def photos(options: Namespace) -> None:
+    """a full scan of 10,000 photos, and a rescan"""
+    folder = _photo_set(options)
+    timers = {
+        "dsclean": wall(dsclean("scan", folder, "--no-cache")),
+        "floor": wall(yardstick("floor", folder)),
+    }
+    times = medians({**timers, "rescan": wall(dsclean("scan", folder))}, options.rounds)
+    verdict("dsclean / floor", times["dsclean"] / times["floor"], most=1.25)
+    verdict("dsclean / rescan", times["dsclean"] / times["rescan"], least=4)
+
+
+def tfrecord(options: Namespace) -> None:
+    """one shard of 5,000 records, against batched tf.data; imports left out for both"""
+
+    def make(folder: Path) -> None:
+        data.write_tfrecord(folder, data.scenes(data.drawn_photos((640, 480), 8), 5000, 3))
+
+    folder = data.made(options.work / "tfrecord", make)
+    shard = max((p for p in folder.rglob("*") if p.is_file()), key=lambda path: path.stat().st_size)
+    script = (
+        "import sys, time; from dsclean import scan; t = time.perf_counter(); scan(sys.argv[1], "
+        "cache=False); print(time.perf_counter() - t)"
+    )
+    commands = {
+        "dsclean": [sys.executable, "-c", script, shard],
+        "tf.data": yardstick("tf_data", shard),
+    }
+    times = medians(
+        {name: lambda c=command: float(run(c)) for name, command in commands.items()},
+        options.rounds,
+    )
+    verdict("dsclean / tf.data", times["dsclean"] / times["tf.data"], most=1)
+
+
+def wider(options: Namespace) -> None:
+    """the WIDER FACE train file, --images none"""
+    file = options.wider or next(data.made(options.work / "wider", data.write_wider).iterdir())
+    timers = {
+        "dsclean": wall(dsclean("scan", file, "--images", "none")),
+        "loop": wall(yardstick("wider_loop", file)),
+    }
+    times = medians(timers, options.rounds)
+    verdict("dsclean / loop", times["dsclean"] / times["loop"], most=4)
+
+
+def clean(options: Namespace) -> None:
+    """clean, against a scan and cp -r"""
+    for folder in (_small_set(options), _photo_set(options)):
+        out = options.work / "out"
+
+        def afresh(command: list[object], out: Path = out) -> float:
+            seconds = wall(command)()
+            shutil.rmtree(out)
+            return seconds
+
+        timers = {
+            "clean": lambda f=folder, o=out: afresh(dsclean("clean", f, "--out", o, "--no-cache")),
+            "scan": wall(dsclean("scan", folder, "--no-cache")),
+            "cp -r": lambda f=folder, o=out: afresh(["cp", "-r", f, o]),
+        }
+        times = medians(timers, options.rounds)
+        verdict(
+            f"{folder.name}: (clean - scan) / cp",
+            (times["clean"] - times["scan"]) / times["cp -r"],
+            most=1.5,
+        )
+
+
+def scale(options: Namespace) -> None:
+    """ten times the records, with 32×32 images so that bookkeeping shows"""
+    few, many = (f"{n:,} records" for n in (options.records // 10, options.records))
+    scans = {
+        name: dsclean("scan", _tiny_set(options, n), "--no-cache")
+        for name, n in ((few, options.records // 10), (many, options.records))
+    }
+    times = medians({name: wall(command) for name, command in scans.items()}, 1)
+    verdict("time ratio", times[many] / times[few], most=11)
+    verdict("largest process, MB", peak_memory(scans[many])[0], most=400)
+
+
+def hook(options: Namespace) -> None:
+    """ten changed files in a git repository, against importing NumPy, Pillow and lxml"""
+    timers = {"imports": wall([sys.executable, "-c", "import numpy, PIL.Image, lxml.etree"])}
+    for records in (100, 100_000):
+
+        def make(folder: Path, records: int = records) -> None:
+            data.write_voc(folder, data.scenes(data.drawn_photos((32, 32), 3), records, 2))
+            git = [
+                "git",
+                "-c",
+                "user.name=bench",
+                "-c",
+                "user.email=bench@example.invalid",
+                "-c",
+                "gc.auto=0",
+            ]
+            for words in (["init"], ["add", "."], ["commit", "-qm", "data", "--no-verify"]):
+                run([*git, *words], folder)
+            for number in range(10):
+                with (folder / f"Annotations/{number:07d}.xml").open("a") as file:
+                    file.write("\n")
+            run([*git, "add", "-u"], folder)
+
+        folder = data.made(options.work / f"repository-{records}", make)
+        files = [f"Annotations/{number:07d}.xml" for number in range(10)]
+        timers[f"{records:,} records"] = wall(dsclean("hook", *files), folder)
+    times = medians(timers, 3 * options.rounds)
+    for name in list(timers)[1:]:
+        verdict(f"{name} / imports", times[name] / times["imports"], most=2)
+
+
+def check(options: Namespace) -> None:
+    """dsclean.check on ten good boxes"""
+    from dsclean import check
+
+    boxes = np.array([[n, n, 100 + n, 200 + n] for n in range(10)], np.float32)
+    times = timeit.repeat(lambda: check(boxes, (640, 480)), number=2000, repeat=options.rounds)
+    verdict("microseconds a call", float(np.median(times)) / 2000 * 1e6, most=100)
+
+
+def coco(options: Namespace) -> None:
+    """memory for a 200 MB COCO file, --images none"""
+    file = next(data.made(options.work / "coco", data.write_coco).iterdir())
+    size, together = (
+        file.stat().st_size / 1e6,
+        peak_memory(dsclean("scan", file, "--images", "none"))[1],
+    )
+    verdict("file, MB", size)
+    verdict("all processes / file", together / size, most=3)
+
+
+CASES = {
+    case.__name__: case for case in (voc, photos, tfrecord, wider, clean, hook, check, coco, scale)
+}

@@ -1,0 +1,131 @@
+"""Makes the benchmark's datasets, seeded, each once for a working folder."""
+
+import io
+import json
+import random
+import shutil
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "sample_data"))
+from generate import tfrecord, voc
+from generate.scenes import LABELS, Scene
+
+
+def made(folder: Path, make: Callable[[Path], object]) -> Path:
+    if not folder.exists():
+        partial = folder.with_name(folder.name + ".partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir()
+        make(partial)
+        partial.rename(folder)
+    return folder
+
+
+def drawn_photos(size: tuple[int, int], grain: float, number: int = 40) -> list[bytes]:
+    """Smooth colour with grain. Decoding time follows the file's size, which `grain` sets."""
+    chance, photos = np.random.default_rng(0), []
+    for _ in range(number):
+        smooth = Image.fromarray(chance.integers(40, 215, (9, 12, 3), np.uint8)).resize(size)
+        pixels = np.asarray(smooth) + chance.normal(0, grain, (size[1], size[0], 1))
+        buffer = io.BytesIO()
+        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(buffer, "JPEG", quality=75)
+        photos.append(buffer.getvalue())
+    return photos
+
+
+def scenes(photos: list[bytes], records: int, boxes: int) -> Iterable[Scene]:
+    """A few bytes after each image's end make it unique, as in a real set."""
+    chance, sizes = random.Random(0), [Image.open(io.BytesIO(photo)).size for photo in photos]
+    for number in range(records):
+        width, height = sizes[number % len(photos)]
+        corners = [
+            (chance.randrange(width // 2), chance.randrange(height // 2)) for _ in range(boxes)
+        ]
+        own = [
+            (chance.choice(LABELS), x, y, x + width // 4 + n, y + height // 4)
+            for n, (x, y) in enumerate(corners)
+        ]
+        image = photos[number % len(photos)] + str(number).encode()
+        yield Scene(f"{number:07d}", (width, height), own, image, "train" if number % 10 else "val")
+
+
+def write_voc(folder: Path, all_scenes: Iterable[Scene]) -> None:
+    lists: dict[str, list[str]] = {}
+    for name in ("Annotations", "JPEGImages", "ImageSets/Main"):
+        (folder / name).mkdir(parents=True)
+    for one in all_scenes:
+        (folder / f"Annotations/{one.name}.xml").write_text(voc.xml(one))
+        (folder / f"JPEGImages/{one.name}.jpg").write_bytes(one.image)
+        lists.setdefault(one.split, []).append(f"{one.name}\n")
+    for split, names in lists.items():
+        (folder / f"ImageSets/Main/{split}.txt").write_text("".join(names))
+
+
+def repeat_voc(folder: Path, source: Path, times: int = 10) -> None:
+    for name in ("Annotations", "JPEGImages", "ImageSets/Main"):
+        (folder / name).mkdir(parents=True)
+    for copy in range(times):
+        for xml in (source / "Annotations").glob("*.xml"):
+            name = f"{copy}_{xml.stem}"
+            content = xml.read_bytes().replace(xml.stem.encode(), name.encode())
+            (folder / f"Annotations/{name}.xml").write_bytes(content)
+            shutil.copyfile(
+                source / f"JPEGImages/{xml.stem}.jpg", folder / f"JPEGImages/{name}.jpg"
+            )
+    for path in (source / "ImageSets/Main").glob("*.txt"):
+        names = [f"{copy}_{name}\n" for copy in range(times) for name in path.read_text().split()]
+        (folder / "ImageSets/Main" / path.name).write_text("".join(names))
+
+
+def write_tfrecord(folder: Path, all_scenes: Iterable[Scene]) -> None:
+    """One shard."""
+    tfrecord.write(folder, [Scene(s.name, s.size, s.boxes, s.image) for s in all_scenes])
+
+
+def write_wider(folder: Path) -> None:
+    """As many images and about as many faces as the official train file."""
+    chance, lines = random.Random(0), []
+    for number in range(12_880):
+        faces = min(1 + int(chance.expovariate(1 / 11.9)), 400)
+        lines += [f"0--Crowd/0_Crowd_{number}.jpg\n", f"{faces}\n"]
+        for _ in range(faces):
+            x, y, side = chance.randrange(900), chance.randrange(600), chance.randrange(5, 120)
+            lines.append(f"{x} {y} {side} {side + 9} 2 0 0 0 0 0 \n")
+    (folder / "wider_face_train_bbx_gt.txt").write_text("".join(lines))
+
+
+def write_coco(folder: Path, images: int = 50_000) -> None:
+    """About 200 MB, most of it polygons, as in COCO itself."""
+    chance = random.Random(0)
+    with (folder / "instances_train.json").open("w") as file:
+        listed = [
+            {"id": n, "file_name": f"{n:012d}.jpg", "width": 640, "height": 480}
+            for n in range(images)
+        ]
+        categories = [{"id": n, "name": name} for n, name in enumerate(LABELS, 1)]
+        file.write(
+            json.dumps({"images": listed, "categories": categories})[:-1] + ', "annotations": ['
+        )
+        for number in range(1, images * 7 + 1):
+            x, y = round(chance.uniform(0, 500), 2), round(chance.uniform(0, 340), 2)
+            outline = [
+                round(start + chance.uniform(0, 99), 2) for _ in range(28) for start in (x, y)
+            ]
+            annotation = {
+                "segmentation": [outline],
+                "area": 5000.0,
+                "iscrowd": 0,
+                "bbox": [x, y, 99, 99],
+            }
+            ids = {
+                "image_id": chance.randrange(images),
+                "category_id": 1 + number % 3,
+                "id": number,
+            }
+            file.write((", " if number > 1 else "") + json.dumps(annotation | ids))
+        file.write("]}")
