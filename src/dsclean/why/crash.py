@@ -74,7 +74,8 @@ def find_crash(log: str, encoding: str | None = None) -> Crash:
     error, is_blank = None, True
     for window in windows(log):
         is_blank = is_blank and not window.text.strip()
-        present = {cue for cue in cues if cue in window.text}
+        gist = _gist(window)
+        present = {cue for cue in cues if cue in gist}
         for name, signature in signatures.items():
             for hit in () if present.isdisjoint(signature.cues) else _hits(signature, window):
                 last[name] = hit
@@ -82,7 +83,8 @@ def find_crash(log: str, encoding: str | None = None) -> Crash:
                     seen = repeats.setdefault(name, {})
                     if len(seen) < _MOST_REPEATS:
                         seen[tuple(hit.groups.items())] = None
-        error = _last_error(window) or error
+        if any(cue in gist for cue in _ERROR_CUES):
+            error = _last_error(window) or error
     if is_blank:
         raise UsageError(
             f"the log {log} is empty; crashes go to standard error, so capture it with 2>&1"
@@ -103,6 +105,12 @@ def find_crash(log: str, encoding: str | None = None) -> Crash:
         [readable(name, encoding) for name in nearby],
         [quote for quote in passed_over if quote != hit.quote],
     )
+
+
+def _gist(window: Window) -> str:
+    """Progress lines differ only in their digits, so without those very little is left to search."""
+    lines = window.text.encode("latin-1").translate(None, b"0123456789").splitlines()
+    return b"\n".join(set(lines)).decode("latin-1")
 
 
 def _own_matches(pattern: re.Pattern[str], window: Window, most: int) -> deque[re.Match[str]]:
@@ -138,11 +146,9 @@ def _own_lines(hit: Hit) -> str:
 
 
 def _last_error(window: Window) -> Hit | None:
-    if any(cue in window.text for cue in _ERROR_CUES):
-        for match in reversed(_own_matches(_ERROR, window, 50)):
-            line = window.text[max(match.start() - 30, 0) : match.end()]
-            if not _AFTERMATH.search(line):
-                return _hit(match, window)
+    for match in reversed(_own_matches(_ERROR, window, 50)):
+        if not _AFTERMATH.search(window.text[max(match.start() - 30, 0) : match.end()]):
+            return _hit(match, window)
     return None
 
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from math import isclose, isfinite
+from math import inf, isclose, isfinite
 from typing import Any, NamedTuple
 
-from dsclean import paths
 from dsclean.engine.scan import Scan
 from dsclean.model import Box, Evidence, Record, Size
 from dsclean.rules import RULES
@@ -16,6 +15,7 @@ from dsclean.rules.registry import Stage
 from dsclean.rules.subject import values_of
 from dsclean.why.case import Blame, Case, Changes, Suspect
 from dsclean.why.crash import Crash
+from dsclean.why.names import Names
 from dsclean.wording import count, quoted, some
 
 _NUMBER = re.compile(r"(?<![\w.])-?\d+\.?\d*(?:e[-+]?\d+)?")
@@ -63,14 +63,14 @@ def by_findings(case: Case, could_cause: Callable[[Lead], bool] = lambda _: True
     fitting = [lead for lead in leads if could_cause(lead) and _has_literal(lead, crash)]
     chosen = fitting
     if files := crash.all_of("file"):
-        named = _Names(files)
-        chosen = [lead for lead in fitting if not lead.record or named.rank(lead) is not None]
-        if not chosen:
+        named = Names(files, scan)
+        chosen = [lead for lead in fitting if not lead.record or _place(lead, named) is not None]
+        if not chosen and fitting:
             blame.remarks.append(f"Nothing explains it in {some(files)}, which the log names.")
     for fits in (_has_box, _has_value, _has_size, _has_line):
         # An augmentation may have changed the numbers, so a miss clears nobody.
         chosen = [lead for lead in chosen if fits(lead, crash)] or chosen
-    nearby = _Names([*files, *crash.files_nearby])
+    nearby = Names([*files, *crash.files_nearby], scan)
     chosen.sort(key=lambda lead: _rank(lead, case, nearby))
     blame.suspects = [suspect_of(lead.evidence) for lead in chosen]
     _account_for_the_rest(case, scan, leads, blame)
@@ -137,37 +137,17 @@ def _leads(case: Case, scan: Scan) -> list[Lead]:
     return [Lead(e, records.get(e.key), sizes.get(e.key)) if e.key else Lead(e) for e in found]
 
 
-class _Names:
-    """Paths from the log. They are another machine's, so only their ends can be compared."""
-
-    def __init__(self, files: list[str]) -> None:
-        self._by_name: dict[str, list[tuple[int, list[str]]]] = {}
-        for index, file in enumerate(files):
-            parts = _parts(file)
-            self._by_name.setdefault(parts[-1], []).append((index, parts))
-
-    def rank(self, lead: Lead) -> tuple[int, int] | None:
-        """Lower for more parts in common, then for an earlier name. None if it is not named."""
-        record, finding = lead.record, lead.evidence.finding
-        own = [_parts(name) for name in (finding.path, record and record.image) if name]
-        if finding.rule == "filename-mismatch":
-            own += map(_parts, re.findall(r'"([^"]+)"', finding.message))
-        ranks = [
-            (-sum(a == b for a, b in zip(parts[::-1], other[::-1], strict=False)), index)
-            for parts in own
-            for index, other in self._by_name.get(parts[-1], ())
-        ]
-        return min(ranks, default=None)
+def _place(lead: Lead, names: Names) -> int | None:
+    finding = lead.evidence.finding
+    stale = re.findall(r'"([^"]+)"', finding.message) if finding.rule == "filename-mismatch" else []
+    return names.place(finding.path, lead.record.image if lead.record else None, *stale)
 
 
-def _parts(path: str) -> list[str]:
-    return re.split(r"[\\/]+", paths.fold(path))
-
-
-def _rank(lead: Lead, case: Case, nearby: _Names) -> tuple[tuple[int, int], bool, int]:
+def _rank(lead: Lead, case: Case, nearby: Names) -> tuple[float, bool, int]:
+    place = _place(lead, nearby)
     evaluated = lead.record is not None and not is_trained_on(lead.record)
     order = list(case.signature.rules).index(lead.evidence.finding.rule)
-    return nearby.rank(lead) or (0, 0), evaluated, order
+    return inf if place is None else place, evaluated, order
 
 
 def _has_literal(lead: Lead, crash: Crash) -> bool:

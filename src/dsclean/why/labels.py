@@ -35,7 +35,9 @@ def by_label(case: Case) -> Blame:
 
 
 def _class_of(box: Box, record: Record) -> str:
-    return str(record.labels.ids.get(box.label, box.label) if record.labels else box.label)
+    """A class with no name has its number for a label."""
+    number = record.labels.ids.get(box.label, -1) if record.labels else -1
+    return str(number) if number >= 0 else box.label.removeprefix("id ")
 
 
 def _unescaped(key: str) -> str:
