@@ -136,6 +136,7 @@ def test_one_folds_val_may_be_in_anothers_train(tmp_path):
         ("package.json", {"name": "site", "images": ["logo.png"]}),
         ("Contents.json", {"images": [{"filename": "logo.png", "idiom": "mac"}]}),
         ("annotations/train.json", {"video": {"00": {"000000": [1, 2, 3, 4]}}}),
+        ("annotations/val.json", {"questions": ["why?"] * 9000}),
         ("instances_results.json", [{"image_id": 1, "bbox": [1, 2, 3, 4], "score": 1}]),
         ("sa_1.json", {"image": {"image_id": 1, "file_name": "a"}, "annotations": [{"bbox": []}]}),
     ],

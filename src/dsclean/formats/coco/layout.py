@@ -17,6 +17,7 @@ _END = 32 << 10  # bytes looked at, at each end of a file
 _FEW = 40  # more JSON files than this in a folder are mostly one for each image
 _USUAL_NAMES = ("_annotations.coco.json", "result.json", "annotations.json", "labels.json")
 _SURE_NAME = re.compile(r"(instances|person_keypoints)_.*\.json|.*\.coco\.json", re.IGNORECASE)
+_IN_ANNOTATIONS = re.compile(r"(^|/)annotations/(train|val|valid|test)\.json$", re.IGNORECASE)
 _LIKELY_NAME = re.compile(r"coco|instances|^_?(annotations?|result|labels)\.json", re.IGNORECASE)
 _IMAGES = re.compile(r'"images"\s*:\s*\[\s*\{')
 _ANNOTATIONS = re.compile(r'"annotations"\s*:\s*\[')
@@ -69,25 +70,25 @@ def is_coco(store: Store, path: str) -> bool:
         start = annotations or _CATEGORIES.search(head)
         if start and _IMAGE_ID.search(text, start.end()) and _SHAPE.search(text, start.end()):
             return True
-    return _lies_like_one(path) and (len(head) > _END // 4 or not _is_whole(head))
+    # Nothing tells, so the file's name must: it is broken, or its middle may hold the arrays.
+    sure = _SURE_NAME.fullmatch(paths.name(path)) is not None
+    if not (sure or _IN_ANNOTATIONS.search(path)):
+        return False
+    damage = _damage(head)
+    if damage == "truncated" and _tail(store, path):
+        return sure  # it is the sniff that is cut short
+    return damage is not None
 
 
-def _lies_like_one(path: str) -> bool:
-    in_annotations = paths.name(paths.parent(path)).lower() == "annotations"
-    return bool(_SURE_NAME.fullmatch(paths.name(path))) or (
-        in_annotations and paths.stem(path).lower() in ("train", "val", "valid", "test")
-    )
-
-
-def _is_whole(text: str) -> bool:
+def _damage(text: str) -> str | None:
     from dsclean.formats import jsonspans
 
     data = text.encode(errors="replace")
     try:
         jsonspans.require_end(data, jsonspans.value_end(data, 0))
-    except jsonspans.JsonError:
-        return False
-    return True
+    except jsonspans.JsonError as error:
+        return error.kind
+    return None
 
 
 def _tail(store: Store, path: str) -> str:
