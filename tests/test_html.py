@@ -319,3 +319,8 @@ def test_a_notebook_gets_a_table_in_which_text_stays_text():
     root = lxml.html.fromstring(summary_table(report))
     assert [cell.text for cell in root.xpath("//tbody/tr[1]/td")][:3] == ["box-empty", "error", "1"]
     assert (len(root.xpath("//tbody/tr")), root[-1].text) == (11, "<img src=x>")
+
+
+def test_a_box_that_is_known_by_its_line_is_marked(page_of):
+    [panel] = page_of(SAMPLES / "mot").panels("id-duplicate")
+    assert [box[5] for box in marked(panel)] == ["guilty"]

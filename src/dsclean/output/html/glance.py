@@ -21,6 +21,8 @@ def glance(statistics: Statistics) -> Html:
         for size, number in statistics.sizes.most_common(3)
     )
     sizes = f"{count(len(statistics.sizes), 'size')}; commonest: {commonest}."
+    if len(statistics.sizes) == 1:
+        sizes = f"All are {dimensions(*next(iter(statistics.sizes)))}."
     charts = [
         _histogram("Image sizes", "Shorter side, px", "Images", statistics.image_sides, sizes),
         _histogram("Image areas", "Megapixels", "Images", statistics.megapixels),

@@ -84,7 +84,12 @@ def _sequences(scan: Scan) -> list[str]:
         outcome.quarantined and outcome.sequence is not None and key not in blamed
         for key, outcome in scan.outcomes.items()
     )
-    return [f"Quarantined only because their sequence is: {count(number, 'frame')}."] * bool(number)
+    frames = count(number, "frame")
+    return (
+        [f"The quarantine includes {frames} with no fault, as sequences go whole."]
+        if number
+        else []
+    )
 
 
 def with_thresholds(text: str, active: Active) -> Html:

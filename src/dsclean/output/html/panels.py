@@ -9,10 +9,10 @@ from math import isfinite
 from dsclean.engine.judge import repaired_boxes
 from dsclean.engine.scan import Scan
 from dsclean.images.thumbnail import Thumbnail
-from dsclean.model import Box, Evidence, Outcome, Size
+from dsclean.model import Box, BoxStyle, Evidence, Outcome, Record, Size
 from dsclean.output.html.gather import Exhibit
-from dsclean.rules.subject import make_subject, written
-from dsclean.wording import count, dimensions, printable, short, some
+from dsclean.rules.subject import make_subject, values_of
+from dsclean.wording import count, dimensions, number, printable, short, some
 
 MOST_BOXES = 2000
 _MOST_LABELLED = 8  # more labels than this would hide the picture
@@ -55,7 +55,7 @@ def panels_for(
             _panel(scan, exhibit, "As stored", "Pillow, TensorFlow", turned=False),
             _panel(scan, exhibit, "Turned by EXIF", "OpenCV, Detectron2", turned=True),
         ]
-    before = _panel(scan, exhibit, marked=(evidence.box, "guilty"))
+    before = _panel(scan, exhibit, marked=(_guilty_box(evidence, record), "guilty"))
     if finding.rule == "image-corrupt" and before.image:
         before.title = "As far as it decodes"
         before.caption = before.caption or "Damage too slight to see can still stop a loader"
@@ -71,9 +71,25 @@ def panels_for(
             if own[-1].action == "set-label" and box:
                 panel.caption = short(box.label)
             else:
-                panel.caption = written(box, record.style) if box else "the box is dropped"
+                panel.caption = _values(box, record.style) if box else "the box is dropped"
         return [before, after]
-    return [before] if before.image or before.boxes or record.image or before.frame else []
+    # Of a record that could not be read, not even the image is known.
+    return [before] if before.image or before.boxes or record.image or record.complete else []
+
+
+def _guilty_box(evidence: Evidence, record: Record) -> int | None:
+    """A reader's finding may give a box's line without the box."""
+    line, own_file = evidence.finding.line, evidence.finding.path == record.path
+    if evidence.box is not None or not own_file or line in (None, record.line):
+        return evidence.box
+    there = [box.at for box in record.boxes if box.line == line]
+    return there[0] if len(there) == 1 < len(record.boxes) else None
+
+
+def _values(box: Box, style: BoxStyle) -> str:
+    """Rounded alike before and after, so that only what a repair changes differs."""
+    values = zip(style.names, values_of(box.corners, style), strict=True)
+    return " ".join(f"{name}={number(round(value, 4))}" for name, value in values)
 
 
 def _member(scan: Scan, exhibit: Exhibit) -> Panel:
