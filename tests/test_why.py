@@ -299,11 +299,12 @@ def test_a_yolo_class_by_its_number(blamed, tmp_path):
 
 def test_every_image_that_a_warning_names_and_no_namesake(blamed, tmp_path):
     made = scenes(**{f"s{n}": box(300, 9, 500, 90) for n in (1, 2, 3, 4)})
+    made[2].name = "my (2)"
     made[4].name, made[4].split, made[5].split = "0001", "val", "val"
     yolo.write(tmp_path / "set", made)
     log = EXAMPLES["not-normalised"].replace("images/0001", "/data/images/train/{}") + "\n"
-    expected = ["images/train/0002.jpg", "images/train/0001.jpg"]
-    assert blamed(log.format("0001") + log.format("0002"), tmp_path / "set") == expected
+    expected = ["images/train/my (2).jpg", "images/train/0001.jpg"]
+    assert blamed(log.format("0001") + log.format("my (2)"), tmp_path / "set") == expected
 
 
 def test_the_text_ends_with_the_command(cli, tmp_path, monkeypatch):

@@ -62,7 +62,7 @@ def test_an_example_is_recognised_however_it_was_saved(crash, signature):
 @EACH
 def test_an_entry_names_only_what_exists(signature):
     assert {*signature.rules, *signature.rule_out} <= RULES.keys()
-    assert {*signature.only, *signature.options} <= {*signature.rules}
+    assert {*signature.only, *signature.formats, *signature.options} <= {*signature.rules}
     assert {*signature.follows} <= {each.name for each in SIGNATURES}
     assert signature.inquiry in INQUIRIES
     assert signature.kind in ("crash", "vague", "warning")

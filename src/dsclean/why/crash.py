@@ -23,7 +23,11 @@ _AFTERMATH = re.compile(
     r"KeyboardInterrupt|DataLoader worker|[Bb]locking queue|consumer|reader.{0,40}exception|NCCL"
 )
 _PROGRESS = re.compile(r"(?i)\b(?:iter|iteration|step|epoch)\W{0,3}\d|\d ?(?:it/s|s/it)")
-_FILE = re.compile(r"[^\s'\"(\[=]+\.(?i:jpe?g|png|bmp|webp|xml|txt|json|(?:tf)?records?)\b[-\w]*")
+_FILE = re.compile(
+    r"""(?<![^\s'"\[=])[^\s'"\[=]+\.(?i:jpe?g|png|bmp|webp|xml|txt|json|(?:tf)?records?)\b[-\w]*"""
+)
+# Ultralytics names the image ahead of any of its complaints.
+_LEFT_OUT = re.compile(r"(?<!\S)(\S*[/\\][^\r\n:]*|\S+): ignoring corrupt image/label:\s*\Z")
 
 
 class Hit(NamedTuple):
@@ -108,7 +112,7 @@ def find_crash(log: str, encoding: str | None = None) -> Crash:
 
 
 def _gist(window: Window) -> str:
-    """Progress lines differ only in their digits, so without those very little is left to search."""
+    """Progress lines differ only in their digits, so without those little is left to search."""
     lines = window.text.encode("latin-1").translate(None, b"0123456789").splitlines()
     return b"\n".join(set(lines)).decode("latin-1")
 
@@ -122,9 +126,8 @@ def _hit(match: re.Match[str], window: Window) -> Hit:
     start, end = match.span()
     groups = {name: value for name, value in match.groupdict().items() if value is not None}
     before, after = window.text[max(start - BEFORE, 0) : start], window.text[end : end + AFTER]
-    # Ultralytics names the image ahead of any of its complaints.
-    if "ignoring corrupt" in before[-40:] and (names := _FILE.findall(before[-500:])):
-        groups.setdefault("file", names[-1])
+    if "ignoring corrupt" in before[-40:] and (image := _LEFT_OUT.search(before[-500:])):
+        groups.setdefault("file", image[1])
     return Hit(window.offset + start, window.offset + end, before, match[0], after, groups)
 
 

@@ -27,6 +27,13 @@ INQUIRIES: dict[str, Callable[[Case], Blame]] = {
     "match": by_match,
     "outliers": by_outliers,
 }
+# For the inquiries that do not go by a signature's rules.
+_SOUGHT = {
+    "label": "records with that label",
+    "crop": "image-too-large and crop-too-large (--trainer paddledet-blazeface)",
+    "match": "match-too-large (--trainer fpn-tensorflow) and too-many-boxes",
+    "outliers": "image-too-large, too-many-boxes and lesser outliers",
+}
 _DEPTHS = ("none", "header", "full")
 
 
@@ -90,15 +97,13 @@ def _from_the_log_alone(crash: Crash) -> Explanation:
     signature = crash.signature
     if signature is None:
         return Explanation("unknown", _unknown_words(crash))
-    sought = [*signature.rules, *signature.rule_out]
+    sought = _SOUGHT.get(signature.inquiry) or ", ".join([*signature.rules, *signature.rule_out])
     return Explanation(
         signature.verdict,
         signature.means,
-        unchecked=[
-            f"No dataset was given{(sought and ', to check for ') or ''}{', '.join(sought)}."
-        ],
+        unchecked=[f"No dataset was given, to scan for {sought}."] if sought else [],
         advice=signature.advice if signature.verdict != "data" else "",
-        wants_dataset=bool(sought) or signature.inquiry != "findings",
+        wants_dataset=bool(sought),
     )
 
 

@@ -38,7 +38,9 @@ class Lead(NamedTuple):
     @property
     def frames(self) -> list[Size]:
         """Every size by which a loader may have divided the boxes."""
-        if self.record is None or self.record.style.space != "pixels":
+        if self.record is None or self.record.style.space == "source":
+            return []
+        if self.record.style.space == "normalised":
             return [(1, 1)]
         sizes = [self.real, self.record.size and (self.record.size.width, self.record.size.height)]
         if self.real and self.evidence.finding.rule == "image-rotated":
@@ -82,10 +84,14 @@ def by_range(case: Case) -> Blame:
     limit = case.crash.clue("limit")
 
     def passes_limit(lead: Lead) -> bool:
-        values = list(_fractions(lead))
+        values, rule = list(_fractions(lead)), lead.evidence.finding.rule
+        if rule == "dataset-convention":
+            return True
         if limit is not None:
-            return lead.record is None or any(value > float(limit) for value in values)
-        return not values or any(not 0 <= value <= 1 for value in values)
+            return any(value > float(limit) for value in values)
+        # Past the top or left edge, a box is known to be out even where the size is not.
+        is_out = not values and rule in ("box-overhang", "box-outside")
+        return is_out or any(not 0 <= value <= 1 for value in values)
 
     return by_findings(case, passes_limit)
 
@@ -118,11 +124,12 @@ def _compressed_shard(case: Case) -> tuple[str, str] | None:
 
 
 def _leads(case: Case, scan: Scan) -> list[Lead]:
-    only = case.signature.only
+    only, formats, own = case.signature.only, case.signature.formats, scan.source.format
     found = [
         each
         for each in scan.evidence
         if each.finding.rule in case.signature.rules
+        and formats.get(each.finding.rule, own) == own
         and re.search(only.get(each.finding.rule, ""), each.finding.message)
     ]
     keys = {each.key for each in found if each.key}

@@ -25,6 +25,7 @@ class Signature(NamedTuple):
     inquiry: str = "findings"
     rules: Sequence[str] = ()
     only: Mapping[str, str] = {}
+    formats: Mapping[str, str] = {}
     options: Mapping[str, Mapping[str, Any]] = {}
     rule_out: Sequence[str] = ()
     images: str = "none"
