@@ -1,9 +1,11 @@
 import argparse
+import compileall
 import os
 import platform
 import tempfile
 from pathlib import Path
 
+import dsclean
 from benchmarks.cases import CASES
 
 parser = argparse.ArgumentParser(prog="make bench", description="Prints medians and ratios.")
@@ -26,6 +28,9 @@ parser.add_argument("--work", type=Path, help="keep the made data here, and use 
 options = parser.parse_args()
 if unknown := set(options.cases) - set(CASES):
     parser.error(f"no case {min(unknown)}")
+
+# An installed package has its bytecode, and so do the yardsticks' libraries.
+compileall.compile_dir(Path(dsclean.__file__).parent, quiet=1)
 
 with tempfile.TemporaryDirectory() as scratch:
     options.work = (options.work or Path(scratch)).resolve()

@@ -159,6 +159,7 @@ def test_lasot_with_flags_on_one_line_and_split_lists(tmp_path):
     assert found(scan(root)) == [
         ("box-inverted", "train-1/2"),
         ("count-mismatch", "cat-1/3"),
+        ("split-leak", "cat-1/1"),  # its frames are those of train-1, said once
         ("split-leak", "cat-2/1"),
     ]
     copy = cleaned(root, images="header", error=["split-leak"])

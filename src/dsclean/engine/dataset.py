@@ -177,9 +177,7 @@ class DatasetJudge:
 
     def _find_image_root(self, row: Row) -> str | None:
         """Looks in the dataset, and just beside it."""
-        image = row.image or ""
-        name = row.id if image.endswith(row.id) else paths.name(image)
-        store = self.tree.store
+        name, store = row.image_name, self.tree.store
         top, root = store.from_top()
         above = Tree(top)
         beside = [

@@ -57,8 +57,8 @@ class Judge:
 
     def _run(self, rules: list[Active], subject: Subject, cases: list[_Case]) -> None:
         for active in rules:
-            if faults := list(active.check(subject)):
-                self._take(active, faults, subject, cases)
+            for first in (faults := iter(active.check(subject))):
+                self._take(active, [first, *faults], subject, cases)
 
     def _take(
         self, active: Active, faults: list[Fault], subject: Subject, cases: list[_Case]
@@ -95,7 +95,7 @@ class Judge:
             elif active.rule.settles or (repeatable and ruling and ruling.remedy):
                 changed[box.at] = None
         if changed:
-            subject.boxes = [new for box in subject.boxes if (new := changed.get(box.at, box))]
+            subject.set_boxes([new for box in subject.boxes if (new := changed.get(box.at, box))])
 
 
 def edited(box: Box, edit: Edit) -> Box | None:

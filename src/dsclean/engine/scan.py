@@ -150,7 +150,7 @@ def scan_source(
         ledger.outcomes.values(),
         (ledger.records, ledger.boxes),
         root=tree.store.root,
-        skipped=[*plan.skipped, *_skipped(settings, ledger)],
+        skipped=[*source.skipped, *plan.skipped, *_skipped(settings, ledger)],
         notices=advice,
         strict=settings.strict,
         baseline=baseline,

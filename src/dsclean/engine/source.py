@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from dsclean import paths
 from dsclean.errors import UsageError
@@ -22,6 +22,7 @@ class Source:
     format: str
     settings: Settings
     focus: frozenset[str] | None = None  # the files that the run is about, if not all
+    skipped: list[str] = field(default_factory=list)
 
     @property
     def module(self) -> Format:
@@ -37,7 +38,13 @@ def open_source(location: str, settings: Settings) -> Source:
         )
     if kind == "folder":
         tree = Tree(store)
-        return make_source(tree, _detect(tree, location, settings), settings)
+        name, passed_over = _detect(tree, location, settings)
+        source = make_source(tree, name, settings)
+        source.skipped = [
+            f"Raw {other} data lies beside the crops, unchecked: pass --format {other} for it."
+            for other in passed_over
+        ]
+        return source
     top, path = store.from_top()
     above = Tree(top)
     found = {
@@ -91,15 +98,16 @@ def _within(store: Store, path: str | None, kind: str, option: str) -> str | Non
     return given[0]
 
 
-def _detect(tree: Tree, location: str, settings: Settings) -> str:
+def _detect(tree: Tree, location: str, settings: Settings) -> tuple[str, list[str]]:
+    """The format, and those that it absorbs."""
     if settings.format:
-        return settings.format
-    found = {
+        return settings.format, []
+    seen = {
         name: path for name, module in candidates(None).items() if (path := module.detect(tree))
     }
-    found = {name: path for name, path in found.items() if not is_absorbed(tree, path, name, found)}
+    found = {name: path for name, path in seen.items() if not is_absorbed(tree, path, name, seen)}
     if len(found) == 1:
-        return next(iter(found))
+        return next(iter(found)), [name for name in seen if name not in found]
     if found:
         listed = ", ".join(f"{name} ({path})" for name, path in found.items())
         raise UsageError(f"{location} holds several formats: {listed}; choose one with --format")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import marshal
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -106,12 +106,13 @@ def run_unit(job: Job, index: int, unit: Unit, isolate: bool = False) -> Result:
             result.identities += [] if identity is None else [identity]
             if settings.images != "none":
                 result.images += filter(None, (record.image, *filter(paths.is_image, record.files)))
+            labels = {box.label: box.line for box in reversed(boxes)}
             rows.append(
                 (
                     *(record.id, record.path, record.at, record.line, index, record.splits),
                     *(record.image, record.files, record.sequence, identity, real, record.crop),
-                    {box.label: box.line for box in reversed(boxes)},
-                    _boxes_digest(boxes),
+                    labels,
+                    _boxes_digest(boxes, labels),
                     selected,
                 )
             )
@@ -168,9 +169,10 @@ def _identity(record: Record, image: ImageFacts | None) -> int | None:
     return int.from_bytes(digest, signed=True)
 
 
-def _boxes_digest(boxes: list[Box]) -> int:
+def _boxes_digest(boxes: list[Box], labels: Iterable[str]) -> int:
     """Whatever the order. Hashes of floats, unlike those of text, are the same in every process."""
-    return sum({hash((b.x1, b.y1, b.x2, b.y2, _label_code(b.label))) for b in boxes})
+    codes = {label: _label_code(label) for label in labels}
+    return sum({hash((b.x1, b.y1, b.x2, b.y2, codes[b.label])) for b in boxes})
 
 
 @lru_cache(maxsize=4096)

@@ -183,11 +183,7 @@ def _notices(scan: Scan, links: int, not_linked: int, forbidden: int) -> Iterato
     if source.focus or outside:
         row = next((row for row in scan.ledger.rows() if row.image), None)
         if row and row.image:
-            folder = (
-                row.image.removesuffix(row.id)
-                if row.image.endswith(row.id)
-                else paths.parent(row.image)
-            )
+            folder = row.image.removesuffix(row.image_name)
             root = source.tree.store.real(folder if image_root is None else image_root)
             yield f"Only annotations were written. Use them with {command('--image-root', root)}"
     elif source.settings.link:

@@ -14,13 +14,4 @@ def load_format(name: str) -> Format:
 
 
 def candidates(chosen: str | None) -> dict[str, Format]:
-    return {
-        name: load_format(name) for name in FORMAT_NAMES if chosen in (None, name) and _built(name)
-    }
-
-
-def _built(name: str) -> bool:
-    from importlib.util import find_spec
-
-    spec = find_spec(f"dsclean.formats.{name}")
-    return spec is not None and spec.origin is not None
+    return {name: load_format(name) for name in FORMAT_NAMES if chosen in (None, name)}

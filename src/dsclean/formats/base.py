@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from itertools import islice
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -103,6 +104,14 @@ class Format(Protocol):
         Called even if there are no changes. A quarantined record's `image` and `files` are
         left out by the engine.
         """
+
+
+def on_use(package: str, module: str, function: str) -> Callable[..., Any]:
+    """A function of a format that is imported at its first call.
+
+    Every scan imports every format in order to detect, and needs the rest of only one.
+    """
+    return lambda *arguments: getattr(import_module(f"{package}.{module}"), function)(*arguments)
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -24,7 +24,6 @@ SEVERITIES = {
     "image-duplicate": "off",
     "record-empty": "off",
     "image-channels": "off",
-    "split-leak": "note",
 }
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,18})(\D*)", re.DOTALL)

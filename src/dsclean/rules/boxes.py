@@ -22,7 +22,7 @@ declare(
 @rule("box-not-a-number", "error", "quarantine", Stage.BOXES, settles=True)
 def box_not_a_number(subject: Subject) -> Iterator[Fault]:
     """A coordinate is NaN, infinite or text. One such box turns the loss into NaN."""
-    for box in subject.boxes:
+    for box in subject.doubtful:
         if not isfinite(box.x1 + box.y1 + box.x2 + box.y2):
             yield Fault(f"{called(box)} has {_non_numbers(box, subject.record.style)}", box=box)
 
@@ -52,7 +52,7 @@ def box_inverted(subject: Subject, *, swap_negative: bool = False) -> Iterator[F
     is mostly junk, so the record is quarantined unless `swap-negative` is set.
     """
     style = subject.record.style
-    for box in subject.boxes:
+    for box in subject.doubtful:
         if box.x1 <= box.x2 and box.y1 <= box.y2:
             continue
         axes = [axis for axis in (0, 1) if box.corners[axis] > box.corners[axis + 2]]
@@ -74,7 +74,7 @@ def box_empty(subject: Subject) -> Iterator[Fault]:
 
     Trainers take the logarithm of its size. Nothing is in it, so dropping it loses no object.
     """
-    for box in subject.boxes:
+    for box in subject.doubtful:
         if box.x1 == box.x2 or box.y1 == box.y2:
             lacks = "height" if box.x1 != box.x2 else "width" if box.y1 != box.y2 else "area"
             what = (
@@ -103,10 +103,10 @@ def box_outside(subject: Subject) -> Iterator[Fault]:
 
     The other boxes are then suspect too, so the record is quarantined. Off for tracking formats.
     """
-    if not (extent := _extent(subject)):
+    if not subject.doubtful or not (extent := _extent(subject)):
         return
     width, height = extent
-    for box in subject.boxes:
+    for box in subject.doubtful:
         if box.x1 >= width or box.y1 >= height or box.x2 <= 0 or box.y2 <= 0:
             where = written(box, subject.record.style)
             yield Fault(f"{called(box)} at {where} lies outside {_the_image(subject)}", box=box)
@@ -119,12 +119,12 @@ def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
     It is clipped if at least `min-kept` of its area is left. Off for tracking formats and rotated
     boxes, which leave the frame on purpose.
     """
-    if not (extent := _extent(subject)):
+    if not subject.doubtful or not (extent := _extent(subject)):
         return
     style = subject.record.style
     (width, height), low = extent, -style.slack
     right, bottom = width + style.slack, height + style.slack
-    for box in subject.boxes:
+    for box in subject.doubtful:
         inside = box.x2 <= right and box.y2 <= bottom and box.x1 >= low and box.y1 >= low
         if inside or box.shape == "rotated":
             continue
@@ -145,8 +145,8 @@ def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
 @rule("box-duplicate", "warning", "drop-box quarantine", Stage.RECORD)
 def box_duplicate(subject: Subject) -> Iterator[Fault]:
     """The same label and coordinates twice in one image. Evaluation counts one as missed."""
-    if len(subject.boxes) < 2:
-        return
+    if len({box.x1 + box.y2 * 8191.0 for box in subject.boxes}) == len(subject.boxes):
+        return  # a quick test that nearly every record passes
     seen: dict[object, Box] = {}
     for box in subject.boxes:
         first = seen.setdefault((box.x1, box.y1, box.x2, box.y2, box.label, box.identity), box)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
 
@@ -21,6 +21,18 @@ class Subject:
     declared: Size | None  # if the annotation gives a usable size
     real: Size | None  # if the image is usable: in the frame that the boxes were drawn in
     size: Size | None  # the real size, or else the declared one
+    # Those of `boxes` that are not plainly a proper box inside the image. Mostly none, which
+    # spares the rules about such faults a loop each.
+    doubtful: Sequence[Box] = ()
+
+    def set_boxes(self, boxes: list[Box]) -> None:
+        width, height = map(float, self.bounds or (1e300, 1e300))
+        self.boxes = boxes
+        self.doubtful = [
+            box
+            for box in boxes
+            if not (0.0 <= box.x1 < box.x2 <= width and 0.0 <= box.y1 < box.y2 <= height)
+        ]
 
     @property
     def bounds(self) -> Size | None:
@@ -49,8 +61,11 @@ def make_subject(
             real = None  # a placeholder or a broken header, against which everything would fail
         elif image.orientation >= 5:
             real = _frame_of_boxes(record, real, declared)
-    boxes = record.boxes
-    return Subject(record, image, settings, boxes, len(boxes), declared, real, real or declared)
+    subject = Subject(
+        record, image, settings, [], len(record.boxes), declared, real, real or declared
+    )
+    subject.set_boxes(record.boxes)
+    return subject
 
 
 def _frame_of_boxes(record: Record, stored: Size, declared: Size | None) -> Size:

@@ -1,40 +1,13 @@
 """MOTChallenge: a folder for each sequence, with a row for each box in gt/gt.txt."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
-
+from dsclean.formats.base import on_use
 from dsclean.formats.mot.layout import detect, locate
 from dsclean.formats.sequences import SEVERITIES
-
-if TYPE_CHECKING:
-    from dsclean.formats.base import Changes, LeaveOut, Plan, Rewrite
-    from dsclean.model import Fault, Record
-    from dsclean.settings import Settings
-    from dsclean.storage import Store, Tree
 
 __all__ = ["SEVERITIES", "TITLE", "detect", "locate", "plan", "read", "rewrite"]
 
 TITLE = "MOTChallenge"
 
-
-# Every scan imports this package to detect, so the rest is loaded on use.
-def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
-    from dsclean.formats.mot import planner
-
-    return planner.plan(tree, settings, focus)
-
-
-def read(store: Store, work: Any, settings: Settings) -> Iterator[Record | Fault]:
-    from dsclean.formats.mot import reader
-
-    return reader.read(store, work, settings)
-
-
-def rewrite(
-    tree: Tree, plan: Plan, changes: Changes, settings: Settings
-) -> Iterator[Rewrite | LeaveOut]:
-    from dsclean.formats.mot import writer
-
-    return writer.rewrite(tree, plan, changes, settings)
+plan = on_use(__name__, "planner", "plan")
+read = on_use(__name__, "reader", "read")
+rewrite = on_use(__name__, "writer", "rewrite")

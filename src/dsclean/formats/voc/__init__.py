@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 
+from dsclean.formats.base import on_use
 from dsclean.formats.voc.layout import detect, locate
-from dsclean.formats.voc.planner import plan
-from dsclean.formats.voc.reader import read
-from dsclean.formats.voc.writer import rewrite
 
 __all__ = ["SEVERITIES", "TITLE", "detect", "locate", "plan", "read", "rewrite"]
 
 TITLE = "Pascal VOC"
 SEVERITIES: Mapping[str, str] = {}
+
+plan = on_use(__name__, "planner", "plan")
+read = on_use(__name__, "reader", "read")
+rewrite = on_use(__name__, "writer", "rewrite")

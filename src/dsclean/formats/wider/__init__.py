@@ -1,40 +1,15 @@
 """WIDER FACE: a text file for each split, in the official, RetinaFace or SCRFD dialect."""
 
-from __future__ import annotations
+from collections.abc import Mapping
 
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
-
+from dsclean.formats.base import on_use
 from dsclean.formats.wider.layout import detect, locate
-
-if TYPE_CHECKING:
-    from dsclean.formats.base import Changes, LeaveOut, Plan, Rewrite
-    from dsclean.model import Fault, Record
-    from dsclean.settings import Settings
-    from dsclean.storage import Store, Tree
 
 __all__ = ["SEVERITIES", "TITLE", "detect", "locate", "plan", "read", "rewrite"]
 
 TITLE = "WIDER FACE"
 SEVERITIES: Mapping[str, str] = {"crop-too-large": "warning"}
 
-
-# Every scan imports this package to detect, so the rest is loaded on use.
-def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
-    from dsclean.formats.wider import planner
-
-    return planner.plan(tree, settings, focus)
-
-
-def read(store: Store, work: Any, settings: Settings) -> Iterator[Record | Fault]:
-    from dsclean.formats.wider import reader
-
-    return reader.read(store, work, settings)
-
-
-def rewrite(
-    tree: Tree, plan: Plan, changes: Changes, settings: Settings
-) -> Iterator[Rewrite | LeaveOut]:
-    from dsclean.formats.wider import writer
-
-    return writer.rewrite(tree, plan, changes, settings)
+plan = on_use(__name__, "planner", "plan")
+read = on_use(__name__, "reader", "read")
+rewrite = on_use(__name__, "writer", "rewrite")

@@ -5,15 +5,13 @@ Only detection is imported up front, since every scan of every format pays for i
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 from dsclean import paths
-from dsclean.formats.base import Changes, LeaveOut, Location, Plan, Rewrite
+from dsclean.formats.base import Location, Plan, on_use
 from dsclean.formats.yolo.layout import CONFIG_SUFFIXES, detect
-from dsclean.model import Fault, Record
 from dsclean.settings import Settings
-from dsclean.storage import Store, Tree
+from dsclean.storage import Tree
 
 __all__ = ["SEVERITIES", "TITLE", "detect", "locate", "plan", "read", "rewrite"]
 
@@ -38,15 +36,5 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     return (plan_files(tree, settings, focus) if focus else None) or plan_tree(tree, settings)
 
 
-def read(store: Store, work: Any, settings: Settings) -> Iterator[Record | Fault]:
-    from dsclean.formats.yolo import reader
-
-    return reader.read(store, work, settings)
-
-
-def rewrite(
-    tree: Tree, plan: Plan, changes: Changes, settings: Settings
-) -> Iterator[Rewrite | LeaveOut]:
-    from dsclean.formats.yolo import writer
-
-    return writer.rewrite(tree, plan, changes, settings)
+read = on_use(__name__, "reader", "read")
+rewrite = on_use(__name__, "writer", "rewrite")
