@@ -33,7 +33,7 @@ def test_a_finding_is_one_line_and_the_next_command_works(voc, cli):
 
 
 def test_the_worst_ten_are_shown_and_notes_are_counted(voc, cli):
-    set_boxes(voc, 1, *[("dog", 200, 10, 321 + n, 50) for n in range(12)], ("dog", 5, 5, 6, 9))
+    set_boxes(voc, 1, *[(f"dog{n}", 200, 10, 321 + n, 50) for n in range(12)], ("dog", 5, 5, 6, 9))
     out = cli("scan", voc, "--jobs", 0)[1]
     assert re.findall(r"xmax=(\d+) ymax=50 crosses", out) == [str(n) for n in range(332, 322, -1)]
     assert "… and 2 more box-overhang" in out and "Notes: 1 box-tiny." in out

@@ -80,3 +80,39 @@ def test_loops_aliases_broken_links_and_pipes(voc, tmp_path):
     left_out = {change["path"] for change in json_lines(tmp_path / "out/changes.jsonl")}
     assert {"JPEGImages/up", "self", "everything", "JPEGImages/0001.jpg"} <= left_out
     assert scan(tmp_path / "out").errors == []
+
+
+@pytest.mark.parametrize("linked", ["ImageSets", "SegmentationClass"])
+def test_a_linked_folder_whose_files_change_becomes_a_real_one(voc, tmp_path, linked):
+    for name in ("0001", "0002"):
+        save(voc / f"SegmentationClass/{name}.png", b"mask")
+    (voc / linked).symlink_to((voc / linked).rename(tmp_path / "elsewhere"))
+    (voc / "JPEGImages/0001.jpg").unlink()
+    before, out = contents(tmp_path / "elsewhere"), tmp_path / "out"
+    clean(voc, out)
+    assert (scan(out).errors, os.listdir(out / "SegmentationClass")) == ([], ["0002.png"])
+    assert contents(tmp_path / "elsewhere") == before
+
+
+def test_outputs_never_replace_what_is_read(voc, tmp_path):
+    save(tmp_path / "labels.txt", "ball\ncrate\nkite\n")
+    before, lone = contents(tmp_path), voc / "Annotations/0001.xml"
+    for attempt in (
+        lambda: scan(lone, quarantine=voc / "Annotations/0002.xml"),
+        lambda: scan(lone, html=voc / "JPEGImages/0001.jpg"),
+        lambda: scan(lone, quarantine=voc / "ImageSets/Main/train.txt"),
+        lambda: clean(lone, voc / "Annotations/clean"),
+        lambda: scan(voc, labels=tmp_path / "labels.txt", quarantine=tmp_path / "labels.txt"),
+    ):
+        with pytest.raises(dsclean.DscleanError):
+            attempt()
+    assert contents(tmp_path) == before
+
+
+def test_the_copy_is_no_more_public_than_the_source(voc, tmp_path):
+    replace_in(voc / "Annotations/0001.xml", "<width>320", "<width>0")
+    for path in [voc, *voc.rglob("*")]:
+        path.chmod(0o700 if path.is_dir() else 0o600)
+    clean(voc, tmp_path / "out")
+    made = [tmp_path / "out", *(tmp_path / "out").glob("*/*"), tmp_path / "out/Annotations"]
+    assert {path.stat().st_mode & 0o077 for path in made} == {0}

@@ -183,3 +183,13 @@ def test_check_makes_findings_of_bad_values(boxes, options, rules):
 def test_check_says_what_it_expected(boxes, options, expected):
     with pytest.raises(dsclean.UsageError, match=expected):
         dsclean.check(boxes, **options)
+
+
+def test_records_never_yields_what_was_not_checked(voc):
+    save(voc / "JPEGImages/0050.jpg", scene(50).image)
+    save(voc / "ImageSets/Main/test.txt", "0050\n")
+    assert len(list(dsclean.records(voc, jobs=0))) == 12
+    records = dsclean.records(voc, jobs=0)
+    set_boxes(voc, 9, *scene(9).boxes, ("ball", "nan", 1, 2, 3))
+    with pytest.raises(dsclean.StorageError, match=r"0009\.xml changed"):
+        list(records)

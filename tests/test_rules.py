@@ -174,3 +174,22 @@ def test_corners_that_are_all_merely_swapped_are_no_convention(voc):
     for number in range(12):
         set_boxes(voc, number, ("ball", 300, 200, 100, 50))
     assert set(decisions(voc)) == {("box-inverted", "error", "repair")}
+
+
+def test_spaces_round_a_listed_label_are_one_warning(voc, tmp_path):
+    save(voc / "classes.txt", "ball\ncrate\nkite\n")
+    set_boxes(voc, 1, ("ball ", *GOOD[1:]))
+    assert decisions(voc) == [("label-unknown", "warning", None)]
+    clean(voc, tmp_path / "out", error="label-unknown")
+    assert decisions(tmp_path / "out") == []
+
+
+def test_images_left_undecoded_by_an_ignored_limit_are_said(voc):
+    report = scan(voc, ignore="image-too-large", rules={"image-too-large": {"max-pixels": 99}})
+    assert report.skipped == ["12 images: over the pixel limit, and so not decoded."]
+
+
+def test_a_split_that_cleaning_empties_is_said(voc, tmp_path):
+    for name in ("0010", "0011"):
+        (voc / f"JPEGImages/{name}.jpg").unlink()
+    assert "No record is left in val" in clean(voc, tmp_path / "out").notices[0]

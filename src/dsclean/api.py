@@ -88,10 +88,10 @@ def clean(
     error has no safe remedy or too many records would be quarantined.
     """
     from dsclean.engine.clean import clean_location
-    from dsclean.engine.staging import is_inside, real_path
+    from dsclean.engine.guard import is_inside, real_path
 
     location, folder = as_location(path), as_location(out)
-    if html is not None and is_inside(os.fspath(html), real_path(folder)):
+    if html is not None and is_inside(as_location(html), real_path(folder)):
         raise UsageError(f"{html} is inside {folder}, which holds the dataset alone; put it beside")
     return clean_location(
         location,
@@ -107,19 +107,18 @@ def clean(
 def as_location(path: Path) -> str:
     if not isinstance(path, str | os.PathLike):
         raise UsageError(f"expected a path, as str or os.PathLike, not {type(path).__name__}")
-    return os.path.expanduser(os.fspath(path))
+    location = os.fsdecode(path)
+    if "\0" in location:
+        raise UsageError(f"{location!r} is no path: it holds a NUL character")
+    return os.path.expanduser(location)
 
 
 def _require_writable(source: Source, *files: Path | None) -> None:
-    for file in (os.fspath(file) for file in files if file):
-        from dsclean.engine.clean import source_folder_holding
+    for file in files:
+        if file:
+            from dsclean.engine.guard import require_file_outside
 
-        if inside := source_folder_holding(source, file):
-            raise UsageError(
-                f"{file} is inside {inside}, which is never written to; put it elsewhere"
-            )
-        if os.path.isdir(file) or not os.path.isdir(os.path.dirname(os.path.abspath(file))):
-            raise UsageError(f"cannot write {file}: name a file in a folder that exists")
+            require_file_outside(source, as_location(file))
 
 
 def _write_extras(
@@ -131,9 +130,9 @@ def _write_extras(
 
     if quarantine:
         staging.write_whole(
-            os.fspath(quarantine), journal.quarantine_lines(result.outcomes.values())
+            as_location(quarantine), journal.quarantine_lines(result.outcomes.values())
         )
     if html:
         from dsclean.output.html import render_page
 
-        staging.write_whole(os.fspath(html), [render_page(result, cleaned=cleaned)])
+        staging.write_whole(as_location(html), [render_page(result, cleaned=cleaned)])

@@ -89,6 +89,10 @@ def climbs_out(path: str) -> bool:
     return path == ".." or path.startswith("../")
 
 
+def is_within_root(path: str) -> bool:
+    return not is_absolute(path) and not climbs_out(path)
+
+
 def resolve(folder: str, written: str) -> str:
     """A relative path from an annotation, joined to `folder`. It may climb out of the root."""
     path = join(folder, written.replace("\\", "/"))

@@ -11,6 +11,7 @@ from dsclean.api import Options, Path, as_location
 from dsclean.config import load_settings
 from dsclean.engine.judge import repaired_boxes
 from dsclean.engine.scan import Scan, scan_location
+from dsclean.engine.task import boxes_digest
 from dsclean.errors import DatasetError, LimitError, StorageError, UsageError
 from dsclean.images.probe import Prober
 from dsclean.splits import is_selected
@@ -91,16 +92,20 @@ def _clean_records(scan: Scan) -> Iterator[Record]:
     for row in scan.ledger.rows():
         record = next(current, None)
         if record is None or record.key != row.key:
-            raise StorageError(f"{row.path} changed after it was checked; call records() again")
+            raise _changed(row.path)
         outcome = scan.outcomes.get(record.key)
         if not row.selected or (outcome and outcome.quarantined):
             continue
+        if not record.complete and not record.boxes and not record.crop:
+            continue  # not annotated, as in a test split, which is not the same as a background
         edits = outcome.edits if outcome else []
         unlisted = {split for edit in edits if edit.action == "unlist" for split in edit.value}
         splits = tuple(split for split in record.splits if split not in unlisted)
         if unlisted and not is_selected(settings.split, splits):
             continue
         boxes, size = repaired_boxes(record, edits), row.size or _size(record, headers)
+        if boxes_digest(boxes) != row.boxes_digest:
+            raise _changed(row.path)
         corners = np.array([box.corners for box in boxes], np.float64).reshape(-1, 4)
         if record.style.space == "normalised" and boxes:
             if size is None:
@@ -118,6 +123,10 @@ def _clean_records(scan: Scan) -> Iterator[Record]:
             record.image_data,
             record.image_type == "raw",
         )
+
+
+def _changed(path: str) -> StorageError:
+    return StorageError(f"{path} changed after it was checked; call records() again")
 
 
 def _size(record: model.Record, headers: Prober) -> model.Size | None:

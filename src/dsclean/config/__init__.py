@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,6 +23,8 @@ def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Setting
         tables = given["rules"] = dict(given.get("rules", {}))
         tables[name] = {**tables.get(name, {}), option: value}
     config = given.pop("config", None)
+    if not isinstance(config, str | os.PathLike | None):
+        raise UsageError(f"config must be the path of a settings file, not {config!r}")
     if config is None and location is not None:
         config = find_config(location)
     layers = [read_config(config) if config else {}, check_settings(given, "", "")]

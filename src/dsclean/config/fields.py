@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, KeysView, Mapping
 from typing import Any
 
 from dsclean.errors import UsageError
@@ -107,6 +107,8 @@ def check_settings(values: Mapping[str, Any], where: str, base: str) -> dict[str
     for key in ("error", "ignore"):
         if isinstance(settings.get(key), str):
             settings[key] = [settings[key]]
+        elif isinstance(settings.get(key), Iterator | KeysView):
+            settings[key] = list(settings[key])
     validate(settings, table(FIELDS), where)
     if both := set(settings.get("error", ())) & set(settings.get("ignore", ())):
         raise UsageError(f"{where}{min(both)} is in both error and ignore; keep one")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from dsclean import paths
 from dsclean.engine import staging
+from dsclean.engine.guard import require_folder_outside
 from dsclean.engine.scan import Scan, scan_location
 from dsclean.engine.snapshot import Snapshot
 from dsclean.engine.source import Source
@@ -39,11 +40,10 @@ def clean_location(
 
         def prepare(source: Source) -> None:
             before_reading(source)
-            if inside := source_folder_holding(source, out):
-                raise CleanRefusedError(
-                    f"{out} is inside {inside}, which is never written to; choose another --out"
-                )
-            stage = stack.enter_context(staging.staged_folder(out))
+            require_folder_outside(source, out)
+            store = source.tree.store
+            mode = 0o777 if store.remote else os.stat(store.root).st_mode & 0o777 | 0o700
+            stage = stack.enter_context(staging.staged_folder(out, mode))
             snapshot = Snapshot(source)
             linked = (
                 settings.link
@@ -69,27 +69,21 @@ def clean_location(
             return scan.report
 
 
-def source_folder_holding(source: Source, path: str) -> str | None:
-    """The part of the source, linked folders and the image root included, that `path` is in."""
-    tree, store = source.tree, source.tree.store
-    if store.remote:
-        return None
-    folders = [] if source.settings.image_root is None else [source.settings.image_root]
-    if source.focus:
-        folders += source.focus
-    else:
-        links = [
-            paths.join(f, name)
-            for f in tree.walk()
-            for name in tree.listing(f).links & {*tree.listing(f).folders}
-        ]
-        folders += ["", *sorted(links)]
-    return next((real for real in map(store.real, folders) if staging.is_inside(path, real)), None)
-
-
 def _require_cleanable(scan: Scan) -> None:
     if reason := refusal(scan.report, scan.source.settings.max_quarantine):
         raise CleanRefusedError(f"nothing was written, because {reason}")
+
+
+def _emptied_splits(scan: Scan) -> list[str]:
+    left: Counter[str] = Counter()
+    for key, number in scan.ledger.tally.items():
+        left.update(dict.fromkeys(key[1], number) if key[0] == "splits" else {})
+    for outcome in scan.outcomes.values():
+        unlisted = {
+            split for edit in outcome.edits if edit.action == "unlist" for split in edit.value
+        }
+        left.subtract(outcome.splits if outcome.quarantined else unlisted & {*outcome.splits})
+    return sorted(split for split, number in left.items() if number <= 0)
 
 
 def _split_notices(scan: Scan) -> list[str]:
@@ -98,6 +92,10 @@ def _split_notices(scan: Scan) -> list[str]:
         if outcome.quarantined or any(edit.action != "unlist" for edit in outcome.edits):
             changed.update(outcome.splits)
     notices = []
+    if emptied := _emptied_splits(scan):
+        notices.append(
+            f"No record is left in {some(emptied)}: look at the findings before you train."
+        )
     if evaluation := sorted(filter(is_evaluation, changed)):
         notices.append(
             f"Evaluation data changed ({some(evaluation)}): scores on it are no longer "

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Protocol
 
 from dsclean.engine.task import Job, Result, run_unit
-from dsclean.errors import StorageError
+from dsclean.errors import StorageError, UsageError
 from dsclean.formats.base import Unit
 from dsclean.settings import Settings
 
@@ -90,6 +90,8 @@ def cores() -> int:
 @contextmanager
 def open_runner(settings: Settings, executor: Executor | None = None) -> Iterator[Runner]:
     runner: Runner
+    if executor is not None and not hasattr(executor, "submit"):
+        raise UsageError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
     if executor is None and settings.scheduler:
         from dsclean.engine.cluster import connect
 

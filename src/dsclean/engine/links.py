@@ -29,8 +29,6 @@ def links_to_keep(scan: Scan) -> dict[str, str]:
     for link in links:
         target = tree.store.real(link)
         is_ours = any(paths.is_under(target, folder) for folder in inside)
-        if any(above in kept for above in paths.ancestors(link)):
-            continue
         if not is_ours:
             kept[link] = target
         elif link not in used and paths.is_under(target, inside[0]) and tree.is_folder(link):

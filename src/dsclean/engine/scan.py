@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from dsclean import paths
 from dsclean.baseline import read_baseline
 from dsclean.engine import cache
 from dsclean.engine.dataset import DatasetJudge
@@ -43,6 +44,7 @@ _SKIPPED = {
 }
 _UNCHECKED = {
     "not-fetched": "not fetched, and so not checked",
+    "too-large": "over the pixel limit, and so not decoded",
     "undecodable": "a kind of TIFF that dsclean cannot decode, and checked by header alone",
 }
 
@@ -121,7 +123,8 @@ def scan_source(
         source.format, tree.store, settings, cache_file, selection, int.from_bytes(os.urandom(8))
     )
     find_unlisted = settings.images != "none" and source.focus is None
-    ledger = Ledger(tree, plan.image_folders if find_unlisted else ())
+    # An image root outside the dataset may well serve other datasets too.
+    ledger = Ledger(tree, filter(paths.is_within_root, plan.image_folders if find_unlisted else ()))
     good: list[bytes] = []
     with progress_bar(progress, plan.records, "Checking", "records") as advance:
         for result in run_units(runner, job, plan.units()):

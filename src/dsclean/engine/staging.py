@@ -6,28 +6,12 @@ import errno
 import os
 import re
 import shutil
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from dsclean import paths
 from dsclean.errors import CleanRefusedError, StorageError, UsageError
 from dsclean.storage import is_url
-
-
-def real_path(path: str) -> str:
-    return os.path.realpath(path).replace(os.sep, "/")
-
-
-def is_inside(path: str, folder: str) -> bool:
-    """By identity where the folder exists, since names can differ in case or by a mount."""
-    path = real_path(path)
-    if paths.is_under(path, folder):
-        return True
-    for step in (path, *paths.ancestors(path)):
-        with suppress(OSError):
-            if step and os.path.samefile(step, folder):
-                return True
-    return False
 
 
 def require_free_folder(out: str) -> None:
@@ -63,7 +47,8 @@ def require_space(folder: str, needed: int) -> None:
 
 
 @contextmanager
-def staged_folder(out: str) -> Iterator[str]:
+def staged_folder(out: str, mode: int) -> Iterator[str]:
+    """`mode` is for a new folder. One that exists keeps its own."""
     out = os.path.realpath(out)
     parent, name = os.path.split(out)
     missing = [p for p in (parent, *map(str, _parents(parent))) if not os.path.exists(p)]
@@ -72,7 +57,9 @@ def staged_folder(out: str) -> Iterator[str]:
         try:
             os.makedirs(parent, exist_ok=True)
             _remove_stale_stages(parent, name)
-            os.mkdir(stage)
+            os.mkdir(stage, mode)
+            if os.path.isdir(out):
+                shutil.copymode(out, stage)
             yield stage
             if os.name == "nt" and os.path.isdir(out):
                 os.rmdir(out)  # elsewhere, renaming onto an empty folder replaces it
@@ -112,12 +99,18 @@ def _parents(path: str) -> Iterator[str]:
 
 
 def _stage_name(name: str) -> str:
-    return f".{name[:60]}.dsclean-{os.urandom(6).hex()}"
+    return _stage_prefix(name) + os.urandom(6).hex()
+
+
+def _stage_prefix(name: str) -> str:
+    """Short enough for any file system, and never that of another name."""
+    shortened = name if len(name) <= 50 else f"{name[:40]}{zlib.crc32(os.fsencode(name)):08x}"
+    return f".{shortened}.dsclean-"
 
 
 def _remove_stale_stages(parent: str, name: str) -> None:
     """Renamed first, so that a run which is still writing there fails instead of finishing."""
-    stale = re.compile(re.escape(f".{name[:60]}.dsclean-") + "[0-9a-f]{12}")
+    stale = re.compile(re.escape(_stage_prefix(name)) + "[0-9a-f]{12}")
     for entry in filter(stale.fullmatch, os.listdir(parent)):
         doomed = os.path.join(parent, _stage_name(name))
         with suppress(OSError):

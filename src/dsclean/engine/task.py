@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import marshal
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,7 +14,7 @@ import xxhash
 
 from dsclean import paths
 from dsclean.engine import cache
-from dsclean.engine.judge import Judge
+from dsclean.engine.judge import Judge, repaired_boxes
 from dsclean.engine.policy import Policy
 from dsclean.engine.selection import Selection
 from dsclean.formats import load_format
@@ -88,7 +88,7 @@ def run_unit(job: Job, index: int, unit: Unit, isolate: bool = False) -> Result:
             image = None
             if settings.images != "none":
                 image = prober.probe(record, digest_only=not selected)
-            boxes, real = record.boxes, None
+            boxes, real, outcome = record.boxes, None, None
             if selected:
                 subject, evidence, outcome = judge.judge(record, image, index)
                 for count in TALLIES:
@@ -100,6 +100,9 @@ def run_unit(job: Job, index: int, unit: Unit, isolate: bool = False) -> Result:
                 result.outcomes += [outcome] if outcome else []
                 if image:
                     _note_image(record, image, result, known)
+                if image and image.digest and not image.decoded and not image.detail:
+                    said = any(e.finding.rule == "image-too-large" for e in evidence)
+                    result.tally["unchecked", "too-large"] += not said
             else:
                 result.tally["splits", record.splits] += 1
             identity = _identity(record, image)
@@ -112,7 +115,9 @@ def run_unit(job: Job, index: int, unit: Unit, isolate: bool = False) -> Result:
                     *(record.id, record.path, record.at, record.line, index, record.splits),
                     *(record.image, record.files, record.sequence, identity, real, record.crop),
                     labels,
-                    _boxes_digest(boxes, labels),
+                    boxes_digest(
+                        repaired_boxes(record, outcome.edits) if outcome else record.boxes
+                    ),
                     selected,
                 )
             )
@@ -169,10 +174,16 @@ def _identity(record: Record, image: ImageFacts | None) -> int | None:
     return int.from_bytes(digest, signed=True)
 
 
-def _boxes_digest(boxes: list[Box], labels: Iterable[str]) -> int:
-    """Whatever the order. Hashes of floats, unlike those of text, are the same in every process."""
-    codes = {label: _label_code(label) for label in labels}
-    return sum({hash((b.x1, b.y1, b.x2, b.y2, codes[b.label])) for b in boxes})
+def boxes_digest(boxes: list[Box]) -> int:
+    """Whatever the order. Numbers, unlike text, hash alike in every process."""
+    return sum(
+        {
+            hash((box.x1, box.y1, box.x2, box.y2, _label_code(box.label)))
+            if box.x1 < box.x2 and box.y1 < box.y2  # a NaN's hash is its address
+            else 1
+            for box in boxes
+        }
+    )
 
 
 @lru_cache(maxsize=4096)

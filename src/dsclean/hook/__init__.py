@@ -28,7 +28,7 @@ def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
     deleted = repository.deleted_files() if repository else []
     given = [os.path.abspath(file) for file in files]
     for file, path in zip(files, given, strict=True):
-        if not os.path.lexists(path) and not paths.suffix(path):
+        if not os.path.lexists(path) and path not in deleted and not _was_beside_others(path):
             raise UsageError(f"{file} does not exist; give the changed files")
     # pre-commit passes a submodule as a folder; by hand, a folder calls for a scan.
     folders = [file for file in files if os.path.isdir(file)]
@@ -37,6 +37,11 @@ def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
     changed = sorted({*given, *deleted})
     top = LocalStore(repository.top) if repository else None
     return _merge([_check(source, repository) for source in find_datasets(changed, top, options)])
+
+
+def _was_beside_others(path: str) -> bool:
+    """Outside git, naming a deleted image is the only way to have its record checked."""
+    return paths.is_image(path) and os.path.isdir(os.path.dirname(path))
 
 
 def _check(source: Source, repository: Repository | None) -> Report:

@@ -33,7 +33,10 @@ def find_datasets(
         top, path = LocalStore(file).from_top()
         if repository and file.startswith(os.path.join(repository.root, "")):
             top, path = repository, os.path.relpath(file, repository.root).replace(os.sep, "/")
-        if paths.is_system_file(paths.name(path)):
+        if (
+            paths.is_system_file(paths.name(path))
+            or paths.name(paths.parent(path)) == ".ipynb_checkpoints"
+        ):
             continue
         tree = trees.setdefault(top.root, Tree(top))
         earlier = seen.setdefault((os.path.dirname(file), paths.suffix(path)), Counter())

@@ -20,7 +20,8 @@ def label_unknown(subject: Subject, *, refuse: tuple[str, ...] = ()) -> Iterator
     """A label that is not in the dataset's label list, or that your `rename` table replaces.
 
     With no list, any label is known except those in `refuse`.
-    The repair is the `rename` table in the settings.
+    The repair is the `rename` table in the settings. Spaces round a listed
+    label are only a warning.
     """
     known, rename = subject.record.labels, subject.settings.rename
     if known is None and not rename and not refuse:
@@ -32,6 +33,13 @@ def label_unknown(subject: Subject, *, refuse: tuple[str, ...] = ()) -> Iterator
             yield _renamed(box, new, subject)
         elif box.label in refuse:
             yield Fault(f"{quoted(box.label)} is a label that the trainer does not know", box=box)
+        elif known is not None and label != box.label and label in known.ids:
+            message = (
+                f"{quoted(box.label)} has spaces round it, so loaders that do not strip them will "
+                f"not find it in {known.path}"
+            )
+            edit = Edit("set-label", box.at, label, box.label, label)
+            yield Fault(message, box=box, edit=edit, does="removes them", severity="warning")
         elif known is not None and label and label not in known.ids:
             same = [name for name in known.ids if _plain(name) == _plain(label)]
             hint = f" (did you mean {same[0]}?)" if same else did_you_mean(short(label), known.ids)
@@ -53,8 +61,8 @@ def count_labels(subject: Subject, counter: Counter[Any]) -> None:
     known = subject.record.labels
     labels = [box.label for box in subject.boxes]
     for label in set(labels):
-        if known is None or label.strip() in known.ids:  # the others have their finding
-            counter["label", label, known is not None and label in known.ids] += labels.count(label)
+        if known is None or label in known.ids:  # the others have their finding
+            counter["label", label, known is not None] += labels.count(label)
 
 
 @rule("label-similar", "warning", "repair quarantine", Stage.DATASET, fallback=None)

@@ -9,6 +9,7 @@ import stat
 from collections.abc import Iterable
 from typing import BinaryIO
 
+from dsclean import paths
 from dsclean.errors import StorageError
 from dsclean.storage.store import Listing, require_within
 
@@ -25,7 +26,7 @@ class LocalStore:
         self._prefix = os.path.join(root, "")
 
     def full(self, path: str) -> str:
-        if path[:1] == "/" or (path[1:2] == ":" and os.path.isabs(path)):
+        if path[:1] == "/" or (os.name == "nt" and os.path.isabs(path)):
             return path
         return self._prefix + path if path else self.root
 
@@ -59,12 +60,16 @@ class LocalStore:
 
     def list(self, folder: str, most: int | None = None) -> Listing:
         listing = Listing()
-        with os.scandir(self.full(folder)) as entries:
+        try:
+            entries = os.scandir(self.full(folder))
+        except (OSError, ValueError) as error:
+            raise self._meaning(folder, error) from None
+        with entries:
             for entry in itertools.islice(entries, most):
                 if entry.is_file(follow_symlinks=False):
                     listing.files.append(entry.name)
                     continue
-                kind = self.kind(entry.path)
+                kind = self.kind(paths.join(folder, entry.name))
                 if kind is None:
                     what = "a broken link" if entry.is_symlink() else "not a regular file"
                     listing.others[entry.name] = what
@@ -76,13 +81,15 @@ class LocalStore:
         return listing
 
     def real(self, path: str) -> str:
+        if "\0" in path:
+            return self.full(path)
         return os.path.realpath(self.full(path)).replace(os.sep, "/")
 
     def stamp(self, path: str) -> tuple[int, int, int]:
         status = os.stat(self.full(path))
         return status.st_size, status.st_mtime_ns ^ status.st_ino, status.st_ctime_ns
 
-    def prefetch(self, paths: Iterable[str]) -> None:
+    def prefetch(self, files: Iterable[str]) -> None:
         """The operating system reads ahead well enough."""
 
     def at(self, folder: str) -> LocalStore:
@@ -95,14 +102,8 @@ class LocalStore:
     def _open(self, path: str) -> tuple[int, int]:
         try:
             descriptor = os.open(self.full(path), _READ)
-        except ValueError:  # a name with a NUL in it
-            raise FileNotFoundError(errno.ENOENT, "No such file", path) from None
-        except PermissionError:
-            raise
-        except OSError as error:
-            if error.errno in _NO_SUCH_NAME:
-                raise FileNotFoundError(errno.ENOENT, "No such file", path) from None
-            raise self._failure(path, error) from error
+        except (OSError, ValueError) as error:
+            raise self._meaning(path, error) from None
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
             os.close(descriptor)
@@ -117,6 +118,12 @@ class LocalStore:
         except OSError as error:
             raise self._failure(path, error) from error
         return data
+
+    def _meaning(self, path: str, error: OSError | ValueError) -> Exception:
+        """Whether an error in opening is a fact about the data, or a failure of the storage."""
+        if not isinstance(error, OSError) or error.errno in _NO_SUCH_NAME:  # ValueError: a NUL
+            return FileNotFoundError(errno.ENOENT, "No such file", path)
+        return error if isinstance(error, PermissionError) else self._failure(path, error)
 
     def _failure(self, path: str, error: OSError) -> StorageError:
         return StorageError(

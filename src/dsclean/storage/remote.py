@@ -128,14 +128,14 @@ class RemoteStore:
             raise FileNotFoundError(errno.ENOENT, "No such file", path)
         return self._stamps[path]
 
-    def prefetch(self, paths: Iterable[str]) -> None:
+    def prefetch(self, files: Iterable[str]) -> None:
         def fetch(path: str) -> None:
             try:
                 self._prefetched[path] = self.read_range(path, 0, _BLOCK + 1)
             except FileNotFoundError:
                 return  # the real read reports it
 
-        wanted = [path for path in dict.fromkeys(paths) if path not in self._prefetched]
+        wanted = [path for path in dict.fromkeys(files) if path not in self._prefetched]
         with ThreadPoolExecutor(_CONCURRENT_READS) as threads:
             for _ in threads.map(fetch, wanted):
                 pass

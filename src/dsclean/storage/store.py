@@ -51,7 +51,7 @@ class Store(Protocol):
     def stamp(self, path: str) -> tuple[int, int, int]:
         """The size, a number that changes with the content, and one that no tool can set back."""
 
-    def prefetch(self, paths: Iterable[str]) -> None:
+    def prefetch(self, files: Iterable[str]) -> None:
         """A hint that these files are read next."""
 
     def at(self, folder: str) -> Store:

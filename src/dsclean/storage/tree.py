@@ -157,7 +157,7 @@ class Tree:
         except PermissionError as error:
             self.unreadable[folder] = error.strerror or "no permission"
             return Listing()
-        except (FileNotFoundError, NotADirectoryError, ValueError):
+        except FileNotFoundError:
             return Listing()
         skipped = dict(listing.others)
         skipped |= {name: "a system file" for name in listing.files if paths.is_system_file(name)}
@@ -166,8 +166,11 @@ class Tree:
             for name in listing.folders
             if paths.is_system_folder(name)
         }
-        self.passed_over |= {paths.join(folder, name): why for name, why in skipped.items()}
         reserved = (paths.QUARANTINE_FILE, paths.CHANGES_FILE) if not folder else ()
+        skipped |= {
+            name: "a folder with a reserved name" for name in reserved if name in listing.folders
+        }
+        self.passed_over |= {paths.join(folder, name): why for name, why in skipped.items()}
         listing.files = sorted(n for n in listing.files if n not in skipped and n not in reserved)
         listing.files.sort(key=paths.fold)
         listing.folders = sorted(name for name in listing.folders if name not in skipped)
