@@ -60,7 +60,10 @@ def split_lines(text: str) -> list[str]:
 
 def _try(data: bytes, encoding: str) -> str | None:
     try:
-        return data.decode(encoding)
+        text = data.decode(encoding)
+        if encoding != "utf-8":
+            text.encode()  # a few codecs, which a file may declare, yield halves of characters
+        return text
     except (UnicodeError, LookupError):
         return None
 

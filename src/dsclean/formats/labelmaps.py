@@ -17,7 +17,10 @@ LIST_NAMES = ("label_list.txt", "labelmap.txt", "classes.txt", "class_names.txt"
 
 _CVAT_LINE = re.compile(r"(.*?):[\d, ]*:[^:]*:[^:]*")
 _NUMBERED_LINE = re.compile(r"(\d{1,9})[\s:,]+(\S.*)")
-_TOKEN = re.compile(r"""[\s,;]+|#[^\r\n]*|("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w.+-]+|\S)""")
+# A quote that is not closed takes the rest of its line with it, so that it is searched only once.
+_TOKEN = re.compile(
+    r"""[\s,;]+|#[^\r\n]*|("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[\w.+-]+|[^"'])|(["']).*"""
+)
 _STARTS_WITH_ITEM = re.compile(r"(?:\s|#[^\r\n]*+)*+item\b")
 
 
@@ -54,7 +57,7 @@ def read_label_list(
         return None, file.faults
     faults = list(file.faults)
     try:
-        if paths.suffix(path) == ".pbtxt" or re.match(r"\s*item\s*:?\s*{", file.decoded.text):
+        if paths.suffix(path) == ".pbtxt" or re.match(r"\s*item\s*+:?\s*{", file.decoded.text):
             ids = _pbtxt_ids(file.decoded.text)
         else:
             ids = _line_ids(file.lines, path, faults)
@@ -104,10 +107,10 @@ def _pbtxt_ids(content: str) -> dict[str, int]:
 def _pbtxt_items(content: str) -> Iterator[tuple[int, dict[str, str]]]:
     """Each top-level item's line and plain fields. Nested blocks are skipped."""
     tokens = (
-        (number, match[1])
+        (number, match[1] or match[2])
         for number, line in enumerate(text.split_lines(content), 1)
         for match in _TOKEN.finditer(line)
-        if match[1] and match[1] != ":"
+        if match.lastindex and match[1] != ":"
     )
     depth, start, key = 0, 0, None
     fields: dict[str, str] = {}

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from dsclean import paths
 from dsclean.storage import Tree
 
+_MOST_FOLDERS = 256
+
 
 class Resolved(NamedTuple):
     path: str  # within the dataset if its folder was found; the file itself may be absent
@@ -32,6 +34,8 @@ class PathResolver:
     def _resolve_folder(self, head: str, name: str) -> Resolved:
         tree, absolute = self._tree, paths.is_absolute(head)
         plain = head.rstrip("/") if absolute else paths.resolve(self._folder, head)
+        if "\0" in head or head.count("/") > _MOST_FOLDERS:  # damage, and no path
+            return Resolved(plain)
         if absolute or paths.climbs_out(plain):
             real, root = tree.store.real(plain or "/"), tree.store.real("")
             if paths.is_under(real, root) and tree.is_folder(real):

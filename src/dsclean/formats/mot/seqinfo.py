@@ -12,7 +12,7 @@ from dsclean.model import Edit, Fault
 from dsclean.storage import Store
 from dsclean.wording import dimensions
 
-_SETTING = re.compile(r"\s*(\w+)\s*[=:][ \t]*(.*?)\s*", re.DOTALL)
+_SETTING = re.compile(r"\s*(\w+)\s*[=:][ \t]*(.*)", re.DOTALL)
 _HEAD = 64 << 10
 
 

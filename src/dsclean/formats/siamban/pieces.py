@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from dsclean import limits, text
 from dsclean.errors import LimitError
+from dsclean.formats import jsonspans
 from dsclean.formats.textfiles import encoding_fault
 from dsclean.model import Fault
 from dsclean.settings import Settings
@@ -55,13 +56,25 @@ def with_encoding(store: Store, index: Index, settings: Settings) -> tuple[Index
     # Zeros further on are what a crash leaves, but at the very start they mean UTF-16.
     if b"\0" in head[:4] or not _is_utf8(store, index):
         decoded = text.decode(store.read(index.path, limits.TEXT_FILE_BYTES), settings.encoding)
-    if decoded.is_plain or not decoded.certain:
-        return index, []  # bytes that are no text are damage, which is reported where it lies
+    if decoded.is_plain:
+        return index, []
+    if not decoded.certain:
+        # In broken JSON, bytes that are no text are damage, which is reported where it lies.
+        whole = _is_json(decoded.text.encode())
+        return index, [encoding_fault(decoded, index.path)] if whole else []
     fault = encoding_fault(decoded, index.path)
     if decoded.encoding == "utf-8":
         fault.message = "the file starts with a byte order mark, which the loader refuses"
         fault.severity = None
     return index._replace(encoding=decoded.encoding, bom=decoded.bom), [fault]
+
+
+def _is_json(data: bytes) -> bool:
+    try:
+        jsonspans.require_end(data, jsonspans.value_end(data, jsonspans.root(data)))
+    except jsonspans.JsonError:
+        return False
+    return True
 
 
 def _is_utf8(store: Store, index: Index) -> bool:

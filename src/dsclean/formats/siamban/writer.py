@@ -136,7 +136,10 @@ def _without_last_comma(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 def _encoded(pieces: Iterable[bytes], index: Index) -> Iterator[bytes]:
     yield index.bom
-    if index.encoding == "utf-8":
-        yield from pieces
-    else:
+    try:
         yield from codecs.iterencode(codecs.iterdecode(pieces, "utf-8"), index.encoding)
+    except UnicodeDecodeError:
+        raise CleanRefusedError(
+            f"nothing was written, because what would be left of {index.path} is not UTF-8 and its "
+            "encoding cannot be told; pass --encoding"
+        ) from None

@@ -84,17 +84,18 @@ class _Expanded(Stream):
         super().__init__(file, size)
         self.compression = compression
         self._chunks = self._expand()
-        self._held = memoryview(b"")
+        self._chunk, self._at = memoryview(b""), 0
         self._most = max(EXPANDED_BYTES, EXPANDED_TIMES * size)
 
     def read(self, size: int) -> bytes:
         parts, wanted = [], size
-        while len(self._held) < wanted and (chunk := next(self._chunks, None)) is not None:
-            parts.append(self._held)
-            wanted -= len(self._held)
-            self._held = memoryview(chunk)
-        data = b"".join([*parts, self._held[:wanted]])
-        self._held = self._held[wanted:]
+        while True:
+            parts.append(part := self._chunk[self._at : self._at + wanted])
+            self._at, wanted = self._at + len(part), wanted - len(part)
+            if not wanted or (chunk := next(self._chunks, None)) is None:
+                break
+            self._chunk, self._at = memoryview(chunk), 0
+        data = b"".join(parts)
         self.offset += len(data)
         if self.offset > self._most:
             raise LimitError(f"it expands to more than the limit of {self._most:,} bytes")
@@ -102,7 +103,10 @@ class _Expanded(Stream):
 
     def take_back(self, data: bytes) -> None:
         self.offset -= len(data)
-        self._held = memoryview(data + self._held)
+        if len(data) <= self._at:
+            self._at -= len(data)
+        else:
+            self._chunk, self._at = memoryview(data + self._chunk[self._at :]), 0
 
     def _expand(self) -> Iterator[bytes]:
         name, bits = self.compression, _WINDOW_BITS[self.compression]

@@ -71,6 +71,9 @@ def parse(data: bytes, path: str, settings: Settings, faults: list[Fault]) -> El
     except etree.XMLSyntaxError as error:
         faults.append(_syntax_fault(data, str(error.msg), error.lineno))
         return None
+    if not data.isascii() and (fault := _name_fault(data)):
+        faults.append(fault)
+        return None
     if b"<!DOCTYPE" in data and next(root.iter(etree.Entity), None) is not None:
         faults.append(
             Fault("the XML uses entities, which are never expanded", "annotation-unreadable")
@@ -95,6 +98,18 @@ def _syntax_fault(data: bytes, reason: str, line: int | None) -> Fault:
         return Fault("the file is a Git LFS pointer: run git lfs pull", "annotation-unreadable")
     reason = re.sub(r",? line \d+, column \d+$", "", reason).strip()
     return Fault(f"the XML is malformed: {short(reason, 160)}", "annotation-unreadable", line)
+
+
+def _name_fault(data: bytes) -> Fault | None:
+    """libxml2 allows more characters in names than expat, which loaders and our splicer use."""
+    from xml.parsers import expat
+
+    try:
+        expat.ParserCreate("utf-8").Parse(data, True)
+    except expat.ExpatError as error:
+        message = "a tag or attribute name has a character that Python's XML parser refuses"
+        return Fault(message, "annotation-unreadable", error.lineno)
+    return None
 
 
 def _normalise_tags(root: Element, faults: list[Fault]) -> None:

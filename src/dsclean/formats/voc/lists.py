@@ -14,7 +14,8 @@ from dsclean.storage import Tree
 
 _EXTENSIONS = "|".join(suffix[1:] for suffix in paths.IMAGE_TYPES)
 _PAIR = re.compile(rf"(.*?\.(?:{_EXTENSIONS}))[\s,]+(\S.*\.xml)", re.IGNORECASE)
-_FLAGS = re.compile(r"(?:\s++-?\d++)+$")
+# Matched against the reversed line, since a search would start again at every space.
+_FLAGS_BACKWARDS = re.compile(r"(?:\d++-?\s++)*+")
 _FOLD = re.compile(r"(?:fold|split|cv)[_-]?\d+", re.IGNORECASE)
 _SAMPLE = 50
 
@@ -127,7 +128,8 @@ def _find_id(tree: Tree, folders: Sequence[str], written: str) -> tuple[str, int
             for index in tree.matches(folder, f"{stem}.xml"):
                 if names[index].startswith(stem):
                     return paths.join(folder, names[index]), index
-    plain = _without_extension(_FLAGS.sub("", written).replace("\\", "/"))
+    unflagged = _FLAGS_BACKWARDS.sub("", written[::-1], count=1)[::-1]
+    plain = _without_extension(unflagged.replace("\\", "/"))
     head, _, stem = plain.rpartition("/")
     return paths.join(_folders_for(folders, head)[0], f"{stem}.xml"), None
 

@@ -1,0 +1,91 @@
+"""What fuzzing, and reading the regular expressions, turned up. See fuzz/run.py."""
+
+from importlib import import_module
+
+import pytest
+from generate.scenes import scene
+from support import clean, replace_in, rules_of, run_cli, scan
+
+from dsclean import CleanRefusedError
+
+XML = "Annotations/0000.xml"
+
+
+@pytest.fixture
+def make(tmp_path):
+    def write(name):
+        scenes = [scene(n, "train" if n < 3 else "val") for n in range(4)]
+        import_module(f"generate.{name}").write(tmp_path / name, scenes)
+        return tmp_path / name
+
+    return write
+
+
+# Each took from minutes to hours. In a process of its own, a relapse fails and does not hang.
+@pytest.mark.parametrize(
+    ("name", "path", "start", "repeated", "rule"),
+    [
+        ("voc", "ImageSets/Main/train.txt", "0000\na", " ", "annotation-missing"),
+        ("voc", "ImageSets/Main/train.txt", "0000\na", " 1", "annotation-missing"),
+        ("voc", "label_map.pbtxt", 'item { name: "', '\\"', "label-map-invalid"),
+        ("voc", "label_list.txt", "item", " ", "label-unknown"),
+        (
+            "mot",
+            "train/train-01/seqinfo.ini",
+            "[Sequence]\nimHeight=9\nimWidth=9",
+            " ",
+            "size-invalid",
+        ),
+    ],
+)
+def test_a_long_line_does_not_make_a_pattern_backtrack(make, name, path, start, repeated, rule):
+    root = make(name)
+    (root / path).write_text(f"{start}{repeated * 500_000}x\n", "utf-8")
+    done = run_cli("scan", root, "--jobs", 0)
+    assert (done.returncode, rule in done.stdout) == (1, True)
+
+
+def test_xml_that_declares_a_codec_which_yields_no_real_text(voc):
+    declaration = '<?xml version="1.0" encoding="unicode_escape"?>'
+    replace_in(voc / XML, "<annotation>", f"{declaration}<annotation>")
+    replace_in(voc / XML, "sunny", b"\\ud800\x81")
+    assert rules_of(scan(voc)) == ["annotation-encoding"]
+
+
+def test_a_tag_name_that_only_libxml2_takes(voc, tmp_path):
+    replace_in(voc / XML, "<size>", "<\N{GRINNING FACE}/><size>")
+    replace_in(voc / XML, "<xmax>90<", "<xmax>9<")  # a repair, for which the file is spliced
+    assert rules_of(clean(voc, tmp_path / "out")) == ["annotation-unreadable"]
+    assert rules_of(scan(tmp_path / "out")) == []
+
+
+@pytest.mark.parametrize(
+    ("folder", "rule"),
+    [("/\0/", "path-outside"), ("a/" * 100_000, "annotation-missing")],
+    ids=["nul", "deep"],
+)
+def test_a_list_line_that_is_no_path(voc, folder, rule):
+    line = f"{folder}a.jpg {folder}a.xml"
+    replace_in(voc / "ImageSets/Main/train.txt", "0000\n", f"0000\n{line}\n")
+    assert rule in rules_of(scan(voc))
+
+
+def test_a_siamban_note_in_an_unknown_encoding(make):
+    root = make("siamban")
+    replace_in(root / "train.json", "north", "север".encode("koi8-r"))
+    assert rules_of(scan(root)) == ["annotation-encoding"]
+
+
+def test_a_damaged_siamban_index_never_leaves_a_copy_that_is_not_utf8(make, tmp_path):
+    root = make("siamban")
+    replace_in(root / "train.json", "north", b"nor\xddth")
+    replace_in(root / "train.json", '0002": {"00": {"000000": [', b'0002": {"00": {"000000": [\xb8')
+    with pytest.raises(CleanRefusedError, match="not UTF-8"):
+        clean(root, tmp_path / "out")
+
+
+def test_a_video_name_too_long_for_the_file_system(make, tmp_path):
+    root = make("siamban")
+    replace_in(root / "train.json", "train/0000", "train/" + "9" * 400)
+    clean(root, tmp_path / "out")
+    assert scan(tmp_path / "out").ok
