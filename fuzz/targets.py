@@ -174,7 +174,7 @@ TARGETS = {
         },
     ),
     "label-map": Dataset(
-        "tfrecord", "*.pbtxt", extra={"label_map.pbtxt": "item{id:1 name:'ball'}"}
+        "tfrecord", "*.pbtxt", extra={"label_map.pbtxt": _read("tfrecord/*.pbtxt")[0]}
     ),
     "text": Function(check_text, text_seeds),
     "images": Function(check_image, image_seeds),

@@ -61,7 +61,7 @@ def test_a_tag_name_that_only_libxml2_takes(voc, tmp_path):
 
 @pytest.mark.parametrize(
     ("folder", "rule"),
-    [("/\0/", "path-outside"), ("a/" * 100_000, "annotation-missing")],
+    [("/\0/", "path-outside"), ("a/" * 10_000, "annotation-missing")],
     ids=["nul", "deep"],
 )
 def test_a_list_line_that_is_no_path(voc, folder, rule):

@@ -221,3 +221,15 @@ def test_a_long_sequence(make):
     root, path = make("mot"), "train/train-01/seqinfo.ini"
     replace_in(root / path, "seqLength=3", "seqLength=999999999999")
     assert_only(root, "limit-exceeded", path, "1,000,000")
+
+
+def test_a_large_wider_entry(make):
+    root = make("wider")
+    append(root / WIDER, b"1 1 9 9 0 0 0 0 0 0\n" * MIB)
+    assert_only(root, "limit-exceeded", WIDER, "16,777,216")
+
+
+def test_a_large_siamban_video(make):
+    root = make("siamban")
+    os.truncate(root / "train.json", 300 * MIB)
+    assert_only(root, "limit-exceeded", "train.json", "268,435,456")
