@@ -229,3 +229,44 @@ def test_it_imports_only_what_it_needs(voc, repository):
 
     assert imported("voc/Annotations/0001.xml") & {*heavy, "lxml", "numpy"} == {"lxml", "numpy"}
     assert imported("README.md") & {*heavy, "lxml", "numpy"} == set()
+
+
+def test_lists_and_labels_above_vocdevkit(voc, repository, hook):
+    year = repository / "set/VOCdevkit/VOC2007"
+    year.parent.mkdir(parents=True)
+    shutil.rmtree(voc.rename(year) / "ImageSets")
+    (year / "JPEGImages/0003.jpg").rename(year / "JPEGImages/other.jpg")
+    line = "VOCdevkit/VOC2007/JPEGImages/{}.jpg VOCdevkit/VOC2007/Annotations/{}.xml\n".format
+    save(repository / "set/trainval.txt", line("0002", "0002") + line("other", "0003"))
+    save(repository / "set/label_list.txt", "ball\ncrate\nkite\n")
+    commit()
+    assert hook(year / "Annotations/0003.xml") == (1, [])
+    assert [rule for rule, _ in hook(set_boxes(year, 1, ("dgo", 5, 5, 50, 50)))[1]] == [
+        "label-unknown"
+    ]
+    git("rm", year / "Annotations/0002.xml", year / "JPEGImages/0002.jpg")
+    assert hook() == (1, [("annotation-missing", "set/trainval.txt")])
+
+
+def test_deleting_an_image_paired_by_filename_or_every_annotation(voc, repository, hook):
+    (voc / "JPEGImages/0001.jpg").rename(voc / "JPEGImages/holiday.jpg")
+    replace_in(voc / "Annotations/0001.xml", "0001.jpg", "holiday.jpg")
+    commit()
+    git("rm", "voc/JPEGImages/holiday.jpg")
+    assert hook() == (1, [("image-missing", "voc/Annotations/0001.xml")])
+    git("rm", "-r", "voc/Annotations")
+    assert [rule for rule, _ in hook()[1]] == ["annotation-missing"] * 12
+
+
+def test_a_label_map_in_a_folder_beside_the_images(voc, repository, hook):
+    (voc / "notes").mkdir()
+    (voc / "Annotations").rename(voc / "notes/xmls")
+    (voc / "notes").rename(voc / "annotations")
+    save(voc / "annotations/classes.txt", "ball\ncrate\nkite\n")
+    commit()
+    replace_in(voc / "annotations/classes.txt", "kite", "kites")
+    assert {rule for rule, _ in hook("voc/annotations/classes.txt")[1]} == {"label-unknown"}
+
+
+def test_a_mistyped_name_is_no_pass(voc, repository, cli):
+    assert cli("hook", "voc/Annotations/typo.xml")[0] == 2

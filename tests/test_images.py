@@ -103,3 +103,14 @@ def test_what_is_no_image_is_named(data, words):
 @given(st.sampled_from([JPEG, PNG]), st.floats(0, 0.999))
 def test_every_truncation_is_caught(data, share):
     assert trouble(data[: int(len(data) * share)]) != ""
+
+
+def test_png_with_an_unknown_filter():
+    def png(last_filter):
+        rows = zlib.compress((b"\0" + b"\xff" * 16) * 15 + bytes([last_filter]) + bytes(16))
+        chunks = [b"IHDR" + bytes([0, 0, 0, 16] * 2 + [8, 0, 0, 0, 0]), b"IDAT" + rows, b"IEND"]
+        return PNG[:8] + b"".join(
+            (len(c) - 4).to_bytes(4) + c + zlib.crc32(c).to_bytes(4) for c in chunks
+        )
+
+    assert (trouble(png(4)), "filter" in trouble(png(9))) == ("", True)

@@ -259,3 +259,76 @@ def test_label_lists(voc, name, content):
 def test_a_bad_label_map_is_said_once(voc, content):
     save(voc / "label_map.pbtxt", content)
     assert found(scan(voc)) == [("label-map-invalid", None)]
+
+
+@pytest.mark.parametrize(
+    "folders",
+    [
+        [("with_mask", "with_mask"), ("without_mask", "without_mask")],
+        [
+            ("Annotations/with_mask", "JPEGImages/with_mask"),
+            ("Annotations/bare", "JPEGImages/bare"),
+        ],
+        [("mask_xml", "mask_images")],
+    ],
+)
+@pytest.mark.parametrize("suffix", [".jpg", ".png"])
+def test_photos_of_face_masks_are_no_segmentation_masks(tmp_path, folders, suffix):
+    for xml_folder, image_folder in folders:
+        lay_out(tmp_path / "set", xml_folder, image_folder, suffix=suffix)
+    broken = f"{folders[-1][0]}/0001.xml"
+    replace_in(tmp_path / "set" / broken, "</bndbox>", "")
+    assert clean(tmp_path / "set", tmp_path / "out").quarantined == [broken]
+    assert scan(tmp_path / "out").errors == []
+
+
+def test_other_text_files_under_imagesets_are_no_lists(voc, tmp_path):
+    save(voc / "ImageSets/Main/label_list.txt", "ball\ncrate\nkite\n")
+    save(voc / "ImageSets/notes.txt", "split by date\n")
+    assert (clean(voc, tmp_path / "out").findings, contents(tmp_path / "out")) == (
+        [],
+        contents(voc),
+    )
+
+
+def test_lists_left_over_from_another_dataset_are_one_warning_each(voc, tmp_path):
+    save(voc / "ImageSets/Segmentation/train.txt", "0001\n2007_1\n2007_2\n")
+    report = scan(voc)
+    assert (report.records, report.ok, found(report)) == (12, True, [("annotation-missing", None)])
+    clean(voc, tmp_path / "out", error="annotation-missing")
+    assert contents(tmp_path / "out")["ImageSets/Segmentation/train.txt"] == b"0001\n"
+
+
+def test_an_id_means_the_record_of_the_lists_own_split(tmp_path):
+    root = tmp_path / "set"
+    for split, seeds in (("train", [1, 2]), ("val", [3, 4])):
+        for number, one in enumerate(map(scene, seeds)):
+            one.name = str(number)
+            save(root / f"Annotations/{split}/{number}.xml", xml(one))
+            save(root / f"JPEGImages/{split}/{number}.jpg", one.image)
+        save(root / f"{split}.txt", "0\n1\n")
+    spoil(root, "val/1")
+    assert rules_of(clean(root, tmp_path / "out")) == ["image-corrupt"]
+    assert [contents(tmp_path / "out")[f"{s}.txt"] for s in ("train", "val")] == [b"0\n1\n", b"0\n"]
+
+
+def test_what_was_made_from_the_annotations_is_never_kept_stale_in_silence(voc, tmp_path):
+    from generate import tfrecord
+
+    save(voc / "all.txt", "0002\n0003\n")
+    save(voc / "2007_train.txt", "/home/me/JPEGImages/0003.jpg 1,2,30,40,0\n")
+    tfrecord.write(voc / "shards", [scene(3)])
+    spoil(voc)
+    said, after = (
+        " ".join(clean(voc, tmp_path / "out", format="voc").notices),
+        contents(tmp_path / "out"),
+    )
+    assert (after["all.txt"], "2007_train.txt" in after) == (b"0002\n", False)
+    assert "2007_train.txt" in said and "TFRecord files" in said
+
+
+def test_a_lone_file_borrows_no_images_from_the_project_next_door(voc, tmp_path):
+    save(tmp_path / "other/temp.xml", xml(scene(50)))
+    assert [f.message.split()[0] for f in scan(tmp_path / "other/temp.xml").findings] == [
+        "temp.jpg"
+    ]

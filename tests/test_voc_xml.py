@@ -168,3 +168,15 @@ def test_rotated_boxes_are_checked_and_never_clipped(voc, tag, values, rules):
         f"<object><name>ball</name><{tag}>{fields}</{tag}></object></annotation>",
     )
     assert rules_of(scan(voc)) == rules
+
+
+@pytest.mark.parametrize(
+    ("declared", "actual", "label"),
+    [("GBK", "gbk", "猫"), (None, "gbk", "头"), ("GBK", "utf-8", "café"), (None, "utf-8", "кот")],
+)
+def test_short_labels_whose_bytes_fit_two_encodings(voc, tmp_path, declared, actual, label):
+    path = set_boxes(voc, 1, (label, *GOOD[1:]))
+    content = (DECLARATION.format(declared) if declared else "") + path.read_text("utf-8")
+    path.write_bytes(content.encode(actual))
+    clean(voc, tmp_path / "out")
+    assert ElementTree.parse(tmp_path / "out/Annotations/0001.xml").findtext("object/name") == label

@@ -15,6 +15,7 @@ _BOMS = (
 )
 _NAMES = {"gb18030": "GBK", "cp1252": "Latin-1 (Windows-1252)"}
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_SELDOM_WRITTEN = re.compile("[\u0180-\u0385\u03d0-\u03ff]")  # phonetic, combining, archaic
 _OTHER_BREAKS = "\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"  # where str.splitlines also splits
 
 
@@ -45,6 +46,12 @@ def decode(data: bytes, fallback: str | None = None) -> Decoded:
             return Decoded(text, encoding, bom)
     for guess in (_bare_utf16(data), "utf-8", fallback):
         if guess and (text := _try(data, guess)) is not None:
+            if (
+                guess == "utf-8"
+                and not text.isascii()
+                and _is_gbk_by_accident(data, text, fallback)
+            ):
+                return Decoded(data.decode("gb18030"), "gb18030")
             return Decoded(text, guess)
     if legacy := _legacy_encoding(data):
         return Decoded(data.decode(legacy), legacy)
@@ -66,6 +73,18 @@ def _try(data: bytes, encoding: str) -> str | None:
         return text
     except (UnicodeError, LookupError):
         return None
+
+
+def _is_gbk_by_accident(data: bytes, text: str, named: str | None) -> bool:
+    """The GBK bytes of a short label can be valid UTF-8: 猫 then reads as è, and 头 as ͷ."""
+    says_gbk = named in ("gbk", "gb2312", "gb18030")
+    if len(data) - len(text) > 2000 or not (says_gbk or _SELDOM_WRITTEN.search(text)):
+        return False
+    odd = set(re.findall(r"[^\0-\x7f]", text))
+    in_a_word = re.search(r"[A-Za-z][^\0-\x7f]|[^\0-\x7f][A-Za-z]", text)
+    if len(odd) > 4 or max(odd) > "\u07ff" or in_a_word:
+        return False
+    return _legacy_encoding(data) == "gb18030"
 
 
 def _bare_utf16(data: bytes) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from dsclean.engine.snapshot import Snapshot
 from dsclean.engine.source import Source
 from dsclean.engine.write import write_copy
 from dsclean.errors import CleanRefusedError
+from dsclean.formats import candidates
 from dsclean.report import Report, refusal
 from dsclean.settings import Settings
 from dsclean.splits import is_evaluation, is_selected
@@ -64,7 +65,7 @@ def clean_location(
                 snapshot.require_unchanged()  # the likelier cause, and the clearer message
                 raise
             snapshot.require_unchanged()
-            scan.report.notices += [*notices, *_split_notices(scan)]
+            scan.report.notices += [*notices, *_split_notices(scan), *_other_formats(scan)]
             after_scan(scan)
             return scan.report
 
@@ -72,6 +73,18 @@ def clean_location(
 def _require_cleanable(scan: Scan) -> None:
     if reason := refusal(scan.report, scan.source.settings.max_quarantine):
         raise CleanRefusedError(f"nothing was written, because {reason}")
+
+
+def _other_formats(scan: Scan) -> Iterator[str]:
+    """Sets are often kept twice, such as VOC with the TFRecords that were made from it."""
+    source = scan.source
+    if source.settings.format and not source.focus and scan.outcomes:
+        for name, module in candidates(None).items():
+            if name != source.format and (path := module.detect(source.tree)):
+                yield (
+                    f"The {module.TITLE} files, such as {path}, were copied unchecked. If they "
+                    "were made from these annotations, make them again from the copy."
+                )
 
 
 def _emptied_splits(scan: Scan) -> list[str]:

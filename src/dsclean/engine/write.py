@@ -13,7 +13,7 @@ from dsclean.engine.scan import Scan
 from dsclean.engine.target import Target
 from dsclean.model import Outcome
 from dsclean.output.progress import progress_bar
-from dsclean.wording import command, count
+from dsclean.wording import command, count, some
 
 
 def write_copy(scan: Scan, stage: str, progress: bool) -> list[str]:
@@ -52,7 +52,10 @@ def write_copy(scan: Scan, stage: str, progress: bool) -> list[str]:
     _write_log(scan, stage, paths.QUARANTINE_FILE, journal.quarantine_lines(scan.outcomes.values()))
     _write_log(scan, stage, paths.CHANGES_FILE, log)
     outward = sum(map(paths.is_absolute, target.links.values()))
-    return list(_notices(scan, outward, not_linked, len(forbidden)))
+    notices = list(_notices(scan, outward, not_linked, len(forbidden)))
+    if stale := sorted(path for path, why in left_out.items() if why[0] == "stale"):
+        notices.append(f"Left out as stale, to be made again from the copy: {some(stale)}.")
+    return notices
 
 
 def _record_edits(outcomes: Iterable[Outcome]) -> Iterator[bytes]:

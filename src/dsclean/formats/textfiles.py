@@ -75,6 +75,8 @@ def encoding_fault(decoded: text.Decoded, path: str) -> Fault:
     else:
         old, sample = decoded.encoding_name, f" ({quoted(odd[0])})" if odd else ""
         fault.message = f"the file is {old}{sample}, which the usual loaders cannot read"
+        if odd and not decoded.encoding.startswith("utf"):
+            fault.message += " (if that text looks wrong, pass --encoding)"
         fault.does = "saves it as UTF-8"
     fault.edit = Edit("recode", value=decoded.encoding, old=old, new="UTF-8")
     return fault

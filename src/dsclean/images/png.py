@@ -24,13 +24,18 @@ _STEP = 1 << 20
 
 def verify_png(data: bytes) -> None:
     expected, found = _pixel_bytes(data), 0
+    # Each row starts with its filter. The rows of an interlaced image differ in length.
+    stride = 0 if data[28] else expected // int.from_bytes(data[20:24])
     inflater = zlib.decompressobj()
     try:
         for chunk in _pixel_chunks(data):
             for start in range(0, len(chunk), _STEP):
                 pending: bytes | memoryview = chunk[start : start + _STEP]
                 while pending and found <= expected and not inflater.eof:
-                    found += len(inflater.decompress(pending, _STEP))
+                    rows = inflater.decompress(pending, _STEP)
+                    if stride and max(rows[-found % stride :: stride], default=0) > 4:
+                        raise DamagedImageError("is damaged: a row has an unknown PNG filter")
+                    found += len(rows)
                     pending = inflater.unconsumed_tail
         if found <= expected:
             found += len(inflater.flush())

@@ -124,6 +124,11 @@ def _duplicates(group: list[Row], survey: Survey) -> DatasetFault | None:
     fault = Fault(
         f"the image is the same as that of {some(others)}, with {labels}", related=tuple(others)
     )
+    if set(others) == {row.id}:
+        lines = some(str(other.line) for other in rows if other is not row)
+        fault.message = (
+            f"the image is listed {len(rows)} times (also at line {lines}), with {labels}"
+        )
     fault.weight = len(rows) + (0 if agree else 0.5)
     fault.does = f"keeps only {keeper.id}" if keeper else "quarantines them all"
     return DatasetFault(fault, row, [row for row in group if row.key not in spared])

@@ -79,7 +79,7 @@ def link(document: Document, data: bytes) -> Links:
     links = Links.of_images(len(document.images), len(document.annotations))
     _read_categories(document, data, links)
     orphans = _read_annotations(document, data, links, _read_images(document, data, links))
-    links.unmatched = sum(map(len, orphans.values())) == len(document.annotations) > 1
+    links.unmatched = sum(map(len, orphans.values())) == len(document.annotations) > 0
     if document.intact:
         links.faults += _orphan_faults(document, data, orphans, links.unmatched)
     return links
@@ -217,9 +217,8 @@ def _orphan_faults(
         # Dropping them all would turn every image into a background.
         example = spelled(entries.value(data, 0).get("image_id"))
         message = (
-            f"none of the {count(len(entries), 'annotation')} has the id of an image in the "
-            "file (the "
-            f"first has image_id {example}); mend the script that wrote them"
+            f"no annotation has the id of an image in the file (the first of {len(entries):,} has "
+            f"image_id {example}); mend the script that wrote them"
         )
         yield Fault(message, "id-dangling", entries.lines[0], path)
         return

@@ -6,29 +6,26 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dsclean import paths
-from dsclean.formats.base import Location
-from dsclean.formats.labelmaps import is_label_list
 from dsclean.formats.textfiles import sniff
-from dsclean.splits import role, splits_of
+from dsclean.splits import splits_of
 from dsclean.storage import Tree
 
-MASK_FOLDER = re.compile(r"segmentation|mask|visuali[sz]|(?:^|_)(?:vis|viz)(?:$|_)", re.IGNORECASE)
-
+_DERIVED_FOLDER = re.compile(r"segmentation|visuali[sz]|(?:^|_)(?:vis|viz)(?:$|_)", re.IGNORECASE)
 _VOC_ROOT = re.compile(r"<(?:[\w.-]+:)?annotation[\s>/]", re.IGNORECASE)
-_ANNOTATION_FOLDER = re.compile(r"anno|xml|^labels?$", re.IGNORECASE)
-_IMAGE_FOLDER = re.compile(r"image|img|jpe?g|photo|pic", re.IGNORECASE)
+ANNOTATION_FOLDER = re.compile(r"anno|xml|^labels?$", re.IGNORECASE)
+IMAGE_FOLDER = re.compile(r"image|img|jpe?g|photo|pic", re.IGNORECASE)
 _LEVELS = 3  # how far above its files a dataset's root can be
 _SAMPLE = 16
 
 
 def detect(tree: Tree) -> str | None:
     return next(
-        (found for folder in tree.walk() if (found := _first_annotation(tree, folder))), None
+        (found for folder in tree.walk() if (found := first_annotation(tree, folder))), None
     )
 
 
 def annotation_folders(tree: Tree) -> list[str]:
-    return tree.without_aliases(f for f in tree.walk() if _first_annotation(tree, f))
+    return tree.without_aliases(f for f in tree.walk() if first_annotation(tree, f))
 
 
 def sample_of_xml(tree: Tree, folder: str) -> list[str]:
@@ -36,9 +33,9 @@ def sample_of_xml(tree: Tree, folder: str) -> list[str]:
     return names[:: max(1, len(names) // _SAMPLE)]
 
 
-def _first_annotation(tree: Tree, folder: str) -> str | None:
+def first_annotation(tree: Tree, folder: str) -> str | None:
     sample = [paths.join(folder, name) for name in sample_of_xml(tree, folder)]
-    found = next((path for path in sample if _is_voc(tree, path)), None)
+    found = next((path for path in sample if is_voc(tree, path)), None)
     if found or not sample:
         return found
     # Files too broken to recognise still count where VOC keeps them, or beside their images.
@@ -48,7 +45,7 @@ def _first_annotation(tree: Tree, folder: str) -> str | None:
     return next((path for path in beside if not _is_other_xml(tree, path)), None)
 
 
-def _is_voc(tree: Tree, path: str) -> bool:
+def is_voc(tree: Tree, path: str) -> bool:
     return _VOC_ROOT.match(_after_prolog(sniff(tree.store, path))) is not None
 
 
@@ -79,7 +76,14 @@ def images_with_stem(tree: Tree, folder: str, stem: str, *, listed: bool) -> lis
     return found
 
 
-def _counterparts(tree: Tree, folder: str) -> Iterator[str]:
+def find_images(tree: Tree, folders: Sequence[str], stem: str, *, listed: bool) -> list[str]:
+    for folder in folders:
+        if found := images_with_stem(tree, folder, stem, listed=listed):
+            return found
+    return []
+
+
+def counterparts(tree: Tree, folder: str) -> Iterator[str]:
     """Folders that may hold the other half of `folder`'s pairs, nearest first."""
 
     def inside(parent: str) -> list[str]:
@@ -94,7 +98,7 @@ def _counterparts(tree: Tree, folder: str) -> Iterator[str]:
             yield paths.join(sibling, rest)  # Annotations/train and JPEGImages/train
             if level == 0:
                 yield from inside(sibling)  # Annotations and JPEGImages/train
-            elif _ANNOTATION_FOLDER.search(own) or _IMAGE_FOLDER.search(own):
+            elif ANNOTATION_FOLDER.search(own) or IMAGE_FOLDER.search(own):
                 yield sibling  # Annotations/train and JPEGImages
         if level == 0:
             yield above
@@ -110,77 +114,69 @@ def image_folders(tree: Tree, folder: str, image_root: str | None) -> list[str]:
     else:
         options = [
             other
-            for other in dict.fromkeys([folder, *_counterparts(tree, folder)])
+            for other in dict.fromkeys([folder, *counterparts(tree, folder)])
             if tree.has_images(other) and (other == folder or _may_serve(tree, other, folder))
         ]
-    if not options:  # DVC leaves a stub in place of a folder that is not fetched
-        above = paths.parent(folder)
-        stubs = [name for name in tree.peek(above).files if name.endswith(".dvc")]
-        return [
-            paths.join(above, n[:-4]) for n in stubs if _IMAGE_FOLDER.match(n) and n.count(".") == 1
-        ][:1]
-    if len(options) < 2:
+    known = [f for f in options if image_root is not None or _is_plainly_ours(tree, f, folder)]
+    if len(options) == len(known) == 1:
         return options
-    stems = [paths.stem(name) for name in sample_of_xml(tree, folder)]
-    hits = {f: {s for s in stems if images_with_stem(tree, f, s, listed=False)} for f in options}
-    options.sort(key=lambda f: -_rank(f, folder, len(hits[f]), len(stems)))
+    stems, listed = [paths.stem(name) for name in sample_of_xml(tree, folder)], bool(tree.walked)
+    hits = {f: {s for s in stems if images_with_stem(tree, f, s, listed=listed)} for f in options}
+    options = [option for option in options if hits[option] or option in known]
+    options.sort(key=lambda f: -_rank(tree, f, folder, len(hits[f]) / max(len(stems), 1)))
     # A folder of previews repeats the same names, and would hide a missing image.
-    return [f for f in options if f == options[0] or not hits[f] & hits[options[0]]]
+    found = [f for f in options if f == options[0] or not hits[f] & hits[options[0]]]
+    return found or _folders_left_to_dvc(tree, paths.parent(folder))
 
 
-def _rank(option: str, folder: str, hits: int, tried: int) -> float:
+def covered_folders(folders: list[str]) -> list[str]:
+    """Of one annotation folder's image folders, those in which every image should be annotated."""
+    above = paths.parent(folders[0]) if folders else ""
+    divided = IMAGE_FOLDER.search(paths.name(above))
+    return [f for f in folders if f == folders[0] or (divided and paths.parent(f) == above)]
+
+
+def is_mask_folder(tree: Tree, folder: str) -> bool:
+    """Sets for detecting face masks have the word in the names of their photos' folders too."""
+    name, files = paths.name(folder), tree.peek(folder).files
+    photos = any(paths.suffix(file) in (".jpg", ".jpeg", ".xml") for file in files)
+    return bool(_DERIVED_FOLDER.search(name)) or ("mask" in name.lower() and not photos)
+
+
+def _folders_left_to_dvc(tree: Tree, above: str) -> list[str]:
+    """DVC leaves a stub in place of a folder that is not fetched."""
+    stubs = [name[:-4] for name in tree.peek(above).files if name.endswith(".dvc")]
+    return [paths.join(above, n) for n in stubs if IMAGE_FOLDER.search(n) and "." not in n][:1]
+
+
+def common_folder(one: str, other: str) -> str:
+    return next(above for above in [one, *paths.ancestors(one)] if paths.is_under(other, above))
+
+
+def _own_parts(folder: str, other: str) -> list[str]:
+    """The names in `folder`'s path below what it has in common with `other`."""
+    return [part for part in folder[len(common_folder(folder, other)) :].split("/") if part]
+
+
+def _is_plainly_ours(tree: Tree, images: str, annotations: str) -> bool:
+    """Even if no name matches. A neighbouring project's images are not."""
+    parts = _own_parts(images, annotations)
+    if images == annotations or (parts and IMAGE_FOLDER.search(parts[0])):
+        return True
+    return bool(tree.walked) and len(parts) == 1
+
+
+def _rank(tree: Tree, option: str, folder: str, share: float) -> float:
     name = paths.name(option)
-    known = 0.3 * (name == "JPEGImages") + 0.2 * bool(
-        _IMAGE_FOLDER.search(name) or option == folder
-    )
-    return hits / max(tried, 1) + known + (1 if hits else 0)
+    known = 0.3 * (name == "JPEGImages") + 0.2 * bool(IMAGE_FOLDER.search(name) or option == folder)
+    return share + known + (1 if share else 0) - 0.9 * is_mask_folder(tree, option)
 
 
 def _may_serve(tree: Tree, images: str, annotations: str) -> bool:
-    shared = next(
-        a for a in [annotations, *paths.ancestors(annotations)] if paths.is_under(images, a)
-    )
-    own, other = splits_of(annotations[len(shared) :]), splits_of(images[len(shared) :])
-    if (own and other and own != other) or MASK_FOLDER.search(images[len(shared) :]):
+    theirs, ours = _own_parts(images, annotations), _own_parts(annotations, images)
+    splits = splits_of("/".join(theirs)), splits_of("/".join(ours))
+    if all(splits) and splits[0] != splits[1]:
         return False
-    return not any(_is_voc(tree, paths.join(images, n)) for n in sample_of_xml(tree, images)[:3])
-
-
-def annotations_of_image(tree: Tree, image: str) -> list[str]:
-    folder, stem = paths.parent(image), paths.stem(image)
-    folders = dict.fromkeys([folder, *_counterparts(tree, folder)])
-    tries = (paths.join(other, stem + suffix) for other in folders for suffix in (".xml", ".XML"))
-    return [path for path in tries if tree.is_file(path)]
-
-
-def locate(tree: Tree, path: str) -> Location | None:
-    folder, suffix = paths.parent(path), paths.suffix(path)
-    if suffix == ".xml":
-        ours = _is_voc(tree, path) or _first_annotation(tree, folder)
-        return Location(_root(tree, folder)) if ours else None
-    if suffix in paths.IMAGE_TYPES:
-        folders = map(paths.parent, annotations_of_image(tree, path))
-        found = next((other for other in folders if _first_annotation(tree, other)), None)
-        if found is None:
-            return None
-        roots = [_root(tree, found), *paths.ancestors(_root(tree, found))]
-        return Location(next(root for root in roots if paths.is_under(path, root)))
-    if suffix not in (".txt", ".pbtxt"):
-        return None
-    parts = folder.lower().split("/")
-    if "imagesets" in parts:
-        folder = "/".join(folder.split("/")[: parts.index("imagesets")])
-    elif not (role(paths.stem(path)) or is_label_list(tree.store, path)):
-        return None
-    nearby = [folder, *(paths.join(folder, name) for name in tree.peek(folder).folders)]
-    return Location(folder, True) if any(_first_annotation(tree, f) for f in nearby) else None
-
-
-def _root(tree: Tree, folder: str) -> str:
-    """The folder that holds both the XML files in `folder` and their images."""
-    images: Sequence[str] = image_folders(tree, folder, None)[:1]
-    if list(images) == [folder]:
-        return paths.parent(folder) if role(paths.name(folder)) else folder
-    if not images:
-        return paths.parent(folder) if _ANNOTATION_FOLDER.search(paths.name(folder)) else folder
-    return next(a for a in [folder, *paths.ancestors(folder)] if paths.is_under(images[0], a))
+    if any(_DERIVED_FOLDER.search(p) or p.lower() == "masks" for p in theirs if p not in ours):
+        return False
+    return not any(is_voc(tree, paths.join(images, n)) for n in sample_of_xml(tree, images)[:3])

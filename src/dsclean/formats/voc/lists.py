@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dsclean import paths
+from dsclean.formats.labelmaps import is_label_list
 from dsclean.formats.listpaths import PathResolver
 from dsclean.formats.textfiles import sniff
-from dsclean.splits import role
+from dsclean.splits import role, splits_of
 from dsclean.storage import Tree
 
 _EXTENSIONS = "|".join(suffix[1:] for suffix in paths.IMAGE_TYPES)
@@ -17,6 +18,11 @@ _PAIR = re.compile(rf"(.*?\.(?:{_EXTENSIONS}))[\s,]+(\S.*\.xml)", re.IGNORECASE)
 # Matched against the reversed line, since a search would start again at every space.
 _FLAGS_BACKWARDS = re.compile(r"(?:\d++-?\s++)*+")
 _FOLD = re.compile(r"(?:fold|split|cv)[_-]?\d+", re.IGNORECASE)
+_BOX_LINE = re.compile(rf"\.(?:{_EXTENSIONS}) [\d.]{{1,20}}(?:,[\d.]{{1,20}}){{4}}", re.IGNORECASE)
+_WHOLE_SET = re.compile(
+    r"(?:all|default|data(?:set)?|images?|ids|files?)?_?(?:list)?", re.IGNORECASE
+)
+_OTHER_TASKS = ("segmentation", "layout", "action")
 _SAMPLE = 50
 
 
@@ -36,26 +42,56 @@ class Entry(NamedTuple):
 
 def find_lists(tree: Tree, folders: Sequence[str]) -> Iterator[SplitList]:
     for path in tree.with_suffix(".txt"):
-        parts = path.lower().split("/")
+        parts, name = path.lower().split("/"), paths.stem(path)
+        if is_label_list(tree.store, path):
+            continue
         if "imagesets" in parts:
             depth = parts.index("imagesets")
-            own = tuple(f for f in folders if paths.is_under(f, "/".join(path.split("/")[:depth])))
-            if own and not parts[-1].startswith("readme"):
-                task = parts[depth + 1] if len(parts) > depth + 2 else "main"
-                # The other tasks divide the same images in their own way.
-                defines = task not in ("segmentation", "layout", "action") and not _is_per_class(
-                    tree, path
-                )
-                yield SplitList(path, own, _split_name(path) if defines else None)
-        elif role(paths.stem(path)) or "list" in parts[-1] or paths.parent(path) == "":
-            holder = next(
-                a for a in paths.ancestors(path) if any(paths.is_under(f, a) for f in folders)
-            )
-            found = SplitList(
-                path, tuple(f for f in folders if paths.is_under(f, holder)), _split_name(path)
-            )
-            if _names_our_records(tree, found):
+            own = _folders_under(folders, "/".join(path.split("/")[:depth]), name)
+            # The other tasks divide the same images in their own way.
+            defines = parts[depth + 1] not in _OTHER_TASKS and not _is_per_class(tree, path)
+            found = SplitList(path, own, _split_name(path) if defines else None)
+            if own and (role(name) or _share_found(tree, found)):
                 yield found
+        elif role(name) or "list" in parts[-1] or len(parts) == 1:
+            holder = next(a for a in paths.ancestors(path) if _folders_under(folders, a, name))
+            found = SplitList(path, _folders_under(folders, holder, name), _split_name(path))
+            # Outside ImageSets a text file may be anything, so its name alone is not enough.
+            if first_pair(tree, path) or (role(name) and _share_found(tree, found) >= 0.1):
+                yield found
+            elif _WHOLE_SET.fullmatch(name) and _share_found(tree, found) >= 0.5:
+                yield found._replace(split=None)
+
+
+def lists_of_boxes(tree: Tree) -> Iterator[str]:
+    """Files of `image x1,y1,x2,y2,class …` lines, which many YOLO forks make from the XML."""
+    for path in tree.with_suffix(".txt"):
+        if role(paths.stem(path)) and any(map(_BOX_LINE.search, _first_lines(tree, path)[:5])):
+            yield path
+
+
+def first_pair(tree: Tree, path: str) -> str | None:
+    """The first XML that a list of `image xml` lines names, if it is such a list."""
+    lines = _first_lines(tree, path)
+    pairs = [pair for line in lines if (pair := _PAIR.fullmatch(line))]
+    if not pairs or 2 * len(pairs) < len(lines):
+        return None
+    return PathResolver(tree, paths.parent(path)).resolve(pairs[0][2]).path
+
+
+def pair_lists_in(tree: Tree, folder: str) -> list[str]:
+    names = [n for n in tree.peek(folder).files if paths.suffix(n) == ".txt" and role(n)]
+    return [path for name in names if first_pair(tree, path := paths.join(folder, name))]
+
+
+def _folders_under(folders: Sequence[str], holder: str, list_name: str) -> tuple[str, ...]:
+    """In the order in which an id is looked up: the list's own split first, and backups last."""
+
+    def distance(folder: str) -> tuple[bool, bool]:
+        is_own_split = splits_of(folder[len(holder) :]) == (role(list_name),)
+        return not is_own_split, paths.name(folder).lower() != "annotations"
+
+    return tuple(sorted((f for f in folders if paths.is_under(f, holder)), key=distance))
 
 
 def _split_name(path: str) -> str:
@@ -66,9 +102,8 @@ def _split_name(path: str) -> str:
 def _first_lines(tree: Tree, path: str) -> list[str]:
     head = sniff(tree.store, path)
     lines = head.splitlines()
-    return [line.strip() for line in (lines[:-1] if len(head) > 2000 else lines) if line.strip()][
-        :_SAMPLE
-    ]
+    whole = lines[:-1] if len(head) > 2000 and len(lines) > 1 else lines
+    return [line.strip() for line in whole if line.strip()][:_SAMPLE]
 
 
 def _is_per_class(tree: Tree, path: str) -> bool:
@@ -77,13 +112,10 @@ def _is_per_class(tree: Tree, path: str) -> bool:
     return "_" in paths.stem(path) and bool(lines) and flagged
 
 
-def _names_our_records(tree: Tree, candidate: SplitList) -> bool:
-    """Outside ImageSets a text file may be anything, so its name alone is not enough."""
+def _share_found(tree: Tree, candidate: SplitList) -> float:
     lines = _first_lines(tree, candidate.path)
-    if lines and sum(bool(_PAIR.fullmatch(line)) for line in lines) * 2 >= len(lines):
-        return True
     found = sum(entry.position is not None for entry in entries(tree, candidate, lines))
-    return bool(role(paths.stem(candidate.path)) and lines) and found * 2 >= len(lines)
+    return found / max(len(lines), 1)
 
 
 def entries(tree: Tree, split_list: SplitList, lines: Sequence[str]) -> Iterator[Entry]:

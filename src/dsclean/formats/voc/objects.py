@@ -82,7 +82,8 @@ def read_objects(root: Element, record: Record, settings: Settings) -> None:
 
 
 def _add_unreadable(record: Record, message: str, element: Element) -> None:
-    record.faults.append(Fault(message, "annotation-unreadable", element.sourceline))
+    if all(fault.message != message for fault in record.faults):
+        record.faults.append(Fault(message, "annotation-unreadable", element.sourceline))
     record.complete = False
 
 

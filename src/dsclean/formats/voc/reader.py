@@ -41,6 +41,7 @@ class Batch(NamedTuple):
     image_folders: Sequence[str]
     labels: LabelList | None
     absent: Sequence[Absent] = ()
+    deleted: Sequence[str] = ()  # images that a commit removes
 
 
 def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
@@ -63,7 +64,7 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
         else:
             filename, size = _filename_and_size(root)
             record.size = _declared_size(size, root)
-            _pair(store, record, images, work.image_folders, filename)
+            _pair(store, record, images, work, filename)
             read_objects(root, record, settings)
         yield record
     for xml, image, splits, fault in work.absent:
@@ -94,13 +95,13 @@ def _pair(
     store: Store,
     record: Record,
     images: Sequence[str],
-    folders: Sequence[str],
+    work: Batch,
     filename: Element | None,
 ) -> None:
     written = (filename.text or "").strip() if filename is not None else ""
     named = paths.name(written.replace("\\", "/"))
     if filename is None or not images:
-        record.image = images[0] if images else _image_by_name(store, record.path, named, folders)
+        record.image = images[0] if images else _image_by_name(store, record.path, named, work)
         return
     record.image = next((image for image in images if paths.name(image) == named), images[0])
     actual = paths.name(record.image)
@@ -118,14 +119,14 @@ def _pair(
         )
 
 
-def _image_by_name(store: Store, xml: str, named: str, folders: Sequence[str]) -> str:
+def _image_by_name(store: Store, xml: str, named: str, work: Batch) -> str:
     """The image that <filename> names, or else where the image was to be expected."""
-    stem = paths.stem(named) if paths.is_image(named) else named
+    stem, folders = paths.stem(named) if paths.is_image(named) else named, work.image_folders
     # A stale <filename> often names another record's image, which would hide that ours is gone.
     if named and store.kind(paths.join(paths.parent(xml), f"{stem}.xml")) is None:
         names = [named] if paths.is_image(named) else [named + s for s in paths.IMAGE_TYPES]
         for path in (paths.join(folder, name) for folder in folders for name in names):
-            if store.kind(path) == "file":
+            if store.kind(path) == "file" or path in work.deleted:
                 return path
     folder = folders[0] if folders else paths.parent(xml)
     if not folders and paths.name(folder).lower() == "annotations":

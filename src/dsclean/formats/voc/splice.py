@@ -35,7 +35,7 @@ class Splicer:
         self._splices: list[tuple[int, int, bytes]] = []
         self.nodes = _parse(data)  # in document order, so the root is first
 
-    def set_text(self, node: Node, value: str) -> None:
+    def set_text(self, node: Node, value: str, *, keep_padding: bool = True) -> None:
         """Keeps the white space, comments and CDATA section round the old value."""
         new = value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").encode()
         if node.inner_start == node.end:
@@ -43,7 +43,7 @@ class Splicer:
             return
         inner = self._data[node.inner_start : node.inner_end]
         visible = _COMMENT.sub(lambda match: b" " * len(match[0]), inner)
-        old = node.text.strip().encode()
+        old = (node.text.strip() if keep_padding else node.text).encode()
         if visible.strip() == old or (
             visible.strip() == b"<![CDATA[%b]]>" % old and new == value.encode()
         ):

@@ -9,8 +9,8 @@ from dsclean import limits, paths
 from dsclean.formats.base import Changes, LeaveOut, Plan, Rewrite
 from dsclean.formats.textfiles import read_text, to_number
 from dsclean.formats.voc.document import DECLARED_ENCODING, decode_xml
-from dsclean.formats.voc.layout import MASK_FOLDER
-from dsclean.formats.voc.lists import SplitList, entries
+from dsclean.formats.voc.layout import is_mask_folder
+from dsclean.formats.voc.lists import SplitList, entries, lists_of_boxes
 from dsclean.formats.voc.objects import CORNERS
 from dsclean.model import Edit, Outcome
 from dsclean.settings import Settings
@@ -33,8 +33,11 @@ def rewrite(
             data = tree.store.read(path, limits.RECORD_FILE_BYTES)
             yield Rewrite(path, [edit_xml(data, edits, settings)])
     for split_list in plan.state:
-        yield from _rewrite_list(tree, split_list, outcomes, settings)
-    if outcomes:
+        drop_absent = any(e.action == "drop-absent" for e in changes.files.get(split_list.path, ()))
+        yield from _rewrite_list(tree, split_list, outcomes, drop_absent, settings)
+    if outcomes and tree.walked:
+        for path in lists_of_boxes(tree):
+            yield LeaveOut(path, "stale", "it repeats boxes from annotations that changed")
         for path in tree.with_suffix(".cache", ".pkl"):
             if paths.suffix(path) == ".cache" or "cache" in paths.parent(path):
                 yield LeaveOut(path, "stale", "a trainer's cache of annotations that changed")
@@ -89,7 +92,7 @@ def _edit_object(splicer: Splicer, node: Node, edit: Edit, whole_numbers: bool) 
         splicer.remove(node)
     elif edit.action == "set-label":
         name = next(child for child in node.children if child.tag == "name" and child.text)
-        splicer.set_text(name, edit.value)
+        splicer.set_text(name, edit.value, keep_padding=False)
     elif edit.action == "set-field":
         tag, value = edit.value
         if field := node.child(tag):
@@ -131,7 +134,7 @@ def _set_size(splicer: Splicer, root: Node, width: float, height: float) -> None
 def _masks(tree: Tree, outcome: Outcome) -> Iterator[LeaveOut]:
     above = paths.parent(paths.parent(outcome.path))
     for folder in tree.subfolders(above) if paths.parent(outcome.path) else ():
-        if MASK_FOLDER.search(paths.name(folder)):
+        if is_mask_folder(tree, folder):
             stem = paths.stem(outcome.path)
             for name in tree.with_stem(folder, stem):
                 if name.startswith(stem) and (paths.is_image(name) or paths.suffix(name) == ".npy"):
@@ -140,15 +143,22 @@ def _masks(tree: Tree, outcome: Outcome) -> Iterator[LeaveOut]:
 
 
 def _rewrite_list(
-    tree: Tree, split_list: SplitList, outcomes: dict[str, Outcome], settings: Settings
+    tree: Tree,
+    split_list: SplitList,
+    outcomes: dict[str, Outcome],
+    drop_absent: bool,
+    settings: Settings,
 ) -> Iterator[Rewrite]:
     file = read_text(tree.store, split_list.path, settings)
     lines, edits = file.lines, []
-    if not outcomes and "/" not in file.decoded.text and "\\" not in file.decoded.text:
+    if not (outcomes or drop_absent or "/" in file.decoded.text or "\\" in file.decoded.text):
         return  # no line can go, and none holds a path
     for entry in entries(tree, split_list, lines):
         old = lines[entry.line - 1].strip()
-        if entry.xml in outcomes and (rule := _why_unlisted(outcomes[entry.xml], split_list)):
+        rule = _why_unlisted(outcomes[entry.xml], split_list) if entry.xml in outcomes else None
+        if rule := rule or (
+            "annotation-missing" if drop_absent and entry.position is None else None
+        ):
             lines[entry.line - 1] = ""
             edits.append(Edit("drop-line", old=old, rule=rule, line=entry.line))
         elif entry.portable:

@@ -122,7 +122,11 @@ def plain_box(words: Sequence[str], values: Sequence[float], line: int) -> Box:
 
 def _without_rounding(low: float, high: float, centre: str, side: str) -> tuple[float, float]:
     """Puts an edge back on the image's, if the few decimals written explain the difference."""
-    decimals = max(2, len(centre.partition(".")[2]), len(side.partition(".")[2]))
+    # Float noise, as in 0.33549999999999996, is no precision.
+    meant = (
+        f"{float(word):.12f}".rstrip("0") if len(word) > 14 else word for word in (centre, side)
+    )
+    decimals = max(2, *(len(word.partition(".")[2]) for word in meant))
     slack = 0.76 * 0.1**decimals
     return 0 if -slack < low < 0 < high else low, 1 if low < 1 < high < 1 + slack else high
 
