@@ -1,13 +1,20 @@
 """XML as people save it, and edits that change nothing else."""
 
 import re
+from unittest import mock
 from xml.etree import ElementTree
 
 import pytest
-from generate.scenes import save
+from generate.scenes import save, scene
+from generate.voc import xml
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from support import clean, replace_in, rules_of, scan, set_boxes
 
 import dsclean
+from dsclean.formats.voc import reader
+from dsclean.settings import Settings
+from dsclean.storage.overlay import OverlayStore
 
 GOOD, INVERTED, EMPTY = ("ball", 20, 10, 90, 50), ("ball", 90, 10, 20, 50), ("kite", 5, 5, 5, 9)
 DECLARATION = '<?xml version="1.0" encoding="{}"?>\n'
@@ -180,3 +187,29 @@ def test_short_labels_whose_bytes_fit_two_encodings(voc, tmp_path, declared, act
     path.write_bytes(content.encode(actual))
     clean(voc, tmp_path / "out")
     assert ElementTree.parse(tmp_path / "out/Annotations/0001.xml").findtext("object/name") == label
+
+
+PIECES = ["\n", "\r\n", "\r", " ", "x", "&amp;", "&", "\x01", "]]>", "1", ".5", "e1", "é", "\xa0"]
+PIECES += ["<pose>a</pose>", "<difficult>1</difficult>", "<name>b</name>", "<object/>", "<?a?>"]
+PIECES += ["<!--", "-->", "<![CDATA[", "<a>", "</a>", "<Object/>", "</annotation>"]
+
+
+def read_one(data):
+    store = OverlayStore("/", {"a.xml": data})
+    return repr(
+        list(reader.read(store, reader.Batch([("a.xml", ["a.jpg"], ())], [""], None), Settings()))
+    )
+
+
+@settings(max_examples=500)
+@given(st.lists(st.tuples(st.integers(0, 200), st.sampled_from(PIECES)), max_size=2))
+@example([])
+def test_the_short_cut_reads_what_the_parser_does(insertions):
+    parts = re.split("(?=<)|(?<=>)", xml(scene(1, size=(48, 48), objects=2)))
+    for place, piece in insertions:
+        parts.insert(place % len(parts), piece)
+    data = "".join(parts).encode()
+    with mock.patch.object(reader, "split_off_objects", return_value=None):
+        the_long_way = read_one(data)
+    assert read_one(data) == the_long_way
+    assert insertions or reader.split_off_objects(data, None)

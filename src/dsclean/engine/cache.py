@@ -45,7 +45,7 @@ def cache_file(source: Store) -> str | None:
 
 class Reader:
     def __init__(self, file: str | None) -> None:
-        self.last_missed = False
+        self.missed: set[bytes] = set()
         self._connection: sqlite3.Connection | None = None
         if file and os.path.isfile(file):
             import sqlite3
@@ -61,8 +61,9 @@ class Reader:
                 found = self._connection.execute(query, (key,)).fetchone()
             except Exception:  # a damaged file can raise more than sqlite3.Error
                 self.__exit__()
-        self.last_missed = found != (key,)
-        return not self.last_missed
+        if found != (key,):
+            self.missed.add(key)
+        return found == (key,)
 
     def __enter__(self) -> Reader:
         return self

@@ -32,6 +32,7 @@ class Ledger:
         self._chunks: list[int] = []
         self._identities = array("q")
         self._repeated: list[set[int]] | None = None
+        self._few_groups: list[list[Row]] = []
         self._image_folders = list(image_folders)
         self._claimed = array("q")  # hashes of the records' image paths
 
@@ -69,12 +70,17 @@ class Ledger:
                         self._repeated[-1].add(value)
                         rows += times
         position = Row._fields.index("identity")
+        if self._few_groups:
+            yield from self._few_groups
+            return
         for wanted in filter(None, self._repeated):
             groups: dict[int, list[Row]] = {}
             for row in self._plain_rows():
                 if row[position] in wanted:
                     groups.setdefault(row[position], []).append(Row._make(row))
-            yield from (sorted(group, key=lambda row: row.id) for group in groups.values())
+            found = [sorted(group, key=lambda row: row.id) for group in groups.values()]
+            self._few_groups = found if len(self._repeated) == 1 else []
+            yield from found
 
     def unlisted_images(self) -> list[str]:
         def images() -> Iterator[str]:

@@ -18,7 +18,7 @@ from dsclean.engine.judge import Judge, repaired_boxes
 from dsclean.engine.policy import Policy
 from dsclean.engine.selection import Selection
 from dsclean.formats import load_format
-from dsclean.formats.base import Unit, batches
+from dsclean.formats.base import Unit
 from dsclean.images.probe import Prober, cache_key
 from dsclean.model import Box, Evidence, Fault, ImageFacts, Outcome, Record
 from dsclean.rules.registry import TALLIES
@@ -26,7 +26,8 @@ from dsclean.settings import Settings
 from dsclean.splits import is_selected
 from dsclean.storage import Store, Tree
 
-_PREFETCHED_IMAGES = 32
+_BATCH_RECORDS = 64
+_BATCH_BYTES = 4 << 20  # of embedded images
 
 
 class Job(NamedTuple):
@@ -82,12 +83,7 @@ def run_unit(job: Job, index: int, unit: Unit, isolate: bool = False) -> Result:
             from dsclean.engine.workers import IsolatedDecoder
 
             prober.decode = stack.enter_context(IsolatedDecoder(heartbeat))
-        for record in _records(job, unit, prober, result):
-            heartbeat()
-            selected = is_selected(settings.split, record.splits)
-            image = None
-            if settings.images != "none":
-                image = prober.probe(record, digest_only=not selected)
+        for record, selected, image in _probed(job, _records(job, unit, result), prober):
             boxes, real, outcome = record.boxes, None, None
             if selected:
                 subject, evidence, outcome = judge.judge(record, image, index)
@@ -99,7 +95,7 @@ def run_unit(job: Job, index: int, unit: Unit, isolate: bool = False) -> Result:
                 result.evidence += evidence
                 result.outcomes += [outcome] if outcome else []
                 if image:
-                    _note_image(record, image, result, known)
+                    _note_image(record, image, result, known.missed)
                 if image and image.digest and not image.decoded and not image.detail:
                     said = any(e.finding.rule == "image-too-large" for e in evidence)
                     result.tally["unchecked", "too-large"] += not said
@@ -134,35 +130,58 @@ def _tree(job: Job) -> Tree:
     return last[1]
 
 
-def _records(job: Job, unit: Unit, prober: Prober, result: Result) -> Iterator[Record]:
-    def wanted() -> Iterator[Record]:
-        for item in read_unit(job, unit):
-            if isinstance(item, Fault):
-                if job.selection is None or job.selection.file_faults:
-                    result.file_faults.append(item)
-                continue
-            result.seen += 1
-            if job.selection is None or job.selection.covers(item):
-                yield item
-
-    if not job.store.remote or job.settings.images != "full":
-        yield from wanted()
-        return
-    for batch in batches(wanted(), _PREFETCHED_IMAGES):
-        job.store.prefetch([r.image for r in batch if r.image and prober.may_read(r.image)])
-        yield from batch
+def _records(job: Job, unit: Unit, result: Result) -> Iterator[Record]:
+    for item in read_unit(job, unit):
+        heartbeat()
+        if isinstance(item, Fault):
+            if job.selection is None or job.selection.file_faults:
+                result.file_faults.append(item)
+            continue
+        result.seen += 1
+        if job.selection is None or job.selection.covers(item):
+            yield item
 
 
-def _note_image(record: Record, image: ImageFacts, result: Result, known: cache.Reader) -> None:
+def _probed(
+    job: Job, records: Iterator[Record], prober: Prober
+) -> Iterator[tuple[Record, bool, ImageFacts | None]]:
+    """Each record, whether --split selects it, and its image's facts.
+
+    In batches: remote images are then fetched together, and reading, decoding and judging each
+    keep the processor's caches to themselves for a while.
+    """
+    settings = job.settings
+    while batch := _next_batch(records):
+        if job.store.remote and settings.images == "full":
+            job.store.prefetch([r.image for r in batch if r.image and prober.may_read(r.image)])
+        probed = []
+        for record in batch:
+            selected, image = is_selected(settings.split, record.splits), None
+            if settings.images != "none":
+                image = prober.probe(record, digest_only=not selected)
+                heartbeat()
+            probed.append((record, selected, image))
+        yield from probed
+
+
+def _next_batch(records: Iterator[Record]) -> list[Record]:
+    batch, size = [], 0
+    for record in records:
+        batch.append(record)
+        size += len(record.image_data or b"")
+        if len(batch) >= _BATCH_RECORDS or size >= _BATCH_BYTES:
+            break
+    return batch
+
+
+def _note_image(record: Record, image: ImageFacts, result: Result, missed: set[bytes]) -> None:
     if image.trouble == "not-fetched":
         result.tally["unchecked", "not-fetched"] += 1
     elif image.detail == "undecodable":
         result.tally["unchecked", "undecodable"] += 1
-    elif (
-        known.last_missed and image.decoded and image.digest and not (image.trouble or image.blank)
-    ):
-        result.newly_good.append(cache_key(image.digest, record.crop))
-    known.last_missed = False
+    elif missed and image.digest and not (image.trouble or image.blank):
+        key = cache_key(image.digest, record.crop)
+        result.newly_good += [key] if key in missed and image.width else []
 
 
 def _identity(record: Record, image: ImageFacts | None) -> int | None:

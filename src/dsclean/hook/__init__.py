@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from dsclean import paths
 from dsclean.engine.executors import open_runner
 from dsclean.engine.scan import scan_source
 from dsclean.engine.source import Source
@@ -27,21 +26,18 @@ def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
     repository = open_repository()
     deleted = repository.deleted_files() if repository else []
     given = [os.path.abspath(file) for file in files]
-    for file, path in zip(files, given, strict=True):
-        if not os.path.lexists(path) and path not in deleted and not _was_beside_others(path):
-            raise UsageError(f"{file} does not exist; give the changed files")
     # pre-commit passes a submodule as a folder; by hand, a folder calls for a scan.
     folders = [file for file in files if os.path.isdir(file)]
     if folders and not os.environ.get("PRE_COMMIT"):
         raise UsageError(f"{folders[0]} is a folder; give files, or use dsclean scan")
     changed = sorted({*given, *deleted})
     top = LocalStore(repository.top) if repository else None
-    return _merge([_check(source, repository) for source in find_datasets(changed, top, options)])
-
-
-def _was_beside_others(path: str) -> bool:
-    """Outside git, naming a deleted image is the only way to have its record checked."""
-    return paths.is_image(path) and os.path.isdir(os.path.dirname(path))
+    report = _merge([_check(source, repository) for source in find_datasets(changed, top, options)])
+    # By hand, an absent file is either a deletion, which touches a record, or a slip.
+    unknown = [path for path in given if not os.path.lexists(path) and path not in deleted]
+    if unknown and not report.records and not report.findings:
+        raise UsageError(f"{unknown[0]} does not exist; give the changed files")
+    return report
 
 
 def _check(source: Source, repository: Repository | None) -> Report:

@@ -96,7 +96,8 @@ class Prober:
         return ImageFacts(trouble, detail, *header[2:7], digest, True, blank)
 
     def _absent(self, image: str) -> ImageFacts:
-        if self.tree.store.remote:  # finding out more would have each worker list the bucket
+        # Finding out more would have each worker list the bucket; and no real path is so long.
+        if self.tree.store.remote or len(image) > 4096:
             return ImageFacts("missing")
         if other := self.tree.find(image):
             return ImageFacts("missing", paths.how_names_differ(image, other))

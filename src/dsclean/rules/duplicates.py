@@ -54,6 +54,8 @@ def split_leak(survey: Survey) -> Iterator[DatasetFault]:
 
 
 def _leaked_copies(group: Sequence[Row]) -> Iterator[DatasetFault]:
+    if len({row.splits for row in group}) == 1:
+        return
     others_by_splits: dict[tuple[str, ...], list[Row]] = {}
     for row in group:
         if row.splits not in others_by_splits:

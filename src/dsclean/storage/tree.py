@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from dsclean import limits, paths
 from dsclean.storage.store import Listing, Store
@@ -25,6 +25,7 @@ class Tree:
         self._listings: dict[str, Listing] = {}
         self._peeks: dict[str, Listing] = {}
         self._suffixes: dict[str, frozenset[str]] = {}
+        self._keys: dict[str, Callable[[str], str]] = {}
         self._walked: list[str] | None = None
 
     def listing(self, folder: str) -> Listing:
@@ -95,7 +96,7 @@ class Tree:
     def matches(self, folder: str, name: str) -> range:
         """Positions in `names(folder)` of `name`, in any letter case or accent encoding."""
         names, folded = self.names(folder), paths.fold(name)
-        start = end = bisect_left(names, folded, key=paths.fold)
+        start = end = self._first_at(folder, folded)
         while end < len(names) and paths.fold(names[end]) == folded:
             end += 1
         return range(start, end)
@@ -104,7 +105,7 @@ class Tree:
         """Names in `folder` that are `stem` and an extension, in any case or accent encoding."""
         names, prefix = self.names(folder), paths.fold(stem) + "."
         found = []
-        for index in range(bisect_left(names, prefix, key=paths.fold), len(names)):
+        for index in range(self._first_at(folder, prefix), len(names)):
             folded = paths.fold(names[index])
             if not folded.startswith(prefix):
                 break
@@ -147,6 +148,14 @@ class Tree:
         for folder in sorted(folders, key=self._is_behind_link):
             chosen.setdefault(self.store.real(folder), folder)
         return sorted(chosen.values())
+
+    def _first_at(self, folder: str, folded: str) -> int:
+        """Where `folded` sorts among a folder's names. A key written in C is far quicker."""
+        if folder not in self._keys:
+            self._keys[folder] = (
+                str.lower if all(map(str.isascii, self.names(folder))) else paths.fold
+            )
+        return bisect_left(self.names(folder), folded, key=self._keys[folder])
 
     def _is_behind_link(self, path: str) -> bool:
         return any(self.is_link(step) for step in (path, *paths.ancestors(path)) if step)

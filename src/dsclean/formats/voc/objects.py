@@ -21,12 +21,16 @@ _QUADRILATERALS = [
 _TURNED = ("cx", "cy", "w", "h", "angle")
 
 
-def read_objects(root: Element, record: Record, settings: Settings) -> None:
-    """A box's `at` is its position among all <object> elements, in document order."""
-    check_fields, check_order = (
+def wanted_field_checks(settings: Settings) -> list[bool]:
+    return [
         settings.rules.get(name, RuleSetting()).severity not in (None, "off")
         for name in ("field-missing", "field-order")
-    )
+    ]
+
+
+def read_objects(root: Element, record: Record, settings: Settings) -> None:
+    """A box's `at` is its position among all <object> elements, in document order."""
+    check_fields, check_order = wanted_field_checks(settings)
     for at, element in enumerate(root.iter("object")):
         label, flagged, shapes = None, False, []
         for child in element.iterchildren("name", "difficult", "bndbox", "robndbox"):

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from dsclean import limits, paths
 from dsclean.formats.textfiles import read_or_fault, to_number
 from dsclean.formats.voc.document import parse
-from dsclean.formats.voc.objects import read_objects
-from dsclean.model import BoxStyle, DeclaredSize, Edit, Fault, LabelList, Record
+from dsclean.formats.voc.objects import read_objects, wanted_field_checks
+from dsclean.formats.voc.plain import split_off_objects
+from dsclean.model import Box, BoxStyle, DeclaredSize, Edit, Fault, LabelList, Record
 from dsclean.settings import Settings
 from dsclean.storage import Store
 from dsclean.wording import quoted, short
@@ -45,14 +46,15 @@ class Batch(NamedTuple):
 
 
 def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
+    quickly = not any(wanted_field_checks(settings))
     for xml, images, splits in work.pairs:
         record = Record(xml, xml, STYLE, splits=splits, labels=work.labels, files=(xml,))
         data = read_or_fault(store, xml, limits.RECORD_FILE_BYTES)
-        root = None
+        root, boxes = None, None
         if isinstance(data, Fault):
             record.faults.append(data)
         else:
-            root = parse(data, xml, settings, record.faults)
+            root, boxes = _parse(data, record, settings, quickly)
         if root is not None and root.tag != "annotation":
             if not images:
                 continue  # some other XML file that lies among the annotations
@@ -65,11 +67,26 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
             filename, size = _filename_and_size(root)
             record.size = _declared_size(size, root)
             _pair(store, record, images, work, filename)
-            read_objects(root, record, settings)
+            if boxes is None:
+                read_objects(root, record, settings)
+            else:
+                record.boxes = boxes
         yield record
     for xml, image, splits, fault in work.absent:
         faults = [fault] if fault else []
         yield Record(xml, xml, STYLE, faults=faults, image=image, splits=splits, complete=False)
+
+
+def _parse(
+    data: bytes, record: Record, settings: Settings, quickly: bool
+) -> tuple[Element | None, list[Box] | None]:
+    """The root, and the boxes too if they came cheaply and so are not in the tree."""
+    if quickly and (split := split_off_objects(data, settings.encoding)):
+        faults: list[Fault] = []
+        root = parse(split[0], record.path, settings, faults)
+        if not faults:
+            return root, split[1]
+    return parse(data, record.path, settings, record.faults), None
 
 
 def _filename_and_size(root: Element) -> tuple[Element | None, Element | None]:
