@@ -124,3 +124,8 @@ def test_any_boxes_clean_to_a_copy_with_no_error(tmp_path_factory, boxes, decima
     save(folder / "in" / LABEL, "".join(rows))
     clean(folder / "in", folder / "out")
     assert scan(folder / "out").errors == []
+
+
+def test_float_noise_is_not_taken_for_precision(tmp_path):
+    source = with_rows(tmp_path, "0 0.33549999999999996 0.0072 0.0184 0.014499999999999999\n")
+    assert found(scan(source)) == []

@@ -11,6 +11,7 @@ from dsclean.engine.executors import open_runner
 from dsclean.engine.scan import scan_source
 from dsclean.engine.source import Source
 from dsclean.errors import UsageError
+from dsclean.formats import candidates
 from dsclean.hook.datasets import find_datasets
 from dsclean.hook.git import Repository, open_repository
 from dsclean.hook.narrowing import narrow
@@ -24,7 +25,7 @@ _RECORDS_WITHOUT_WORKERS = 100  # fewer are checked before a worker could start
 def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
     """Paths in the report are relative to the working directory."""
     repository = open_repository()
-    deleted = repository.deleted_files() if repository else []
+    deleted = repository.deleted_files(lambda: candidates(None)) if repository else []
     given = [os.path.abspath(file) for file in files]
     # pre-commit passes a submodule as a folder; by hand, a folder calls for a scan.
     folders = [file for file in files if os.path.isdir(file)]

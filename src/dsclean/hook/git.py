@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import io
 import os
-import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from subprocess import DEVNULL, PIPE, Popen
 from typing import NamedTuple
 
 from dsclean.errors import StorageError
@@ -19,10 +19,13 @@ class Repository(NamedTuple):
     # pre-commit's --from-ref and --to-ref, as in a push or a pull request; else the staged change.
     refs: tuple[str, str] | None
 
-    def deleted_files(self) -> list[str]:
-        """Absolute paths. The old name of a renamed file counts as deleted."""
+    def deleted_files(self, meanwhile: Callable[[], object]) -> list[str]:
+        """Absolute paths. The old name of a renamed file counts as deleted.
+
+        git takes a while to read a large index, so `meanwhile` is called during that time.
+        """
         change = ["...".join(self.refs)] if self.refs else ["--cached"]
-        names = self._diff("--name-only", "--diff-filter=D", *change, "--")
+        names = self._diff("--name-only", "--diff-filter=D", *change, "--", meanwhile=meanwhile)
         return [os.path.normpath(os.path.join(self.top, name)) for name in names]
 
     def earlier_versions(self, files: Sequence[str]) -> dict[str, bytes]:
@@ -47,8 +50,10 @@ class Repository(NamedTuple):
                 versions[names[name]] = answers.read(int(header[2]) + 1)[:-1]
         return versions
 
-    def _diff(self, *arguments: str) -> list[str]:
-        output = _git(self.top, "diff", "--no-renames", "--no-ext-diff", "-z", *arguments)
+    def _diff(self, *arguments: str, meanwhile: Callable[[], object] = bool) -> list[str]:
+        output = _git(
+            self.top, "diff", "--no-renames", "--no-ext-diff", "-z", *arguments, meanwhile=meanwhile
+        )
         if output is None:
             what = " and ".join(self.refs) if self.refs else "the staged files"
             raise StorageError(f"git could not compare {what}; in CI, fetch the full history")
@@ -66,13 +71,18 @@ def open_repository() -> Repository | None:
     )
 
 
-def _git(folder: str, *arguments: str, send: bytes = b"") -> bytes | None:
+def _git(
+    folder: str, *arguments: str, send: bytes = b"", meanwhile: Callable[[], object] = bool
+) -> bytes | None:
     # By default even `git diff` may refresh the index, which is a write.
     quiet = ["--no-optional-locks", "--literal-pathspecs", "-c", "diff.autoRefreshIndex=false"]
     try:
-        done = subprocess.run(
-            ["git", *quiet, *arguments], cwd=folder, input=send, capture_output=True
+        process = Popen(
+            ["git", *quiet, *arguments], cwd=folder, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
         )
     except OSError:
         return None
-    return done.stdout if done.returncode == 0 else None
+    with process:
+        meanwhile()
+        output = process.communicate(send)[0]
+    return output if process.returncode == 0 else None

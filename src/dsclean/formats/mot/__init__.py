@@ -2,7 +2,7 @@
 
 from dsclean.formats.base import on_use
 from dsclean.formats.mot.layout import detect, locate
-from dsclean.formats.sequences import SEVERITIES
+from dsclean.formats.sequences.frames import SEVERITIES
 
 __all__ = ["SEVERITIES", "TITLE", "detect", "locate", "plan", "read", "rewrite"]
 

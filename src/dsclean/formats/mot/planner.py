@@ -5,11 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dsclean import paths
-from dsclean.formats import sequences
 from dsclean.formats.base import Plan, Unit
 from dsclean.formats.labelmaps import read_label_list
 from dsclean.formats.mot import layout, seqinfo
-from dsclean.formats.sequences import Clip, Entry, Layout
+from dsclean.formats.sequences.frames import (
+    Clip,
+    find_frames,
+    name_of,
+    say_once_without_images,
+    under_image_root,
+    units_of,
+)
+from dsclean.formats.sequences.seqlists import Entry, Layout, read_list
 from dsclean.formats.textfiles import sniff
 from dsclean.model import Fault, LabelList
 from dsclean.settings import Settings
@@ -33,10 +40,10 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     )
     lists, dangling, faults = _seqmaps(tree, clips, settings) if with_lists else ({}, [], [])
     clips = [clip for clip in clips if clip.touched or focus is None]
-    clips, lost = sequences.say_once_without_images(tree, clips, settings)
+    clips, lost = say_once_without_images(tree, clips, settings)
 
     def units() -> Iterator[Unit]:
-        yield from sequences.units_of(clips, settings)
+        yield from units_of(clips, settings)
         yield from (Unit(entry) for entry in dangling)
 
     return Plan(
@@ -55,10 +62,10 @@ def _clip(
     gt, info_path = layout.gt_of(tree, folder), layout.named(tree, folder, layout.SEQINFO)
     labels = layout.named(tree, paths.parent(gt), "labels.txt") if gt else None
     info = seqinfo.parse("", split_lines(sniff(tree.store, info_path)) if info_path else [])
-    name = sequences.name_of(tree.store, folder)
+    name = name_of(tree.store, folder)
     places = [folder]
     if settings.image_root is not None:
-        places = sequences.under_image_root(settings.image_root, folder, name, alone)
+        places = under_image_root(settings.image_root, folder, name, alone)
     own = paths.resolve("", info.text("imdir"))
     inner = [own] if own and not (paths.climbs_out(own) or paths.is_absolute(own)) else []
     options = [paths.join(place, f) for place in places for f in [*inner, *layout.FRAME_FOLDERS]]
@@ -68,7 +75,7 @@ def _clip(
         folder,
         gt or info_path or paths.join(folder, "det/det.txt"),
         tuple(filter(None, (info_path, labels))),
-        sequences.find_frames(tree, options, ("", 6, ending)),
+        find_frames(tree, options, ("", 6, ending)),
         splits_of(paths.parent(folder)),
         touched,
     )
@@ -121,7 +128,7 @@ def _seqmaps(
             same_split = not (splits and clip.splits) or splits == clip.splits
             if same_split and paths.is_under(clip.annotation, root):
                 named.setdefault(clip.name, []).append(clip.annotation)
-        entries, own_faults = sequences.read_list(tree.store, path, settings)
+        entries, own_faults = read_list(tree.store, path, settings)
         lists |= {entry: named.get(entry.name, []) for entry in entries}
         known = {clip.name for clip in clips}
         absent = [entry for entry in entries if entry.name not in known]

@@ -4,11 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from dsclean.formats import sequences
 from dsclean.formats.mot import rows, seqinfo
 from dsclean.formats.mot.planner import has_gt, info_of, labels_of
 from dsclean.formats.mot.timeline import Timeline, timeline
-from dsclean.formats.sequences import STYLE, Clip, Entry, Share, are_numbers, fields_of
+from dsclean.formats.sequences.columns import are_numbers, fields_of, read_rows, semicolon_faults
+from dsclean.formats.sequences.frames import (
+    STYLE,
+    Clip,
+    Share,
+    blame,
+    checks_frames,
+    frame_record,
+    say_missing,
+)
+from dsclean.formats.sequences.seqlists import Entry, listed_record
 from dsclean.formats.textfiles import to_number
 from dsclean.model import Fault, Record
 from dsclean.settings import Settings
@@ -19,9 +28,9 @@ from dsclean.wording import count, quoted, some
 
 def read(store: Store, work: Share | Entry, settings: Settings) -> Iterator[Record | Fault]:
     if isinstance(work, Entry):
-        yield sequences.listed_record(work, splits_of(work.path))
+        yield listed_record(work, splits_of(work.path))
         return
-    clip, checked = work.clip, sequences.checks_frames(work.clip, settings)
+    clip, checked = work.clip, checks_frames(work.clip, settings)
     lines, faults = _lines(store, clip.annotation if has_gt(clip) else None, settings)
     width = rows.usual_width(lines)
     if fault := _unreadable(lines, width):
@@ -35,10 +44,10 @@ def read(store: Store, work: Share | Entry, settings: Settings) -> Iterator[Reco
     by_frame, strays = rows.by_frame(lines)
     found = timeline(by_frame, info, clip.frames, checked)
     faults += [*info_faults, *found.faults, *clip.faults]
-    faults += sequences.semicolon_faults(lines, clip.annotation)
+    faults += semicolon_faults(lines, clip.annotation)
     missing = [f + found.shift for f in found.frames if f + found.shift not in clip.frames.names]
     for frame in work.of(found.frames):
-        record = sequences.frame_record(clip, frame, frame + found.shift, settings)
+        record = frame_record(clip, frame, frame + found.shift, settings)
         own = by_frame.get(frame, [])
         record.line, record.labels = own[0] if own else None, labels
         rows.fill(record, {n: lines[n - 1] for n in own}, width, list(labels.ids) if labels else ())
@@ -50,9 +59,9 @@ def read(store: Store, work: Share | Entry, settings: Settings) -> Iterator[Reco
             faults += [size] if size else []
             yield from (fault for fault in faults if fault.edit)
             yield from label_faults
-            sequences.blame(record, clip, [fault for fault in faults if not fault.edit])
+            blame(record, clip, [fault for fault in faults if not fault.edit])
         if checked and missing and frame + found.shift == missing[0]:
-            sequences.say_missing(record, clip, missing)
+            say_missing(record, clip, missing)
         yield record
     if work.part == work.parts - 1:
         yield from _outside(clip, by_frame, found)
@@ -64,7 +73,7 @@ def read(store: Store, work: Share | Entry, settings: Settings) -> Iterator[Reco
 def _lines(store: Store, path: str | None, settings: Settings) -> tuple[list[str], list[Fault]]:
     if path is None:
         return [], []
-    file, repairs, faults = sequences.read_rows(store, path, settings)
+    file, repairs, faults = read_rows(store, path, settings)
     return [] if faults else file.lines, [*repairs, *faults]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from dsclean.formats.sequences import are_numbers, fields_of
+from dsclean.formats.sequences.columns import are_numbers, fields_of
 from dsclean.formats.textfiles import to_number
 from dsclean.model import Box, Edit, Fault, Record
 from dsclean.wording import count, quoted, short

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dsclean import paths
-from dsclean.formats.sequences import Frames
+from dsclean.formats.sequences.frames import Frames
 from dsclean.model import Edit, Fault
 from dsclean.storage import Store
 from dsclean.wording import dimensions

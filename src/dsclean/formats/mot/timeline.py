@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from dsclean.formats.mot import seqinfo
 from dsclean.formats.mot.seqinfo import Info
-from dsclean.formats.sequences import Frames
+from dsclean.formats.sequences.frames import Frames
 from dsclean.model import Fault
 from dsclean.wording import count, quoted
 

@@ -7,11 +7,12 @@ from math import isfinite
 
 from dsclean import paths
 from dsclean.errors import UsageError
-from dsclean.formats import sequences
 from dsclean.formats.base import Changes, LeaveOut, Plan, Rewrite
 from dsclean.formats.mot import rows, seqinfo
 from dsclean.formats.mot.planner import info_of, labels_of
-from dsclean.formats.sequences import Clip, fields_of, with_fields
+from dsclean.formats.sequences.columns import fields_of, with_box, with_fields
+from dsclean.formats.sequences.frames import Clip
+from dsclean.formats.sequences.seqlists import rewrite_sequences
 from dsclean.formats.textfiles import read_text, to_number
 from dsclean.model import Edit, Outcome
 from dsclean.settings import Settings
@@ -34,7 +35,7 @@ def rewrite(
                 if paths.name(other) in ("gt_train_half.txt", "gt_val_half.txt"):
                     yield LeaveOut(other, "stale", "it was cut from gt.txt, which changed")
 
-    return sequences.rewrite_sequences(tree, plan.state, changes, settings, rewrite_clip)
+    return rewrite_sequences(tree, plan.state, changes, settings, rewrite_clip)
 
 
 def _gt(tree: Tree, clip: Clip, outcomes: Iterable[Outcome], settings: Settings) -> Rewrite:
@@ -87,7 +88,7 @@ def _edited(line: str, edit: Edit, names: Sequence[str]) -> str:
     if edit.action == "drop-box" or not line:
         return ""
     if edit.action == "set-box":
-        return sequences.with_box(line, rows.X, edit.value)
+        return with_box(line, rows.X, edit.value)
     kind = (
         str(names.index(edit.value) + 1)
         if edit.value in names

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dsclean import paths
 from dsclean.formats.base import Rewrite
-from dsclean.formats.sequences import are_numbers
+from dsclean.formats.sequences.columns import are_numbers
 from dsclean.formats.textfiles import TextFile
 from dsclean.model import Edit, Fault
 from dsclean.wording import quoted

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from dsclean import paths
 from dsclean.formats.base import Location
-from dsclean.formats.sequences import sniff_widths
+from dsclean.formats.sequences.columns import sniff_widths
 from dsclean.formats.textfiles import sniff
 from dsclean.storage import Tree
 

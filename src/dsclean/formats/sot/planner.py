@@ -6,9 +6,16 @@ import re
 from collections.abc import Iterator
 
 from dsclean import paths
-from dsclean.formats import sequences
 from dsclean.formats.base import Plan, Unit
-from dsclean.formats.sequences import Clip, Entry, Layout
+from dsclean.formats.sequences.frames import (
+    Clip,
+    find_frames,
+    name_of,
+    say_once_without_images,
+    under_image_root,
+    units_of,
+)
+from dsclean.formats.sequences.seqlists import Entry, Layout, read_list
 from dsclean.formats.sot import layout
 from dsclean.formats.textfiles import sniff
 from dsclean.model import Edit, Fault
@@ -35,13 +42,13 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     lists, faults = _lists(tree, clips, settings) if with_lists else ({}, [])
     clips = [clip for clip in clips if clip.touched or focus is None]
     unplaced = [clip.name for clip in clips if not clip.frames.expected]
-    clips, lost = sequences.say_once_without_images(tree, _with_splits(clips, lists), settings)
+    clips, lost = say_once_without_images(tree, _with_splits(clips, lists), settings)
     # LaSOT's lists name all of it, and it is downloaded a category at a time.
     live = {e.path for e, own in lists.items() if own and paths.name(e.path) == "list.txt"}
     dangling = [entry for entry, own in lists.items() if not own and entry.path in live]
 
     def units() -> Iterator[Unit]:
-        yield from sequences.units_of(clips, settings)
+        yield from units_of(clips, settings)
         yield from (Unit(entry) for entry in dangling)
 
     skipped = (
@@ -112,7 +119,7 @@ def _is_placeholder(tree: Tree, path: str) -> bool:
 def _clip(tree: Tree, path: str, settings: Settings, alone: bool) -> Clip:
     folder = paths.parent(path)
     match = layout.GROUNDTRUTH.fullmatch(paths.name(path))
-    name = sequences.name_of(tree.store, folder) if match else paths.stem(path)
+    name = name_of(tree.store, folder) if match else paths.stem(path)
     if match:
         places, above = [folder], paths.parent(folder)
         extras = [tree.find(paths.join(folder, file)) for file in layout.PER_FRAME_FILES]
@@ -120,10 +127,10 @@ def _clip(tree: Tree, path: str, settings: Settings, alone: bool) -> Clip:
         places, above = layout.pooled_frames(path), folder
         extras = [tree.find(layout.absent_file(path))]
     if (root := settings.image_root) is not None:
-        places = sequences.under_image_root(root, folder, name, alone)
+        places = under_image_root(root, folder, name, alone)
         places.insert(1, paths.join(root, layout.category(name), name))
     options = [paths.join(place, inner) for place in places for inner in layout.FRAME_FOLDERS]
-    frames = sequences.find_frames(tree, options, _USUAL_NAME)
+    frames = find_frames(tree, options, _USUAL_NAME)
     # UAV123 cuts bird1 into bird1_1, bird1_2 and so on.
     if not (match or frames.names) and any(
         tree.has_images(re.sub(r"_\d+$", "", place)) for place in places
@@ -154,7 +161,7 @@ def _lists(
     faults: list[Fault] = []
     for folder in sorted({folder for folder, _ in named}):
         for path in filter(tree.is_file, (paths.join(folder, n) for n in layout.LIST_FILES)):
-            entries, own_faults = sequences.read_list(tree.store, path, settings)
+            entries, own_faults = read_list(tree.store, path, settings)
             found = {e: named.get((folder, paths.resolve("", e.name)), []) for e in entries}
             if any(found.values()):
                 lists |= found

@@ -6,8 +6,16 @@ from collections.abc import Iterator
 from math import isfinite, isnan, nan
 
 from dsclean import paths
-from dsclean.formats import sequences
-from dsclean.formats.sequences import Clip, Entry, Share, are_numbers, fields_of
+from dsclean.formats.sequences.columns import are_numbers, fields_of
+from dsclean.formats.sequences.frames import (
+    Clip,
+    Share,
+    blame,
+    checks_frames,
+    frame_record,
+    say_missing,
+)
+from dsclean.formats.sequences.seqlists import Entry, listed_record
 from dsclean.formats.sot.track import Track, read_track
 from dsclean.formats.textfiles import to_number
 from dsclean.model import Box, Fault, Record
@@ -19,13 +27,13 @@ from dsclean.wording import count, quoted
 
 def read(store: Store, work: Share | Entry, settings: Settings) -> Iterator[Record | Fault]:
     if isinstance(work, Entry):
-        yield sequences.listed_record(work, splits_of(work.path))
+        yield listed_record(work, splits_of(work.path))
         return
     clip = work.clip
     track = read_track(store, clip, settings)
     yield from track.repairs
     missing = []
-    if sequences.checks_frames(clip, settings) and not (track.faults and track.blamed):
+    if checks_frames(clip, settings) and not (track.faults and track.blamed):
         missing = [image for image in track.images if image not in clip.frames.names]
     hidden = {index for own in track.flags for index in own.hidden()}
     blanks = _blank_rows(track)
@@ -34,18 +42,18 @@ def read(store: Store, work: Share | Entry, settings: Settings) -> Iterator[Reco
     first_maskable = 1 if any(map(is_evaluation, clip.splits)) else 0
     for place in work.of(range(len(track.images))):
         image, index = track.images[place], place - track.skipped
-        record = sequences.frame_record(clip, place + 1, image, settings)
+        record = frame_record(clip, place + 1, image, settings)
         record.complete = False
         if 0 <= index < len(track.rows):
             record.line = track.rows[index]
             record.maskable = bool(track.flags) and index >= first_maskable
             if track.readable and record.line not in blanks:
                 _read_row(record, track, track.file.lines[record.line - 1], index in hidden)
-            sequences.blame(record, clip, warnings.get(record.line, ()))
+            blame(record, clip, warnings.get(record.line, ()))
         if place == track.blamed:
-            sequences.blame(record, clip, track.faults)
+            blame(record, clip, track.faults)
         if missing and image == missing[0]:
-            sequences.say_missing(record, clip, missing)
+            say_missing(record, clip, missing)
         yield record
 
 

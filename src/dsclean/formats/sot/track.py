@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from dsclean import paths
-from dsclean.formats import sequences
-from dsclean.formats.sequences import Clip, are_numbers, fields_of
+from dsclean.formats.sequences.columns import are_numbers, fields_of, read_rows, semicolon_faults
+from dsclean.formats.sequences.frames import Clip, checks_frames
 from dsclean.formats.sot import flags
 from dsclean.formats.textfiles import TextFile
 from dsclean.model import Fault
@@ -44,22 +44,22 @@ class Track:
 
 def read_track(store: Store, clip: Clip, settings: Settings) -> Track:
     path = clip.annotation
-    file, repairs, faults = sequences.read_rows(store, path, settings)
+    file, repairs, faults = read_rows(store, path, settings)
     if not file.readable and store.kind(path) is None:
         faults = [Fault(f"{clip.name} has frames, but no annotation", "annotation-missing")]
     track = Track(file, repairs=repairs, faults=faults, readable=not faults)
     for extra in clip.extras:
-        own, repairs, faults = sequences.read_rows(store, extra, settings)
+        own, repairs, faults = read_rows(store, extra, settings)
         track.flags.append(flags.parse(extra, own))
         track.repairs += repairs
         track.faults += faults or filter(None, [flags.unreadable(track.flags[-1], own)])
-    checked = sequences.checks_frames(clip, settings)
+    checked = checks_frames(clip, settings)
     frames = len(clip.frames.names) if checked else 0
     _find_rows(track, {frames, *(len(own.values) for own in track.flags)} - {0})
     _place_frames(track, clip)
     if not track.faults:
         _compare_counts(track, clip, frames)
-    track.faults += [*clip.faults, *sequences.semicolon_faults(file.lines, path)]
+    track.faults += [*clip.faults, *semicolon_faults(file.lines, path)]
     telling = flags.telling(clip.extras)
     track.flags = [own for own in track.flags if own.path in telling]
     return track

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from dsclean.formats import sequences
 from dsclean.formats.base import Changes, LeaveOut, Plan, Rewrite
-from dsclean.formats.sequences import Clip, are_numbers, fields_of
+from dsclean.formats.sequences.columns import are_numbers, fields_of, with_box
+from dsclean.formats.sequences.frames import Clip
+from dsclean.formats.sequences.seqlists import rewrite_sequences
 from dsclean.formats.sot import flags
 from dsclean.formats.sot.track import Track, read_track
 from dsclean.formats.textfiles import read_text
@@ -37,13 +38,13 @@ def rewrite(
                     )
             for edit in () if outcome.masked else outcome.edits:
                 if edit.action == "set-box":
-                    lines[number - 1] = sequences.with_box(old, 0, edit.value)
+                    lines[number - 1] = with_box(old, 0, edit.value)
         if lines != track.file.lines:
             yield Rewrite(clip.annotation, [track.file.decoded.encode("".join(lines))], edits)
         for path in flags.to_set(clip.extras) if masks else ():
             yield flags.masked(path, read_text(tree.store, path, settings), masks)
 
-    return sequences.rewrite_sequences(tree, plan.state, changes, settings, rewrite_clip)
+    return rewrite_sequences(tree, plan.state, changes, settings, rewrite_clip)
 
 
 def _is_loadable(line: str, track: Track) -> bool:

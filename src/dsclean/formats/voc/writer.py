@@ -32,9 +32,14 @@ def rewrite(
         elif edits := [edit for edit in outcome.edits if edit.action != "unlist"]:
             data = tree.store.read(path, limits.RECORD_FILE_BYTES)
             yield Rewrite(path, [edit_xml(data, edits, settings)])
+    leaving = {
+        path: outcome
+        for path, outcome in outcomes.items()
+        if outcome.quarantined or any(edit.action == "unlist" for edit in outcome.edits)
+    }
     for split_list in plan.state:
         drop_absent = any(e.action == "drop-absent" for e in changes.files.get(split_list.path, ()))
-        yield from _rewrite_list(tree, split_list, outcomes, drop_absent, settings)
+        yield from _rewrite_list(tree, split_list, leaving, drop_absent, settings)
     if outcomes and tree.walked:
         for path in lists_of_boxes(tree):
             yield LeaveOut(path, "stale", "it repeats boxes from annotations that changed")
