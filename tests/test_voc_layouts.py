@@ -332,3 +332,8 @@ def test_a_lone_file_borrows_no_images_from_the_project_next_door(voc, tmp_path)
     assert [f.message.split()[0] for f in scan(tmp_path / "other/temp.xml").findings] == [
         "temp.jpg"
     ]
+
+
+def test_its_own_images_beat_a_neighbours_of_the_same_names(voc, tmp_path):
+    lay_out(tmp_path / "other", "", "images", suffix=".JPEG")
+    assert scan(tmp_path / "other/0001.xml").findings == []

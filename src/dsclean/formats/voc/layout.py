@@ -169,6 +169,7 @@ def _is_plainly_ours(tree: Tree, images: str, annotations: str) -> bool:
 def _rank(tree: Tree, option: str, folder: str, share: float) -> float:
     name = paths.name(option)
     known = 0.3 * (name == "JPEGImages") + 0.2 * bool(IMAGE_FOLDER.search(name) or option == folder)
+    known += 0.5 * _is_plainly_ours(tree, option, folder)
     return share + known + (1 if share else 0) - 0.9 * is_mask_folder(tree, option)
 
 
