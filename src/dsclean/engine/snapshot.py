@@ -13,14 +13,14 @@ from dsclean.storage import Store, Tree, open_store
 
 class Snapshot:
     def __init__(self, source: Source) -> None:
-        self._source = source
-        self.bytes = self.image_bytes = 0
+        self._source, self._link = source, source.settings.link
+        self.bytes = self.image_bytes = 0  # the second counts what --link would share
         self._stamps = array("q")
         for path in self._files(source.tree):
             size, stamp = self._stamp(source.tree.store, path)
             self._stamps.append(stamp)
             self.bytes += size
-            self.image_bytes += size if paths.is_image(path) else 0
+            self.image_bytes += size if self._link and paths.is_image(path) else 0
 
     def require_unchanged(self) -> None:
         tree = self._source.tree
@@ -38,7 +38,7 @@ class Snapshot:
         except OSError:
             return 0, 0
         # Making a hard link changes the status time, which otherwise betrays a restored mtime.
-        linked = self._source.settings.link and paths.is_image(path)
+        linked = self._link and paths.is_image(path)
         return size, hash((size, content, 0 if linked else status))
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
+from dsclean import paths
 from dsclean.engine.executors import open_runner
 from dsclean.engine.scan import scan_source
 from dsclean.engine.source import Source
@@ -25,7 +27,7 @@ _RECORDS_WITHOUT_WORKERS = 100  # fewer are checked before a worker could start
 def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
     """Paths in the report are relative to the working directory."""
     repository = open_repository()
-    deleted = repository.deleted_files(lambda: candidates(None)) if repository else []
+    deleted = repository.deleted_files(lambda: _import_ahead(files)) if repository else []
     given = [os.path.abspath(file) for file in files]
     # pre-commit passes a submodule as a folder; by hand, a folder calls for a scan.
     folders = [file for file in files if os.path.isdir(file)]
@@ -39,6 +41,12 @@ def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
     if unknown and not report.records and not report.findings:
         raise UsageError(f"{unknown[0]} does not exist; give the changed files")
     return report
+
+
+def _import_ahead(files: Sequence[str]) -> None:
+    candidates(None)
+    if any(paths.is_image(file) or paths.suffix(file) == ".xml" for file in files):
+        import_module("simplejpeg")
 
 
 def _check(source: Source, repository: Repository | None) -> Report:

@@ -9,6 +9,7 @@ from dsclean import limits, paths
 from dsclean.storage.store import Listing, Store
 
 _PEEK = 400
+_MOST_INDEXED = 50_000  # names in a folder, past which a dictionary costs too much memory
 
 
 class Tree:
@@ -26,6 +27,7 @@ class Tree:
         self._peeks: dict[str, Listing] = {}
         self._suffixes: dict[str, frozenset[str]] = {}
         self._keys: dict[str, Callable[[str], str]] = {}
+        self._positions: dict[str, dict[str, int] | None] = {}
         self._walked: list[str] | None = None
 
     def listing(self, folder: str) -> Listing:
@@ -92,6 +94,20 @@ class Tree:
 
     def is_folder(self, path: str) -> bool:
         return self.store.kind(path) == "folder"
+
+    def position(self, folder: str, name: str) -> int | None:
+        """Of exactly this name in `names(folder)`."""
+        if folder not in self._positions:
+            names = self.names(folder)
+            small = len(names) <= _MOST_INDEXED
+            self._positions[folder] = (
+                dict(zip(names, range(len(names)), strict=True)) if small else None
+            )
+        if (index := self._positions[folder]) is not None:
+            return index.get(name)
+        return next(
+            (at for at in self.matches(folder, name) if self.names(folder)[at] == name), None
+        )
 
     def matches(self, folder: str, name: str) -> range:
         """Positions in `names(folder)` of `name`, in any letter case or accent encoding."""

@@ -147,12 +147,14 @@ def _position(tree: Tree, xml: str) -> int | None:
     if paths.climbs_out(xml) or paths.is_absolute(xml):
         return None
     folder, _, name = xml.rpartition("/")
-    names = tree.names(folder)
-    return next((index for index in tree.matches(folder, name) if names[index] == name), None)
+    return tree.position(folder, name)
 
 
 def _find_id(tree: Tree, folders: Sequence[str], written: str) -> tuple[str, int | None]:
     """An id may have spaces, an extension, folders before it, or flags after it."""
+    plain_name = f"{written}.xml"
+    if (position := tree.position(folders[0], plain_name)) is not None:  # nearly every line
+        return paths.join(folders[0], plain_name), position
     for name in _readings(written):
         head, _, stem = name.rpartition("/")
         for folder in _folders_for(folders, head):

@@ -43,11 +43,16 @@ def _plan_everything(tree: Tree, settings: Settings) -> Plan:
 
     def pairs(folder: str) -> Iterator[Pair]:
         by_folder = splits_of(folder) if folder not in listed.by_folder else ()
-        prefix = folder + "/" if folder else ""
+        prefix, first = folder + "/" if folder else "", next(iter(images[folder]), folder)
+        only_jpeg = bool(images[folder]) and tree.suffixes(first) & paths.IMAGE_TYPES.keys() == {
+            ".jpg"
+        }
         for position, name in enumerate(tree.names(folder)):
             if _is_xml(name):
                 xml = prefix + name
                 own = [listed.images[xml]] if xml in listed.images else []
+                if not own and only_jpeg and tree.position(first, f"{name[:-4]}.jpg") is not None:
+                    own = [paths.join(first, f"{name[:-4]}.jpg")]  # no other type can rival it
                 found = own or layout.find_images(tree, images[folder], name[:-4], listed=True)
                 yield xml, found, listed.splits(folder, position) or by_folder
 
