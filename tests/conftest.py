@@ -1,7 +1,9 @@
 import os
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+from generate.scenes import scene
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -48,3 +50,15 @@ def voc(tmp_path):
 
     voc.write(tmp_path / "voc", [scenes.scene(n, "train" if n < 10 else "val") for n in range(12)])
     return tmp_path / "voc"
+
+
+@pytest.fixture
+def make(tmp_path):
+    """Writes a good set of four records in the named format."""
+
+    def write(name):
+        scenes = [scene(n, "train" if n < 3 else "val") for n in range(4)]
+        import_module(f"generate.{name}").write(tmp_path / name, scenes)
+        return tmp_path / name
+
+    return write

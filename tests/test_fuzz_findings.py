@@ -1,24 +1,11 @@
 """What fuzzing, and reading the regular expressions, turned up. See fuzz/run.py."""
 
-from importlib import import_module
-
 import pytest
-from generate.scenes import scene
 from support import clean, replace_in, rules_of, run_cli, scan
 
 from dsclean import CleanRefusedError
 
 XML = "Annotations/0000.xml"
-
-
-@pytest.fixture
-def make(tmp_path):
-    def write(name):
-        scenes = [scene(n, "train" if n < 3 else "val") for n in range(4)]
-        import_module(f"generate.{name}").write(tmp_path / name, scenes)
-        return tmp_path / name
-
-    return write
 
 
 # Each took from minutes to hours. In a process of its own, a relapse fails and does not hang.

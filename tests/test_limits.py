@@ -4,10 +4,9 @@ import gzip
 import json
 import os
 import sys
-from importlib import import_module
 
 import pytest
-from generate.scenes import resaved, scene, with_header_size
+from generate.scenes import resaved, with_header_size
 from support import replace_in, run_cli
 
 from dsclean.formats.tfrecord.frames import _checksum
@@ -20,16 +19,6 @@ COCO = "annotations/instances_train.json"
 WIDER = "wider_face_split/wider_face_train_bbx_gt.txt"
 MOT = "train/train-01/gt/gt.txt"
 SOT = "train/train-01/groundtruth.txt"
-
-
-@pytest.fixture
-def make(tmp_path):
-    def write(name):
-        scenes = [scene(n, "train" if n < 3 else "val") for n in range(4)]
-        import_module(f"generate.{name}").write(tmp_path / name, scenes)
-        return tmp_path / name
-
-    return write
 
 
 def cap_memory():

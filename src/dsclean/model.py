@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from dsclean import paths
 
 Severity = Literal["error", "warning", "note"]
+SEVERITY_ORDER: tuple[Severity, ...] = ("error", "warning", "note")  # worst first
 Corners = tuple[float, float, float, float]
 Size = tuple[float, float]
 # A record's annotation file and its place there. Ids can repeat; keys cannot.

@@ -62,3 +62,7 @@ class Settings:
     rename: Mapping[str, str] = field(default_factory=dict)
     tfrecord_features: Mapping[str, str] = field(default_factory=dict)
     tfrecord_box_order: str | None = None
+
+    def turns_on(self, rule: str) -> bool:
+        """For a rule that is off by default, whose faults a reader need not look for."""
+        return self.rules.get(rule, RuleSetting()).severity not in (None, "off")

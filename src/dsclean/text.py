@@ -6,6 +6,8 @@ import codecs
 import re
 from typing import NamedTuple
 
+LFS_POINTER = b"version https://git-lfs"  # how the stand-in for an unfetched file starts
+
 _BOMS = (
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF32_LE, "utf-32-le"),

@@ -120,19 +120,16 @@ def run_units(runner: Runner, job: Job, units: Iterable[Unit]) -> Iterator[Resul
     finished: dict[int, Result] = {}
     turn = 0
     while True:
+        while turn in finished:
+            yield finished.pop(turn)
+            turn += 1
         while len(running) < runner.capacity and len(finished) < _MOST_AHEAD * runner.capacity:
             if (upcoming := next(waiting, None)) is None:
                 break
             running[upcoming[0]] = upcoming[1], 0
             runner.submit(upcoming[0], run_unit, job, *upcoming)
-        while turn in finished:
-            yield finished.pop(turn)
-            turn += 1
         if not running:
-            if (upcoming := next(waiting, None)) is None:
-                return
-            running[upcoming[0]] = upcoming[1], 0
-            runner.submit(upcoming[0], run_unit, job, *upcoming)
+            return
         index, answer = runner.next_done()
         unit, deaths = running.pop(index)
         if isinstance(answer, Result):

@@ -22,7 +22,7 @@ from dsclean.engine.task import Job, read_unit
 from dsclean.errors import StorageError, UsageError
 from dsclean.formats.base import Plan
 from dsclean.formats.textfiles import ABSENT
-from dsclean.model import Edit, Evidence, Fault, Key, Outcome, Record
+from dsclean.model import SEVERITY_ORDER, Edit, Evidence, Fault, Key, Outcome, Record
 from dsclean.output.progress import progress_bar
 from dsclean.report import Report, make_report
 from dsclean.settings import Settings
@@ -164,7 +164,7 @@ def scan_source(
 def _rank(evidence: Evidence) -> tuple[int, str, float, str, int]:
     """By severity and rule, worst first. The sort is stable, so ties stay in reading order."""
     finding = evidence.finding
-    severity = ("error", "warning", "note").index(finding.severity)
+    severity = SEVERITY_ORDER.index(finding.severity)
     return severity, finding.rule, -evidence.weight, finding.path or "", finding.line or 0
 
 

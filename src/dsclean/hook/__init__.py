@@ -17,7 +17,7 @@ from dsclean.formats import candidates
 from dsclean.hook.datasets import find_datasets
 from dsclean.hook.git import Repository, open_repository
 from dsclean.hook.narrowing import narrow
-from dsclean.model import Finding
+from dsclean.model import SEVERITY_ORDER, Finding
 from dsclean.report import Report
 from dsclean.storage import LocalStore
 
@@ -73,7 +73,7 @@ def _merge(reports: list[Report]) -> Report:
         merged.repaired += report.repaired
         merged.skipped += [line for line in report.skipped if line not in merged.skipped]
         merged.notices += report.notices
-    merged.findings.sort(key=lambda f: (("error", "warning", "note").index(f.severity), f.rule))
+    merged.findings.sort(key=lambda f: (SEVERITY_ORDER.index(f.severity), f.rule))
     return merged
 
 

@@ -15,8 +15,8 @@ from dsclean.images.jpeg import verify_jpeg
 from dsclean.images.png import verify_png
 from dsclean.model import ImageFacts, Record
 from dsclean.storage import Tree
+from dsclean.text import LFS_POINTER
 
-LFS_POINTER = b"version https://git-lfs"
 _HEAD = 32 << 10  # nearly every header fits
 
 # (bytes, kind, whether to test for a blank centre) -> (trouble, detail, blank)

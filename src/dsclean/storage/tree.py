@@ -142,7 +142,7 @@ class Tree:
     def find_folder(self, path: str) -> str | None:
         if not path or self.is_folder(path):
             return path
-        if paths.is_absolute(path) or paths.climbs_out(path):
+        if not paths.is_within_root(path):
             return None
         found = ""
         for part in path.split("/"):

@@ -16,6 +16,7 @@ from dsclean.formats.textfiles import encoding_fault, read_or_fault
 from dsclean.model import Fault
 from dsclean.settings import Settings
 from dsclean.storage import Store
+from dsclean.text import LFS_POINTER
 
 FILE_BYTES = 8 * limits.GIB
 ENTRY_BYTES = 64 * limits.MIB
@@ -154,7 +155,7 @@ def parse(path: str, data: bytes) -> Document:
 def _damage(path: str, data: bytes, error: JsonError) -> Fault:
     if error.kind == "depth":
         return Fault(str(error), "limit-exceeded", error.line, path)
-    if data.startswith(b"version https://git-lfs"):
+    if data.startswith(LFS_POINTER):
         message = "the file is a Git LFS pointer; run git lfs pull"
     elif jsonspans.root(data) == len(data):
         message = "the file is empty; export it again"

@@ -67,7 +67,7 @@ def _clip(
     if settings.image_root is not None:
         places = under_image_root(settings.image_root, folder, name, alone)
     own = paths.resolve("", info.text("imdir"))
-    inner = [own] if own and not (paths.climbs_out(own) or paths.is_absolute(own)) else []
+    inner = [own] if own and paths.is_within_root(own) else []
     options = [paths.join(place, f) for place in places for f in [*inner, *layout.FRAME_FOLDERS]]
     ending = info.text("imext") if info.text("imext").lower() in paths.IMAGE_TYPES else ".jpg"
     return Clip(

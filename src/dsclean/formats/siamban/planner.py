@@ -23,6 +23,7 @@ from dsclean.formats.siamban.reader import COMPANIONS, CROP, SLASHES, Crops, Fra
 from dsclean.model import Edit, Fault
 from dsclean.settings import RuleSetting, Settings
 from dsclean.storage import Tree
+from dsclean.text import LFS_POINTER
 
 _MOST_PARTS = 8  # of one long video, since each part parses all of it
 _WRONG_KINDS = {
@@ -152,7 +153,7 @@ def _backslash_fault(index: Index, piece: Piece) -> Fault | None:
 
 
 def _why_no_frames(text: bytes) -> str:
-    if text.startswith(b"version https://git-lfs"):
+    if text.startswith(LFS_POINTER):
         return "the index is a Git LFS pointer: run git lfs pull"
     if text.strip().startswith(b"{") and text.strip().endswith(b"}"):
         return "the index lists no frame, so the loader would loop for ever; write it again"

@@ -204,9 +204,7 @@ class _Reader(NamedTuple):
             "key-malformed",
         )
         record.faults.append(fault)
-        inside = not (paths.climbs_out(base) or paths.is_absolute(base)) or paths.is_under(
-            base, self.source.crops
-        )
+        inside = paths.is_within_root(base) or paths.is_under(base, self.source.crops)
         if proper in taken:
             fault.message += f", and {proper} is there as well"
         elif proper and inside and self.store.kind(base + CROP) == "file":

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dsclean import paths
 from dsclean.formats.base import Location
 from dsclean.storage import Store, Tree
+from dsclean.text import LFS_POINTER
 
 _TAIL = r"(?:[-_.]\d+(?:-of-\d+)?)?(?:\.(?:gz|gzip|z|zz|zlib))?\Z"
 _SURE_NAME = re.compile(r"\.tf_?rec(?:ords?)?" + _TAIL, re.IGNORECASE)
@@ -91,7 +92,7 @@ def content_kind(head: bytes) -> str:
 
     if not head:
         return "empty"
-    if head.startswith(b"version https://git-lfs"):
+    if head.startswith(LFS_POINTER):
         return "pointer"
     if _EXAMPLE_FRAME.match(expanded_start(head, 64)):
         return "examples"

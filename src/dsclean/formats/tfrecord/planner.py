@@ -75,7 +75,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
         round(records) or None,
         [*maps.faults, *_layout_faults(shards, settings)],
         skipped=[*skipped, *dict.fromkeys(maps.skipped)],
-        companions=sorted(p for p in used if not paths.climbs_out(p) and not paths.is_absolute(p)),
+        companions=sorted(p for p in used if paths.is_within_root(p)),
         state=shards,
     )
 

@@ -12,6 +12,7 @@ from dsclean import limits, text
 from dsclean.formats.textfiles import encoding_fault
 from dsclean.model import Edit, Fault
 from dsclean.settings import Settings
+from dsclean.text import LFS_POINTER
 from dsclean.wording import short
 
 if TYPE_CHECKING:
@@ -98,7 +99,7 @@ def _syntax_fault(data: bytes, reason: str, line: int | None) -> Fault:
         return Fault(message, "limit-exceeded", line)
     if not data.strip():
         return Fault("the file is empty", "annotation-unreadable")
-    if data.startswith(b"version https://git-lfs"):
+    if data.startswith(LFS_POINTER):
         return Fault("the file is a Git LFS pointer: run git lfs pull", "annotation-unreadable")
     reason = re.sub(r",? line \d+, column \d+$", "", reason).strip()
     return Fault(f"the XML is malformed: {short(reason, 160)}", "annotation-unreadable", line)

@@ -144,7 +144,7 @@ def entries(tree: Tree, split_list: SplitList, lines: Sequence[str]) -> Iterator
 
 
 def _position(tree: Tree, xml: str) -> int | None:
-    if paths.climbs_out(xml) or paths.is_absolute(xml):
+    if not paths.is_within_root(xml):
         return None
     folder, _, name = xml.rpartition("/")
     return tree.position(folder, name)

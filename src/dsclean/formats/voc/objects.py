@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from dsclean.formats.textfiles import to_number
 from dsclean.model import Box, Edit, Fault, Record
-from dsclean.settings import RuleSetting, Settings
+from dsclean.settings import Settings
 from dsclean.wording import short
 
 if TYPE_CHECKING:
@@ -21,11 +21,8 @@ _QUADRILATERALS = [
 _TURNED = ("cx", "cy", "w", "h", "angle")
 
 
-def wanted_field_checks(settings: Settings) -> list[bool]:
-    return [
-        settings.rules.get(name, RuleSetting()).severity not in (None, "off")
-        for name in ("field-missing", "field-order")
-    ]
+def wanted_field_checks(settings: Settings) -> tuple[bool, bool]:
+    return settings.turns_on("field-missing"), settings.turns_on("field-order")
 
 
 def read_objects(root: Element, record: Record, settings: Settings) -> None:

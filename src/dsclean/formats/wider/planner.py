@@ -17,6 +17,7 @@ from dsclean.model import Fault
 from dsclean.settings import Settings
 from dsclean.splits import splits_of
 from dsclean.storage import Store, Tree
+from dsclean.text import LFS_POINTER
 
 _MOST_CHARACTERS = 200_000  # in a unit, so that even the last ones are shared among the cores
 
@@ -118,6 +119,6 @@ def _why_no_entries(store: Store, index: Index) -> str:
         first = first or chunk.text.strip()[:100]
         if re.search(IMAGE_ENDING, chunk.text):
             return ""
-    if first.startswith("version https://git-lfs"):
+    if first.startswith(LFS_POINTER.decode()):
         return "the file is a Git LFS pointer: run git lfs pull"
     return "the file names no image; restore it" if first else "the file is empty; restore it"

@@ -18,7 +18,7 @@ from dsclean.formats.wider.grammar import (
     starts_entry,
 )
 from dsclean.model import Box, BoxStyle, DeclaredSize, Fault, Record
-from dsclean.settings import RuleSetting, Settings
+from dsclean.settings import Settings
 from dsclean.splits import splits_of
 from dsclean.storage import Store
 from dsclean.text import split_lines
@@ -42,10 +42,7 @@ def read(store: Store, work: tuple[Index, Chunk], settings: Settings) -> Iterato
     """A record's `at` is the line of its path, and a box's `at` the line of its row."""
     index, chunk = work
     dialect, sizes = index.dialect, index.dialect.kind != "sized"
-    placeholders = settings.rules.get("placeholder-row", RuleSetting()).severity not in (
-        None,
-        "off",
-    )
+    placeholders = settings.turns_on("placeholder-row")
     # What follows a row's four coordinates repeats a lot, so each spelling is checked only once.
     flags: dict[str, bool] = {}
     entry = _Entry(_record(index, f"{index.path}:{chunk.line}", chunk.line))  # before any path

@@ -31,7 +31,7 @@ def is_list(tree: Tree, path: str) -> bool:
 
 
 def _is_here(tree: Tree, folder: str, name: str) -> bool:
-    if paths.is_absolute(folder) or paths.climbs_out(folder):
+    if not paths.is_within_root(folder):
         return False
     label = paths.join(usual_labels(folder), f"{paths.stem(name)}.txt")
     return tree.is_file(paths.join(folder, name)) or tree.is_file(label)

@@ -45,7 +45,7 @@ def _options(tree: Tree, folder: str, base: str, written: str) -> Iterator[str]:
 def within(tree: Tree, folder: str, written: str) -> str | None:
     """Where a path leads when taken at its word, if that is inside the dataset."""
     path = written if paths.is_absolute(written) else paths.resolve(folder, written)
-    if not paths.is_absolute(path) and not paths.climbs_out(path):
+    if paths.is_within_root(path):
         return path
     if "\0" in path or tree.store.remote:
         return None

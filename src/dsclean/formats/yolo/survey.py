@@ -139,9 +139,7 @@ def _find_other_lists(tree: Tree, survey: Survey) -> None:
 def _enter_line(tree: Tree, survey: Survey, path: str, entry: Entry, sources: list[int]) -> None:
     shelf = survey.shelves.by_folder.get(entry.folder)
     folder = entry.folder
-    if shelf is None and not (
-        paths.is_absolute(folder) or paths.climbs_out(folder) or "\0" in folder
-    ):
+    if shelf is None and paths.is_within_root(folder) and "\0" not in folder:
         shelf = survey.shelves.get(folder) if paths.is_image(entry.name) else None
     if shelf is not None:
         shelf.config = shelf.config or survey.owners[sources[0]]

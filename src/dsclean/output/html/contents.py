@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from dsclean.engine.scan import Scan
-from dsclean.model import Evidence, Key
+from dsclean.model import SEVERITY_ORDER, Evidence, Key
 from dsclean.output.html.gather import Images, companions, gather, image_paths, lone_image
 from dsclean.output.html.panels import Panel, fate, image_panel, panels_for
 from dsclean.output.html.privacy import Redact
@@ -82,7 +82,7 @@ def _ranks(evidence: list[Evidence]) -> Iterator[int]:
 
 def _priority(evidence: Evidence, rank: int) -> tuple[int, int]:
     """The worst few of every rule, then errors, warnings and notes. Rules take turns in each."""
-    tier = ("error", "warning", "note").index(evidence.finding.severity)
+    tier = SEVERITY_ORDER.index(evidence.finding.severity)
     return -1 if rank < ASSURED_PER_RULE else tier, rank
 
 

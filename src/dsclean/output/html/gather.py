@@ -10,12 +10,13 @@ from dsclean import limits, paths
 from dsclean.engine.scan import Scan
 from dsclean.errors import LimitError
 from dsclean.images.header import DamagedImageError, read_header
-from dsclean.images.probe import LFS_POINTER, Prober
+from dsclean.images.probe import Prober
 from dsclean.images.thumbnail import Thumbnail, raw_thumbnail, thumbnail
 from dsclean.model import Evidence, Key, Record, Size
 from dsclean.output.html.statistics import Statistics
 from dsclean.rules.survey import Row
 from dsclean.splits import is_selected
+from dsclean.text import LFS_POINTER
 
 MOST_COMPANIONS = 3  # other members of a group that are shown beside a record
 _NEVER_DECODED = {
