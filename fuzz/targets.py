@@ -12,10 +12,10 @@ from pathlib import Path
 from generate import scenes
 
 import dsclean
-from dsclean import text
-from dsclean.formats import jsonspans
-from dsclean.formats.tfrecord.frames import framed
-from dsclean.images import header, jpeg, png
+from dsclean.formats.shared import json_spans
+from dsclean.formats.tfrecord.framing import framed
+from dsclean.images import header, jpeg, kinds, png
+from dsclean.text.encodings import decode, from_utf8, split_lines
 from dsclean.why.crash import find_crash
 
 SAMPLES = Path(__file__).parent.parent / "sample_data"
@@ -97,9 +97,11 @@ class Function:
 
 
 def check_text(data):
-    decoded = text.decode(data)
-    assert decoded.encode(decoded.text) == data, "decoding loses bytes"
-    assert "".join(text.split_lines(decoded.text)) == decoded.text, "splitting loses text"
+    decoded = decode(data)
+    assert b"".join(from_utf8([decoded.text.encode()], decoded.saved_as)) == data, (
+        "decoding loses bytes"
+    )
+    assert "".join(split_lines(decoded.text)) == decoded.text, "splitting loses text"
 
 
 def text_seeds():
@@ -108,8 +110,8 @@ def text_seeds():
 
 
 def check_image(data):
-    verify = {"jpeg": jpeg.verify_jpeg, "png": png.verify_png}.get(header.kind_of(data))
-    with contextlib.suppress(header.DamagedImageError):
+    verify = {"jpeg": jpeg.verify_jpeg, "png": png.verify_png}.get(kinds.kind_of(data))
+    with contextlib.suppress(kinds.DamagedImageError):
         facts = header.read_header(data)
         if verify and facts.width * facts.height < 1 << 20:
             verify(data)
@@ -124,9 +126,9 @@ def image_seeds():
 def check_json(data):
     """The walker takes what Python's json takes, and no more."""
     try:
-        jsonspans.require_end(data, jsonspans.value_end(data, jsonspans.skip_space(data)))
+        json_spans.require_end(data, json_spans.value_end(data, json_spans.skip_space(data)))
         taken = True
-    except jsonspans.JsonError:
+    except json_spans.JsonError:
         taken = False
     if data.isascii() and data.count(b"[") + data.count(b"{") < 100:
         try:
@@ -182,7 +184,7 @@ TARGETS = {
     "tfrecord-frames": Frames("tfrecord", "train.record"),
     "tfrecord-examples": Examples("tfrecord", "train.record"),
     "siamban": Dataset("siamban", "train.json"),
-    "jsonspans": Function(check_json, json_seeds),
+    "json_spans": Function(check_json, json_seeds),
     "coco": Dataset("coco", "annotations/*train.json"),
     "yolo": Dataset(
         "yolo",

@@ -5,10 +5,10 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from dsclean.settings import FORMAT_NAMES
+from dsclean.formats.registry import FORMATS
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or FORMAT_NAMES:
+    for name in sys.argv[1:] or list(FORMATS):
         folder = Path(__file__).parent / name
         generator = import_module(f"generate.{name}")
         shutil.rmtree(folder, ignore_errors=True)

@@ -1,31 +1,42 @@
-"""Writes the files that are made from the source: docs/rules.md and the settings' schema."""
+"""Writes the files that are made from the source: two pages of the docs, and a schema."""
 
 import json
+import re
+import textwrap
+from collections.abc import Iterable
 from pathlib import Path
 
-from dsclean.config.fields import FIELDS, table
+from dsclean.config.fields import FIELDS
 from dsclean.output.ruledocs import explain
 from dsclean.rules import RULES
+from dsclean.text.schema import table
+from dsclean.why.signatures import Signature, load_signatures
 
 ROOT = Path(__file__).parent.parent
-INTRODUCTION = """\
-# Rules
 
-<!-- Made from the rules' source by `make reference`. Edit them there. -->
 
-An **error** crashes training or teaches it something false. A **warning** deserves a look. A
-**note** is counted. Rules that are **off** are for [trainer profiles](trainers.md) to turn on.
+def introduction(name: str) -> str:
+    return (ROOT / "scripts/pages" / name).read_text("utf-8")
 
-`clean` applies a remedy only at error level, so `--error RULE` is how you ask for one. Where a
-repair is not safe, it quarantines the record. It refuses an error that has no remedy.
 
-Dropping the box of a visible object would teach the model that the object is background. So by
-default only a box with nothing in it is dropped, and a record that is left with no box is
-quarantined. Records that were backgrounds from the start stay.
+def crash_section(signature: Signature) -> str:
+    def names(rules: Iterable[str]) -> str:
+        return ", ".join(f"`{rule}`" for rule in rules)
 
-| Rule | Default | Finds |
-|---|---|---|
-"""
+    checks = []
+    if looks_for := signature.looks_for or names(signature.rules):
+        checks.append(f"Looks for {looks_for}.")
+    if signature.rule_out:
+        checks.append(f"Mentions, without blaming: {names(signature.rule_out)}.")
+    # Without the backslashes, Markdown would take <difficult> for a tag and * for emphasis.
+    meaning = re.sub(r"([<*])", r"\\\1", f"{signature.means} {signature.advice}")
+    paragraphs = [
+        textwrap.fill(text, 100, break_on_hyphens=False)
+        for text in (meaning, " ".join(checks))
+        if text
+    ]
+    example = f"```text\n{signature.example}\n```"
+    return "\n" + "\n\n".join([f"## {signature.title}", example, *paragraphs]) + "\n"
 
 
 def generated() -> dict[str, str]:
@@ -38,7 +49,10 @@ def generated() -> dict[str, str]:
         **table(FIELDS),
     }
     return {
-        "docs/rules.md": "".join([INTRODUCTION, *rows, *sections]),
+        "docs/rules.md": "".join([introduction("rules.md"), *rows, *sections]),
+        "docs/crashes.md": "".join(
+            [introduction("crashes.md"), *map(crash_section, load_signatures())]
+        ),
         "schemas/config.schema.json": json.dumps(schema, indent=2) + "\n",
     }
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 from support import SAMPLES, contents, rules_of, scan
 
-from dsclean.images import probe
+from dsclean.images import integrity
 
 
 @pytest.fixture
 def decodes(monkeypatch):
-    seen, real = [], probe.verify_jpeg
-    monkeypatch.setattr(probe, "verify_jpeg", lambda data: (seen.append(data), real(data)))
+    seen, real = [], integrity.verify_jpeg
+    monkeypatch.setattr(integrity, "verify_jpeg", lambda data: (seen.append(data), real(data)))
     return seen
 
 

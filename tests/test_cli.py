@@ -60,7 +60,7 @@ def test_the_worst_ten_are_shown_and_notes_are_counted(voc, cli):
             "clean {voc} --out {tmp}/a/b --error too-many-boxes --config {tmp}/none.toml",
             "cannot read",
         ),
-        ("rules box", "no rule box"),
+        ("rules box", "no rule or cause box"),
     ],
 )
 def test_bad_input_is_one_line_and_exit_2(voc, tmp_path, cli, words, cause):

@@ -10,7 +10,7 @@ from servers import HOST, free_port, python_process, wait_for_port
 from support import SAMPLES, scan
 
 import dsclean
-from dsclean.settings import FORMAT_NAMES
+from dsclean.formats.registry import FORMATS
 
 # Dask finds its own address by opening a socket towards a public host, unless told it.
 PRELUDE = f"""
@@ -27,8 +27,8 @@ WORKER = (
     PRELUDE
     + """
 if sys.argv[2] == "doomed":  # dies in the middle of a unit
-    import dsclean.images.probe
-    dsclean.images.probe.verify_jpeg = lambda data: os._exit(9)
+    import dsclean.images.integrity
+    dsclean.images.integrity.verify_jpeg = lambda data: os._exit(9)
 asyncio.run(serve(lambda: Worker(sys.argv[1], nthreads=1, **options)))
 """
 )
@@ -51,7 +51,7 @@ def address(tmp_path_factory):
         yield f"tcp://{HOST}:{port}"
 
 
-@pytest.mark.parametrize("name", FORMAT_NAMES)
+@pytest.mark.parametrize("name", list(FORMATS))
 def test_results_are_those_of_a_local_run(address, name):
     assert dsclean.scan(SAMPLES / name, scheduler=address) == scan(SAMPLES / name)
 

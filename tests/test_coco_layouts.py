@@ -7,9 +7,9 @@ from generate import coco
 from generate.scenes import save, scene, truncated
 from support import clean, contents, found, json_lines, scan
 
-from dsclean.formats import coco as module
-from dsclean.formats.base import Location
-from dsclean.settings import Settings
+from dsclean.formats.registry import FORMATS
+from dsclean.formats.shared.find_root import Location
+from dsclean.model.settings import Settings
 from dsclean.storage import Tree, open_store
 
 SCENES = [scene(n) for n in range(4)]
@@ -63,8 +63,10 @@ def test_layouts_are_found_from_above_from_the_file_and_from_an_image(
     image = f"{images}/0001.jpg".lstrip("/")
     (tmp_path / "set" / image).unlink()
     assert found(scan(tmp_path)) == [("image-missing", f"{prefix}0001.jpg")]
-    assert module.locate(tree_of(tmp_path), f"set/{image}") == Location("set")
-    assert module.plan(tree_of(tmp_path / "set"), Settings(), frozenset({image})).records == 4
+    assert FORMATS["coco"].locate(tree_of(tmp_path), f"set/{image}") == Location("set")
+    assert (
+        FORMATS["coco"].plan(tree_of(tmp_path / "set"), Settings(), frozenset({image})).records == 4
+    )
 
 
 @pytest.mark.parametrize(
@@ -143,7 +145,10 @@ def test_one_folds_val_may_be_in_anothers_train(tmp_path):
 )
 def test_other_json_is_not_claimed(tmp_path, path, content):
     save(tmp_path / path, json.dumps(content))
-    assert (module.detect(tree_of(tmp_path)), module.locate(tree_of(tmp_path), path)) == (
+    assert (
+        FORMATS["coco"].detect(tree_of(tmp_path)),
+        FORMATS["coco"].locate(tree_of(tmp_path), path),
+    ) == (
         None,
         None,
     )
@@ -152,13 +157,16 @@ def test_other_json_is_not_claimed(tmp_path, path, content):
 def test_a_logo_beside_a_dataset_is_not_claimed(tmp_path):
     coco.write(tmp_path, SCENES)
     save(tmp_path / "docs/logo.png", b"")
-    assert module.locate(tree_of(tmp_path), "docs/logo.png") is None
+    assert FORMATS["coco"].locate(tree_of(tmp_path), "docs/logo.png") is None
 
 
 def test_a_crop_set_is_claimed_only_when_asked(tmp_path):
     coco.write(tmp_path, SCENES)
     (tmp_path / "crop511").mkdir()
-    assert (module.detect(tree_of(tmp_path)), scan(tmp_path, format="coco").records) == (None, 4)
+    assert (FORMATS["coco"].detect(tree_of(tmp_path)), scan(tmp_path, format="coco").records) == (
+        None,
+        4,
+    )
 
 
 def test_files_beside_the_instances_are_quiet_and_follow_the_clean(tmp_path):

@@ -10,11 +10,11 @@ from generate.scenes import scene
 from support import SAMPLES, clean, contents, found, json_lines, scan, validate
 
 import dsclean
-from dsclean.engine import judge
-from dsclean.settings import FORMAT_NAMES
+from dsclean.formats.registry import FORMATS
+from dsclean.scanning import record_checks
 
 
-@pytest.fixture(params=FORMAT_NAMES)
+@pytest.fixture(params=list(FORMATS))
 def name(request):
     return request.param
 
@@ -58,7 +58,7 @@ def test_2_every_planted_fault_is_found_in_one_run(name, generator, faulty, cli)
 
 
 def test_2_a_defect_of_ours_is_exit_2_and_writes_nothing(faulty, tmp_path, cli, monkeypatch):
-    monkeypatch.setattr(judge, "make_subject", lambda *_: 1 / 0)
+    monkeypatch.setattr(record_checks, "make_subject", lambda *_: 1 / 0)
     code, _, err = cli("clean", faulty, "--out", tmp_path / "out", "--jobs", 0)
     assert (code, err.count("\n"), "internal error" in err) == (2, 1, True)
     assert [path.name for path in tmp_path.iterdir()] == ["source"]

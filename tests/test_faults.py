@@ -13,8 +13,8 @@ from support import clean, contents, found, json_lines, run_cli, scan, set_boxes
 
 import dsclean
 from dsclean import limits
-from dsclean.engine import clean as cleaning
-from dsclean.engine import staging
+from dsclean.cleaning import run as cleaning
+from dsclean.cleaning import staging
 
 pytestmark = pytest.mark.skipif(
     os.name == "nt", reason="injects faults with POSIX signals and links"

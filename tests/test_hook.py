@@ -12,7 +12,7 @@ import yaml
 from generate.scenes import save, scene, truncated
 from support import ROOT, contents, replace_in, set_boxes, validate
 
-from dsclean.settings import FORMAT_NAMES
+from dsclean.formats.registry import FORMATS
 from dsclean.storage import LocalStore
 
 INVERTED = ("ball", 90, 10, 20, 50)
@@ -179,7 +179,7 @@ def test_only_the_changed_entries_of_an_index_are_checked(repository, hook, name
     assert hook(index) == (1, [("box-inverted", index)])
 
 
-@pytest.mark.parametrize("name", FORMAT_NAMES)
+@pytest.mark.parametrize("name", list(FORMATS))
 def test_every_format_is_found_from_its_files(repository, hook, name):
     write, scenes = import_module(f"generate.{name}").write, [scene(n) for n in range(6)]
     write(repository / "a/data", scenes)

@@ -14,13 +14,14 @@ from generate.scenes import Scene, encode, scene, truncated, with_header_size, w
 from PIL import Image, ImageFile
 from support import SAMPLES, clean, scan, writable_copy
 
-from dsclean.engine.scan import scan_location
+from dsclean.formats.registry import FORMATS
 from dsclean.images import thumbnail as thumbnails
-from dsclean.model import ImageFacts
+from dsclean.model.causes import Cause
+from dsclean.model.images import ImageFacts
+from dsclean.model.settings import Settings
 from dsclean.output.html import contents, render_page
 from dsclean.output.html.markup import percent
-from dsclean.output.notebook import summary_table
-from dsclean.settings import FORMAT_NAMES, Settings
+from dsclean.scanning.run import scan_location
 from dsclean.storage.local import LocalStore
 
 
@@ -101,7 +102,7 @@ def test_a_clean_that_would_be_refused_is_said(page_of):
     assert "Cleaning would be refused: every record" in page.text("//*[@id='verdict']")[0]
 
 
-@pytest.mark.parametrize("name", FORMAT_NAMES)
+@pytest.mark.parametrize("name", list(FORMATS))
 def test_each_format_lists_its_findings_and_shows_images(page_of, name):
     page = page_of(SAMPLES / name)
     findings = scan(SAMPLES / name).findings
@@ -178,7 +179,7 @@ def test_an_image_that_crashed_the_decoder_is_not_decoded_again(tmp_path, monkey
 
 
 def crashed(*_):
-    return ImageFacts("crash", "killed the decoder")
+    return ImageFacts(Cause.DECODER_CRASH, "killed the decoder")
 
 
 def test_no_image_is_read_under_images_none(page_of, monkeypatch):
@@ -316,7 +317,7 @@ def test_raw_pixels_are_shown_only_at_a_size_that_fits_them():
 def test_a_notebook_gets_a_table_in_which_text_stays_text():
     report = scan(SAMPLES / "voc")
     report.notices.append("<img src=x>")
-    root = lxml.html.fromstring(summary_table(report))
+    root = lxml.html.fromstring(report._repr_html_())
     assert [cell.text for cell in root.xpath("//tbody/tr[1]/td")][:3] == ["box-empty", "error", "1"]
     assert (len(root.xpath("//tbody/tr")), root[-1].text) == (11, "<img src=x>")
 

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from PIL import Image
 from support import rules_of, scan
 
-from dsclean.images import probe
-from dsclean.images.header import DamagedImageError, read_header
+from dsclean.images import integrity
+from dsclean.images.header import read_header
+from dsclean.images.kinds import DamagedImageError
 
 NOISE = Image.frombytes("RGB", (320, 240), random.Random(0).randbytes(320 * 240 * 3))
 JPEG, PNG = encode(NOISE), resaved(scene(1).image, "PNG")
@@ -21,7 +22,7 @@ KINDS = ["JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP"]
 
 def trouble(data):
     try:
-        return probe.decode(data, read_header(data).kind, False)[1]
+        return integrity.check_integrity(data, read_header(data).kind, False).detail
     except DamagedImageError as error:
         return str(error)
 

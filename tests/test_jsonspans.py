@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsclean.formats import jsonspans as js
+from dsclean.formats.shared import json_spans as js
 
 scalars = (
     st.none() | st.booleans() | st.integers() | st.floats() | st.text('a"\\[]{},é\n', max_size=5)

@@ -9,7 +9,7 @@ import pytest
 from generate.scenes import resaved, with_header_size
 from support import replace_in, run_cli
 
-from dsclean.formats.tfrecord.frames import _checksum
+from dsclean.formats.tfrecord.checksums import masked_crc
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no resource limits")
 
@@ -141,7 +141,7 @@ def test_a_png_with_too_many_pixels(make):
 
 def header_for(length):
     written = length.to_bytes(8, "little")
-    return written + _checksum(written).to_bytes(4, "little")
+    return written + masked_crc(written).to_bytes(4, "little")
 
 
 def test_a_record_length_is_not_believed(make):

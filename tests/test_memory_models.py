@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from dsclean.trainers.memory import (
+from dsclean.rules.memory_models import (
     ASSUMED_IMAGE_SIZE,
     WorstCrop,
     anchor_count,

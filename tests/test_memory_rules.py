@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from support import clean, found, scan
 from test_memory_models import sample_crop
 
-from dsclean.engine.judge import Judge
-from dsclean.engine.policy import Policy
-from dsclean.model import Box, BoxStyle, Record
+from dsclean.model.boxes import Box, BoxStyle
+from dsclean.model.records import Record
+from dsclean.model.settings import Settings
 from dsclean.rules import RULES
-from dsclean.settings import Settings
-from dsclean.trainers.memory import crop_bytes
+from dsclean.rules.memory_models import crop_bytes
+from dsclean.scanning.policy import Policy
+from dsclean.scanning.record_checks import RecordChecker
 
 CROP = {"error": "crop-too-large", "images": "none"}
 
@@ -54,11 +55,9 @@ def test_the_rule_reports_any_budget_that_the_simulated_sampler_passes(sizes):
     rng = random.Random(0)
     side = int(max(sample_crop(rng, sizes) for _ in range(500)))
     boxes = [Box(0, 0, width, height, "face", at) for at, (width, height) in enumerate(sizes)]
-    policy = Policy(Settings(host_memory=max(crop_bytes(side) - 1, 0)), {"crop-too-large": "error"})
-    evidence = Judge(policy).judge(Record("a", "a", BoxStyle(), boxes=boxes), None).evidence
-    assert not side or any(
-        e.finding.rule == "crop-too-large" and e.weight >= side for e in evidence
-    )
+    policy = Policy(Settings(host_memory=max(crop_bytes(side) - 1, 0)), "wider", frozenset())
+    rulings = RecordChecker(policy).check(Record("a", "a", BoxStyle(), boxes=boxes), None).rulings
+    assert not side or any(r.rule == "crop-too-large" and r.fault.weight >= side for r in rulings)
 
 
 def test_normalised_boxes_are_measured_in_pixels(tmp_path):

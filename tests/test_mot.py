@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from support import SAMPLES, clean, contents, found, json_lines, replace_in, scan
 
 import dsclean
-from dsclean.formats import mot
+from dsclean.formats.registry import FORMATS
 from dsclean.rules import RULES
-from dsclean.settings import FORMAT_NAMES
 from dsclean.storage import Tree, open_store
 
 GT, INFO = "train/a/gt/gt.txt", "train/a/seqinfo.ini"
@@ -219,14 +218,14 @@ def test_which_files_belong_to_a_sequence(root):
     ours = [GT, INFO, "train/a/img1/000002.jpg"]
     others = ["words/gt.txt", "logo.png", "train/a/notes.txt", "pom.xml"]
     tree = Tree(open_store(str(root)))
-    assert [mot.locate(tree, path) for path in ours] == [("train/a", False)] * 3
-    assert [mot.locate(tree, path) for path in others] == [None] * 4
-    assert (mot.locate(tree, "seqmaps/train.txt"), tree.walked) == (("", True), [])
+    assert [FORMATS["mot"].locate(tree, path) for path in ours] == [("train/a", False)] * 3
+    assert [FORMATS["mot"].locate(tree, path) for path in others] == [None] * 4
+    assert (FORMATS["mot"].locate(tree, "seqmaps/train.txt"), tree.walked) == (("", True), [])
 
 
 def test_no_other_sample_is_taken_for_one():
-    trees = {name: Tree(open_store(str(SAMPLES / name))) for name in FORMAT_NAMES}
-    assert [name for name, tree in trees.items() if mot.detect(tree)] == ["mot"]
+    trees = {name: Tree(open_store(str(SAMPLES / name))) for name in FORMATS}
+    assert [name for name, tree in trees.items() if FORMATS["mot"].detect(tree)] == ["mot"]
 
 
 VALUES = st.sampled_from(["1", "2", "3", "7", "0", "-1", "20", "nan", "1e1", "x", "", " 2 "])

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from support import clean, contents, json_lines, scan
 
 import dsclean
+from dsclean.formats.registry import FORMATS
 from dsclean.rules import RULES
-from dsclean.settings import FORMAT_NAMES
 
 SIZE = (64, 48)
 COORDINATES = st.one_of(
@@ -56,7 +56,7 @@ def make_scenes(faults):
     return scenes
 
 
-@pytest.mark.parametrize("name", FORMAT_NAMES)
+@pytest.mark.parametrize("name", list(FORMATS))
 @given(st.lists(FAULTS, min_size=1, max_size=4), RAISED)
 def test_cleaning_keeps_its_promises(name, faults, raised):
     with tempfile.TemporaryDirectory() as scratch:

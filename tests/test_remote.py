@@ -13,7 +13,7 @@ from servers import HOST, free_port
 from support import SAMPLES, clean, contents, scan
 
 import dsclean
-from dsclean.settings import FORMAT_NAMES
+from dsclean.formats.registry import FORMATS
 
 
 class Gate:
@@ -99,7 +99,7 @@ def test_more_than_a_thousand_keys_are_listed_once(server, upload, tmp_path):
     assert server.listings == 2  # pages
 
 
-@pytest.mark.parametrize("name", FORMAT_NAMES)
+@pytest.mark.parametrize("name", list(FORMATS))
 def test_every_format_cleans_as_it_does_locally(upload, tmp_path, name):
     remote, local = (
         clean(upload(SAMPLES / name), tmp_path / "remote"),

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from support import clean, found, scan
 
 import dsclean
-from dsclean.formats.siamban import pieces
+from dsclean.formats.shared import text_files
+from dsclean.formats.siamban import chunks
 
 BOX = [1, 2, 30, 40]
 GOOD = '"a": {"00": {"000000": [1, 2, 30, 40]}}'
@@ -174,7 +175,7 @@ def test_the_copy_is_the_index_without_its_bad_frames(tmp_path_factory, videos, 
         return json.dumps(index, **style)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pieces, "_BLOCK", block)
-        patch.setattr(pieces.pieces_of, "__defaults__", (block,))
+        patch.setattr(text_files, "_BLOCK", block)
+        patch.setattr(chunks.chunks_of, "__defaults__", (block,))
         _, copy = cleaned(tmp_path_factory.mktemp("siamban"), text(keep_bad=True))
     assert copy == text(keep_bad=False).encode()

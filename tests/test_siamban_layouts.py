@@ -9,8 +9,7 @@ from generate.scenes import save, scene
 from PIL import Image
 from support import SAMPLES, clean, contents, found, scan
 
-from dsclean.formats import siamban as siamban_format
-from dsclean.settings import FORMAT_NAMES
+from dsclean.formats.registry import FORMATS
 from dsclean.storage import Tree, open_store
 
 COCO = json.dumps(
@@ -123,14 +122,14 @@ def test_a_changed_file_leads_to_its_dataset(good):
     tree = Tree(open_store(str(good.parent)))
     ours = ["good/train.json", "good/val.json", "good/crop511/train/gone/000000.00.x.jpg"]
     strays = ["good/package.json", "good/logo.jpg", "pom.xml"]
-    assert [siamban_format.locate(tree, path) for path in ours] == [("good", False)] * 3
-    assert [siamban_format.locate(tree, path) for path in strays] == [None] * 3
+    assert [FORMATS["siamban"].locate(tree, path) for path in ours] == [("good", False)] * 3
+    assert [FORMATS["siamban"].locate(tree, path) for path in strays] == [None] * 3
     assert tree.walked == []
 
 
 def test_no_other_format_is_claimed():
-    trees = {name: Tree(open_store(str(SAMPLES / name))) for name in FORMAT_NAMES}
-    assert [name for name, tree in trees.items() if siamban_format.detect(tree)] == ["siamban"]
+    trees = {name: Tree(open_store(str(SAMPLES / name))) for name in FORMATS}
+    assert [name for name, tree in trees.items() if FORMATS["siamban"].detect(tree)] == ["siamban"]
 
 
 def test_real_coco_crops(corpus, tmp_path):

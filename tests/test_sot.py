@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import SAMPLES, clean, contents, found, scan
 
-from dsclean.formats import sot
+from dsclean.formats.registry import FORMATS
 from dsclean.rules import RULES
-from dsclean.settings import FORMAT_NAMES
 from dsclean.storage import Tree, open_store
 
 GT, ROW = "train/a/groundtruth.txt", "5,5,20,20\n"
@@ -258,14 +257,14 @@ def test_which_files_belong_to_a_sequence(got):
     ours = [GT, "train/a/cover.label", "train/a/00000009.jpg"]
     others = ["slam/groundtruth.txt", "annos/0001.txt", "logo.png", "train/a/notes.txt"]
     tree = Tree(open_store(str(got)))
-    assert [sot.locate(tree, path) for path in ours] == [("train/a", False)] * 3
-    assert [sot.locate(tree, path) for path in others] == [None] * 4
-    assert (sot.locate(tree, "train/list.txt"), tree.walked) == (("train", True), [])
+    assert [FORMATS["sot"].locate(tree, path) for path in ours] == [("train/a", False)] * 3
+    assert [FORMATS["sot"].locate(tree, path) for path in others] == [None] * 4
+    assert (FORMATS["sot"].locate(tree, "train/list.txt"), tree.walked) == (("train", True), [])
 
 
 def test_no_other_sample_is_taken_for_one():
-    trees = {name: Tree(open_store(str(SAMPLES / name))) for name in FORMAT_NAMES}
-    assert [name for name, tree in trees.items() if sot.detect(tree)] == ["sot"]
+    trees = {name: Tree(open_store(str(SAMPLES / name))) for name in FORMATS}
+    assert [name for name, tree in trees.items() if FORMATS["sot"].detect(tree)] == ["sot"]
 
 
 VALUES = st.sampled_from(["5", "20", "0", "-1", "nan", "inf", "1e1", "x", "", " 2 "])

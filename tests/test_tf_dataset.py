@@ -18,7 +18,7 @@ from test_tfrecord_shards import (
 )
 
 import dsclean
-from dsclean.tfdata import tf_dataset
+from dsclean.api.tf_dataset import tf_dataset
 
 
 def examples(path, **options):

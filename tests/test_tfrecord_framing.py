@@ -14,9 +14,9 @@ from support import clean, contents, found, scan
 from test_tfrecord_shards import COMPRESSIONS, api, offsets, payloads, serialized, write
 
 import dsclean
-from dsclean.formats import tfrecord
-from dsclean.formats.tfrecord import frames, planner, streams
-from dsclean.settings import Settings
+from dsclean.formats.registry import FORMATS
+from dsclean.formats.tfrecord import framing, plan, streams
+from dsclean.model.settings import Settings
 from dsclean.storage import Tree, open_store
 
 RECORDS = [serialized(api(seed)) for seed in range(6)]
@@ -31,7 +31,7 @@ def shard(tmp_path):
 
 def header(length):
     packed = struct.pack("<Q", length)
-    return packed + frames.framed(packed)[2]
+    return packed + framing.framed(packed)[2]
 
 
 def tree_of(folder):
@@ -110,7 +110,7 @@ def test_ignored_damage_is_copied_as_it_is(shard, tmp_path):
 
 
 def test_limits(shard, tmp_path, monkeypatch):
-    monkeypatch.setattr(frames, "RECORD_BYTES", 50_000)
+    monkeypatch.setattr(framing, "RECORD_BYTES", 50_000)
     write(shard, [RECORDS[0], bytes(60_000), RECORDS[1]])
     assert found(clean(shard, tmp_path / "out")) == [("limit-exceeded", "a.record#1")]
     assert payloads(tmp_path / "out/a.record") == RECORDS[:2]
@@ -125,17 +125,17 @@ EDITS = st.lists(st.tuples(st.integers(0, 900), st.integers(0, 90), st.binary(ma
 
 @given(st.lists(st.binary(max_size=120), max_size=12, unique=True), EDITS)
 def test_every_intact_frame_is_found_at_the_same_index_by_walk_and_read(records, edits):
-    whole = [b"".join(frames.framed(record)) for record in records]
+    whole = [b"".join(framing.framed(record)) for record in records]
     data = b"".join(whole)
     for at, lost, gained in edits[:3]:
         data = data[:at] + gained + data[at + lost :]
-    read = list(frames.read_frames(streams.Stream(io.BytesIO(data), len(data))))
-    assert [f.offset for f in read] == list(frames.frame_offsets(io.BytesIO(data), len(data)))
+    read = list(framing.read_frames(streams.Stream(io.BytesIO(data), len(data))))
+    assert [f.offset for f in read] == list(framing.frame_offsets(io.BytesIO(data), len(data)))
     assert [f.payload for f in read if f.payload is not None] == [
         record for record, frame in zip(records, whole, strict=True) if frame in data
     ]
     packed = zlib.compress(data)
-    expanded = frames.read_frames(streams.open_stream(io.BytesIO(packed), len(packed)))
+    expanded = framing.read_frames(streams.open_stream(io.BytesIO(packed), len(packed)))
     assert [f[:3] for f in expanded] == [f[:3] for f in read]
 
 
@@ -144,8 +144,8 @@ def test_a_plain_shard_is_split_without_changing_the_result(shard, monkeypatch):
     start = offsets(data)[2]
     shard.write_bytes(data[:start] + DAMAGE["the next record begins"](data[start:])[:-9])
     whole = scan(shard).to_dict()
-    monkeypatch.setattr(planner, "_LEAST_UNIT_BYTES", 1)
-    assert len(list(tfrecord.plan(tree_of(shard.parent), Settings(), None).units())) == 6
+    monkeypatch.setattr(plan, "_LEAST_UNIT_BYTES", 1)
+    assert len(list(FORMATS["tfrecord"].plan(tree_of(shard.parent), Settings(), None).units())) == 6
     assert scan(shard).to_dict() == whole
 
 
@@ -184,8 +184,8 @@ def test_other_files_are_not_claimed(tmp_path):
     save(tmp_path / "a.tfrecord.dvc", "outs:\n- path: a.tfrecord\n")
     save(tmp_path / "b.gz", gzip.compress(b"words" * 50))
     tree = tree_of(tmp_path)
-    assert tfrecord.detect(tree) is None
-    assert {tfrecord.locate(tree, path) for path in tree.files()} == {None}
+    assert FORMATS["tfrecord"].detect(tree) is None
+    assert {FORMATS["tfrecord"].locate(tree, path) for path in tree.files()} == {None}
 
 
 def test_detection_opens_no_image_and_few_other_files(tmp_path, monkeypatch):
@@ -194,7 +194,7 @@ def test_detection_opens_no_image_and_few_other_files(tmp_path, monkeypatch):
         save(tmp_path / f"{number}.depth", b"x")
     tree, opened = tree_of(tmp_path), []
     monkeypatch.setattr(tree.store, "head", lambda path, _: opened.append(path) or b"x")
-    assert tfrecord.detect(tree) is None
+    assert FORMATS["tfrecord"].detect(tree) is None
     assert [path.partition(".")[2] for path in opened] == ["depth"] * 200
 
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from support import clean, replace_in, rules_of, scan, set_boxes
 
 import dsclean
-from dsclean.formats.voc import reader
-from dsclean.settings import Settings
+from dsclean.formats.voc import read as reader
+from dsclean.model.settings import Settings
 from dsclean.storage.overlay import OverlayStore
 
 GOOD, INVERTED, EMPTY = ("ball", 20, 10, 90, 50), ("ball", 90, 10, 20, 50), ("kite", 5, 5, 5, 9)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from support import clean, contents, found, json_lines, replace_in, scan
 
 import dsclean
+from dsclean.formats.shared import text_files
 from dsclean.formats.wider import chunks
 
 INDEX = "wider_face_split/wider_face_train_bbx_gt.txt"
@@ -164,7 +165,7 @@ def test_the_copy_is_the_file_without_its_empty_rows(tmp_path_factory, entries, 
         return "".join([FIRST, *lines]).replace("\n", ending)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(chunks, "_BLOCK", block)
+        patch.setattr(text_files, "_BLOCK", block)
         patch.setattr(chunks.chunks_of, "__defaults__", (block,))
         _, copy = cleaned(tmp_path_factory.mktemp("wider"), text(keep_empty=True))
     assert copy == text(keep_empty=False).encode()

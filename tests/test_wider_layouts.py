@@ -8,8 +8,7 @@ from generate.scenes import save, scene
 from support import SAMPLES, clean, contents, found, scan
 
 import dsclean
-from dsclean.formats import wider as wider_format
-from dsclean.settings import FORMAT_NAMES
+from dsclean.formats.registry import FORMATS
 from dsclean.storage import Tree, open_store
 
 INDEX = "wider_face_split/wider_face_train_bbx_gt.txt"
@@ -90,14 +89,14 @@ def test_a_changed_file_leads_to_its_dataset(tmp_path):
     tree = Tree(open_store(str(tmp_path)))
     ours = [f"faces/{INDEX}", "faces/WIDER_train/images/a/deleted.jpg"]
     strays = ["notes.txt", "faces/logo.png", "faces/wider_face_split/readme.txt", "pom.xml"]
-    assert [wider_format.locate(tree, path) for path in ours] == [("faces", False)] * 2
-    assert [wider_format.locate(tree, path) for path in strays] == [None] * 4
+    assert [FORMATS["wider"].locate(tree, path) for path in ours] == [("faces", False)] * 2
+    assert [FORMATS["wider"].locate(tree, path) for path in strays] == [None] * 4
     assert tree.walked == []
 
 
 def test_no_other_format_is_claimed():
-    trees = {name: Tree(open_store(str(SAMPLES / name))) for name in FORMAT_NAMES}
-    assert [name for name, tree in trees.items() if wider_format.detect(tree)] == ["wider"]
+    trees = {name: Tree(open_store(str(SAMPLES / name))) for name in FORMATS}
+    assert [name for name, tree in trees.items() if FORMATS["wider"].detect(tree)] == ["wider"]
 
 
 def test_the_official_train_file(corpus, tmp_path):

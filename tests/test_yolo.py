@@ -7,9 +7,9 @@ from generate import yolo
 from generate.scenes import LABELS, save, scene
 from support import SAMPLES, clean, contents, found, rules_of, scan
 
-from dsclean.formats import yolo as yolo_format
-from dsclean.formats.base import Location
-from dsclean.settings import FORMAT_NAMES, Settings
+from dsclean.formats.registry import FORMATS
+from dsclean.formats.shared.find_root import Location
+from dsclean.model.settings import Settings
 from dsclean.storage import Tree, open_store
 
 
@@ -119,12 +119,12 @@ def test_several_datasets_keep_their_own_names_and_predictions_are_no_records(tm
     assert (report.records, found(report)) == (2, [("label-unknown", "b/images/train/0001.jpg")])
 
 
-@pytest.mark.parametrize("name", sorted(set(FORMAT_NAMES) - {"yolo"}))
+@pytest.mark.parametrize("name", sorted(set(FORMATS) - {"yolo"}))
 def test_other_formats_are_not_claimed(name):
     tree = tree_of(SAMPLES / name)
-    assert yolo_format.detect(tree) is None
+    assert FORMATS["yolo"].detect(tree) is None
     fresh = tree_of(SAMPLES / name)
-    assert [path for path in tree.files() if yolo_format.locate(fresh, path)] == []
+    assert [path for path in tree.files() if FORMATS["yolo"].locate(fresh, path)] == []
 
 
 @pytest.mark.parametrize(
@@ -149,14 +149,14 @@ def test_locate(tmp_path, path, expected):
     for other in ("set/notes.txt", "set/logo.png", "set/hyp.yaml", "requirements.txt"):
         save(tmp_path / other, "train: true\n")
     tree = tree_of(tmp_path)
-    assert (yolo_format.locate(tree, path), tree.walked) == (expected, [])
+    assert (FORMATS["yolo"].locate(tree, path), tree.walked) == (expected, [])
 
 
 def test_a_focus_plans_its_own_records_without_a_walk(tmp_path):
     yolo.write(tmp_path, [scene(n) for n in range(4)])
     (tmp_path / "images/train/0001.jpg").unlink()
     tree, focus = tree_of(tmp_path), frozenset({"labels/train/0000.txt", "images/train/0001.jpg"})
-    files = [unit.files for unit in yolo_format.plan(tree, Settings(), focus).units()]
+    files = [unit.files for unit in FORMATS["yolo"].plan(tree, Settings(), focus).units()]
     assert (files, tree.walked) == ([["labels/train/0001.txt", "labels/train/0000.txt"]], [])
 
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from dsclean.formats.tfrecord.example import replaced
-from dsclean.formats.tfrecord.frames import framed
+from dsclean.formats.tfrecord.framing import framed
 from generate.scenes import LABELS, Scene, resaved, save, scene, truncated, with_header_size
 
 SURVIVES = b"camera/weather"

@@ -9,7 +9,11 @@ from typing import TYPE_CHECKING
 from dsclean.version import __version__
 
 if TYPE_CHECKING:
-    from dsclean.api import clean, scan
+    from dsclean.api import clean
+    from dsclean.api.check import check
+    from dsclean.api.records import Record, records
+    from dsclean.api.scan import scan
+    from dsclean.api.tf_dataset import tf_dataset
     from dsclean.errors import (
         CleanRefusedError,
         DatasetError,
@@ -17,11 +21,8 @@ if TYPE_CHECKING:
         StorageError,
         UsageError,
     )
-    from dsclean.model import Finding
+    from dsclean.model.findings import Finding
     from dsclean.report import Report
-    from dsclean.sample import check
-    from dsclean.stream import Record, records
-    from dsclean.tfdata import tf_dataset
 
 __all__ = [
     "CleanRefusedError",
@@ -42,14 +43,14 @@ __all__ = [
 
 # Loaded on first use, so that the hook and the workers import only what they need.
 _HOMES = {
-    "Finding": "model",
+    "Finding": "model.findings",
     "Report": "report",
-    "clean": "api",
-    "scan": "api",
-    "check": "sample",
-    "Record": "stream",
-    "records": "stream",
-    "tf_dataset": "tfdata",
+    "clean": "api.clean",
+    "scan": "api.scan",
+    "check": "api.check",
+    "Record": "api.records",
+    "records": "api.records",
+    "tf_dataset": "api.tf_dataset",
 } | {name: "errors" for name in __all__ if name.endswith("Error")}
 
 if not TYPE_CHECKING:

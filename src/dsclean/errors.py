@@ -34,3 +34,7 @@ class DatasetError(DscleanError):
 
 class LimitError(DscleanError):
     """An input is past one of the limits. Readers turn this into `limit-exceeded`."""
+
+
+class WorkerDiedError(Exception):
+    """A worker process ended or hung. The message completes "the worker …"."""

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from dsclean.baseline import Baseline
 from dsclean.errors import DatasetError
-from dsclean.model import Finding, Outcome
-from dsclean.wording import count, printable
+from dsclean.model.findings import Finding
+from dsclean.text.wording import count, printable
 
 SCHEMA_VERSION = 1
 _ERRORS_IN_EXCEPTION = 10
@@ -76,6 +74,7 @@ class Report:
             "findings": [
                 {
                     "rule": finding.rule,
+                    "cause": finding.cause,
                     "severity": finding.severity,
                     "record": finding.record,
                     "path": finding.path,
@@ -91,9 +90,22 @@ class Report:
         }
 
     def _repr_html_(self) -> str:
-        from dsclean.output.notebook import summary_table
+        from dsclean.rules import RULES
+        from dsclean.text.notebook import html_summary
 
-        return summary_table(self)
+        unchanged = self.records - self.repaired - len(self.quarantined)
+        lines = [
+            f"{counts_line(self)}.",
+            f"Cleaning keeps {unchanged:,} unchanged, repairs {self.repaired:,} and quarantines "
+            f"{len(self.quarantined):,}.",
+        ]
+        counts = Counter((finding.rule, finding.severity) for finding in self.findings)
+        rows = [
+            (rule, severity, f"{number:,}", RULES[rule].summary.replace("`", ""))
+            for (rule, severity), number in counts.items()
+        ]
+        verdict = "Passed" if self.ok else "Failed"
+        return html_summary(verdict, lines, rows, [*self.skipped, *self.notices])
 
     def __repr__(self) -> str:
         return f"<Report {self.format}: {counts_line(self)}, {len(self.quarantined):,} quarantined>"
@@ -120,33 +132,3 @@ def refusal(report: Report, max_quarantine: float) -> str | None:
             f"(now {max_quarantine:g})"
         )
     return None
-
-
-def make_report(
-    format_name: str | None,
-    findings: list[Finding],
-    outcomes: Iterable[Outcome],
-    totals: tuple[int, int],
-    *,
-    root: str,
-    skipped: list[str],
-    notices: list[str],
-    strict: bool,
-    baseline: Baseline | None,
-) -> Report:
-    outcomes = list(outcomes)
-    quarantined = [outcome.id for outcome in outcomes if outcome.quarantined]
-    failing, excused = [], 0
-    left = Counter(baseline)
-    for finding in findings:
-        if finding.severity == "error" or (strict and finding.severity == "warning"):
-            key = finding.rule, finding.record or finding.path
-            left[key] -= 1
-            excused += left[key] >= 0
-            failing += [finding] if left[key] < 0 else []
-    if baseline is not None:
-        notices = [*notices, f"Against the baseline: {len(failing):,} new, {excused:,} known."]
-    repaired = len(outcomes) - len(quarantined)
-    return Report(
-        format_name, findings, quarantined, *totals, repaired, skipped, notices, root, failing
-    )

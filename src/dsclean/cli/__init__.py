@@ -12,7 +12,7 @@ from importlib import import_module
 
 from dsclean.cli.parser import build_parser
 from dsclean.errors import DscleanError
-from dsclean.wording import printable
+from dsclean.text.wording import printable
 
 _INTERRUPTED = 130
 

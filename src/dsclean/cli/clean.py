@@ -9,14 +9,14 @@ import sys
 import threading
 from collections.abc import Iterator
 
-from dsclean import paths
-from dsclean.api import clean
+from dsclean.api.clean import clean
 from dsclean.cli.parser import settings_of
 from dsclean.cli.show import repeat_command, show_report
-from dsclean.formats import load_format
+from dsclean.formats.registry import FORMATS
 from dsclean.output.text import summary_line
 from dsclean.report import Report
-from dsclean.wording import count, printable
+from dsclean.storage import paths
+from dsclean.text.wording import count, printable
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -38,7 +38,7 @@ def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
     out, withheld = arguments.out, len(report.quarantined)
     if arguments.html:
         yield printable(f"Picture report: {arguments.html}")
-    yield summary_line(report, load_format(report.format or "").TITLE)
+    yield summary_line(report, FORMATS[report.format or ""].title)
     yield printable(
         f"Wrote {out}: {count(report.records - withheld, 'record')} kept ({report.repaired:,} "
         f"repaired), {withheld:,} quarantined. Details are in its {paths.QUARANTINE_FILE} and "

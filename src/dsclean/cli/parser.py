@@ -6,7 +6,7 @@ import argparse
 from typing import Any, NoReturn
 
 from dsclean.errors import UsageError
-from dsclean.settings import FORMAT_NAMES
+from dsclean.formats.registry import FORMATS
 from dsclean.version import __version__
 
 # Options that are no settings, so are not passed on as such.
@@ -49,7 +49,9 @@ def build_parser() -> argparse.ArgumentParser:
     clean = add("clean", "Write a cleaned copy and a quarantine list. The source is never changed.")
     why = add("why", "Explain a training crash from its log, and name the records behind it.")
     hook = add("hook", "Check the records that changed files touch. For pre-commit.")
-    add("rules", "List the rules, or explain one.").add_argument("name", nargs="?", metavar="NAME")
+    add("rules", "List the rules, or explain one and its causes.").add_argument(
+        "name", nargs="?", metavar="NAME"
+    )
     add("trainers", "List the trainer profiles, or show one.").add_argument(
         "name", nargs="?", metavar="NAME"
     )
@@ -97,7 +99,7 @@ def _rule_names(text: str) -> list[str]:
 
 def _add_settings(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the dataset").add_argument
-    add("--format", choices=FORMAT_NAMES, help="skip detection")
+    add("--format", choices=FORMATS, help="skip detection")
     add("--image-root", metavar="DIR", help="where the images are")
     add("--labels", metavar="FILE", help="the label list or label map")
     add("--split", metavar="NAME", help="check this split alone")
@@ -116,9 +118,15 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
         action="extend",
         type=_rule_names,
         metavar="RULE",
-        help="raise a rule to error, so that clean applies its remedy",
+        help="raise a rule or a cause to error, so that clean applies its remedy",
     )
-    add("--ignore", action="extend", type=_rule_names, metavar="RULE", help="turn a rule off")
+    add(
+        "--ignore",
+        action="extend",
+        type=_rule_names,
+        metavar="RULE",
+        help="turn a rule or a cause off",
+    )
     add(
         "--set",
         action="append",

@@ -6,13 +6,13 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from dsclean.api import scan
+from dsclean.api.scan import scan
 from dsclean.cli.parser import settings_of
 from dsclean.cli.show import repeat_command, show_report, suggested_out
-from dsclean.formats import load_format
+from dsclean.formats.registry import FORMATS
 from dsclean.output.text import cleaning_words, summary_line
 from dsclean.report import Report, refusal
-from dsclean.wording import printable
+from dsclean.text.wording import printable
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
     if arguments.html:
         yield printable(f"Picture report: {arguments.html}")
-    yield summary_line(report, load_format(report.format or "").TITLE)
+    yield summary_line(report, FORMATS[report.format or ""].title)
     if any(finding.remedy is None for finding in report.errors):
         stuck = dict.fromkeys(f.rule for f in report.errors if f.remedy is None)
         yield (

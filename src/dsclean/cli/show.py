@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dsclean.cli.parser import settings_of
 from dsclean.errors import StorageError
 from dsclean.report import Report
-from dsclean.wording import command
+from dsclean.text.shell import command
 
 
 def emit(lines: Iterable[str]) -> None:

@@ -7,8 +7,9 @@ import json
 from collections.abc import Iterator
 
 from dsclean.cli.show import emit
+from dsclean.text.shell import command
+from dsclean.text.wording import printable
 from dsclean.trainers import Fact, Profile, built_in_profiles, load_profile
-from dsclean.wording import command, printable
 
 
 def run(arguments: argparse.Namespace) -> int:

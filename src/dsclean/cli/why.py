@@ -8,12 +8,13 @@ from collections.abc import Iterator
 
 from dsclean.cli.parser import settings_of
 from dsclean.cli.show import emit, emit_json, repeat_command, suggested_out
-from dsclean.config import load_settings
+from dsclean.config.load import load_settings
 from dsclean.output.text import SHOWN_PER_RULE
 from dsclean.report import SCHEMA_VERSION
+from dsclean.text.shell import command
+from dsclean.text.wording import count, printable
 from dsclean.why.crash import Crash, find_crash
 from dsclean.why.explain import Explanation, explain
-from dsclean.wording import command, count, printable
 
 _VERDICTS = {
     "data": "The cause is in the data.",

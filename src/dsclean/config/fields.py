@@ -9,58 +9,27 @@ from collections.abc import Iterator, KeysView, Mapping
 from typing import Any
 
 from dsclean.errors import UsageError
-from dsclean.rules import RULES, Rule
-from dsclean.settings import FORMAT_NAMES
+from dsclean.formats.registry import FORMATS
+from dsclean.model.causes import CAUSES
+from dsclean.rules import RULES
+from dsclean.rules.settings_schema import rule_tables
 from dsclean.storage import is_url
-from dsclean.wording import did_you_mean, short
+from dsclean.text.schema import Schema, table, validate
+from dsclean.text.wording import quoted
 
-Schema = dict[str, Any]
-
-SEVERITIES = ["error", "warning", "note", "off"]
 _TEXT: Schema = {"type": "string"}
 _TEXTS: Schema = {"type": "array", "items": _TEXT}
 _FLAG: Schema = {"type": "boolean"}
-_RULE_NAMES: Schema = {"type": "array", "items": {"enum": sorted(RULES), "title": "rule"}}
+_RULE_NAMES: Schema = {
+    "type": "array",
+    "items": {"enum": sorted({*RULES, *CAUSES}), "title": "rule"},
+}
 _NAME_MAP: Schema = {"type": "object", "additionalProperties": _TEXT}
 _MEMORY: Schema = {"type": ["string", "integer"]}
-_PYTHON_TYPES: dict[str, Any] = {
-    "string": str,
-    "boolean": bool,
-    "integer": int,
-    "number": (int, float),
-    "array": (list, tuple, set, frozenset),
-    "object": Mapping,
-}
-_TYPE_WORDS = {
-    "string": "text",
-    "boolean": "true or false",
-    "integer": "a whole number",
-    "number": "a number",
-    "array": "a list",
-    "object": "a table",
-}
-
-
-def table(properties: Mapping[str, Schema]) -> Schema:
-    return {"type": "object", "properties": dict(properties), "additionalProperties": False}
-
-
-def _option_schema(default: object) -> Schema:
-    if isinstance(default, tuple):
-        return {"type": "array", "items": _option_schema(default[0]) if default else _TEXT}
-    if isinstance(default, bool | str):
-        return _FLAG if isinstance(default, bool) else _TEXT
-    return {"type": "number", "minimum": 0}
-
-
-def rule_properties(rule: Rule) -> dict[str, Schema]:
-    options = {key.replace("_", "-"): _option_schema(v) for key, v in rule.options.items()}
-    remedy = {"remedy": {"enum": list(rule.remedies)}} if rule.remedies else {}
-    return {"severity": {"enum": SEVERITIES}, **remedy, **options}
 
 
 FIELDS: dict[str, Schema] = {
-    "format": {"enum": list(FORMAT_NAMES), "description": "Skips detection."},
+    "format": {"enum": list(FORMATS), "description": "Skips detection."},
     "image-root": {**_TEXT, "description": "The folder that image names are relative to."},
     "labels": {**_TEXT, "description": "A label list or label map."},
     "split": {**_TEXT, "description": "Checks this split alone."},
@@ -69,8 +38,8 @@ FIELDS: dict[str, Schema] = {
     "trainer": {**_TEXT, "description": "A trainer profile's name, or a path to a .toml file."},
     "host-memory": {**_MEMORY, "description": 'The trainer\'s RAM, such as "32G" (GiB).'},
     "gpu-memory": {**_MEMORY, "description": 'The trainer\'s GPU memory, such as "8G".'},
-    "error": {**_RULE_NAMES, "description": "Rules raised to error."},
-    "ignore": {**_RULE_NAMES, "description": "Rules turned off."},
+    "error": {**_RULE_NAMES, "description": "Rules or causes raised to error."},
+    "ignore": {**_RULE_NAMES, "description": "Rules or causes turned off."},
     "strict": {**_FLAG, "description": "Warnings fail the scan too."},
     "baseline": {**_TEXT, "description": "An earlier JSON report, whose findings do not fail."},
     "max-quarantine": {
@@ -84,8 +53,8 @@ FIELDS: dict[str, Schema] = {
     "cache": {**_FLAG, "description": "Remembers which images decoded well."},
     "scheduler": {**_TEXT, "description": "The address of a Dask scheduler."},
     "rules": {
-        **table({name: table(rule_properties(rule)) for name, rule in sorted(RULES.items())}),
-        "description": "Each rule's severity, remedy and thresholds.",
+        **rule_tables(),
+        "description": "The severity, remedy and thresholds of each rule or cause.",
     },
     "exempt": {
         "type": "array",
@@ -99,7 +68,7 @@ FIELDS: dict[str, Schema] = {
 
 
 def check_settings(values: Mapping[str, Any], where: str, base: str) -> dict[str, Any]:
-    """Checked and normalised. `where` opens each complaint; paths are relative to `base`."""
+    """Check and normalise settings. `where` starts each error; paths start from `base`."""
     settings = {
         key: os.fspath(value) if isinstance(value, os.PathLike) else value
         for key, value in values.items()
@@ -114,6 +83,7 @@ def check_settings(values: Mapping[str, Any], where: str, base: str) -> dict[str
         raise UsageError(f"{where}{min(both)} is in both error and ignore; keep one")
     if any(not entry.keys() & {"paths", "records"} for entry in settings.get("exempt", ())):
         raise UsageError(f"{where}each exempt entry needs paths or records; or use ignore")
+    _refuse_chained_renames(settings.get("rename", {}), where)
     for key in settings.keys() & {"host-memory", "gpu-memory"}:
         settings[key] = _memory(settings[key], where + key)
     own_profile = {"trainer"} if settings.get("trainer", "").endswith(".toml") else set()
@@ -129,41 +99,21 @@ def check_settings(values: Mapping[str, Any], where: str, base: str) -> dict[str
     return settings
 
 
-def validate(value: Any, schema: Schema, where: str, key: str = "") -> None:
-    """The few JSON Schema keywords used above, with messages that say what to write."""
-    if "enum" in schema:
-        if value in schema["enum"]:
-            return
-        hint = did_you_mean(str(value), schema["enum"])
-        if schema.get("title") == "rule":
-            raise UsageError(f"{where}there is no rule {short(value)}{hint}; see: dsclean rules")
-        raise UsageError(f"{where}{key} must be one of {', '.join(schema['enum'])}, not {value!r}")
-    types = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
-    fits = any(isinstance(value, _PYTHON_TYPES[name]) for name in types)
-    if not fits or (isinstance(value, bool) and "boolean" not in types):
-        wanted = " or ".join(_TYPE_WORDS[name] for name in types)
-        raise UsageError(f"{where}{key} must be {wanted}, not {short(repr(value))}")
-    if "minimum" in schema and not schema["minimum"] <= value <= schema.get("maximum", 1e300):
-        upper = f" and at most {schema['maximum']}" if "maximum" in schema else ""
-        raise UsageError(f"{where}{key} must be at least {schema['minimum']}{upper}, not {value}")
-    if "items" in schema:
-        for item in value:
-            validate(item, schema["items"], where, key)
-    if schema["type"] == "object":
-        known = schema.get("properties", {})
-        for name, item in value.items():
-            inner = f"{key}.{name}" if key else name
-            item_schema = known.get(name, schema["additionalProperties"])
-            if not item_schema:
-                hint = did_you_mean(str(name), known)
-                listed = "see: dsclean rules" if key == "rules" else f"known: {', '.join(known)}"
-                raise UsageError(f"{where}unknown setting {inner}{hint}; {listed}")
-            validate(item, item_schema, where, inner)
-
-
 def _memory(value: str | int, name: str) -> int:
     match = re.fullmatch(r"\s*(\d{1,18}(?:\.\d+)?)\s*(?:([KMGT])(?:I?B)?)?\s*", str(value).upper())
     size = int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " ")) if match else 0
     if size < 1 << 20:  # also catches a bare 32 that was meant as 32G
         raise UsageError(f"{name} must be a size with a unit, such as 32G or 512M, not {value}")
     return size
+
+
+def _refuse_chained_renames(rename: Mapping[str, str], where: str) -> None:
+    """A new name that is also an old one would be renamed again each time the copy is cleaned."""
+    for old, new in rename.items():
+        again = rename.get(new, rename.get(new.strip(), new))
+        if again != new:
+            raise UsageError(
+                f"{where}rename turns {quoted(old)} into {quoted(new)}, and {quoted(new)} into "
+                f"{quoted(again)}; give each label its final name. To swap or shift names, "
+                "clean twice, with temporary names in between"
+            )

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from dsclean import limits, text
 from dsclean.config.fields import check_settings
-from dsclean.errors import LimitError, UsageError
-from dsclean.storage import LocalStore, is_url
+from dsclean.errors import UsageError
+from dsclean.storage import is_url
+from dsclean.storage.user_files import read_toml, read_user_file
 
 
 def find_config(location: str) -> str | None:
@@ -33,30 +33,6 @@ def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
     if (ours := _our_table(table)) is not None or os.path.basename(path) == "pyproject.toml":
         table = ours or {}
     return check_settings(table, f"{path}: ", os.path.dirname(os.path.abspath(path)))
-
-
-def read_toml(path: str) -> dict[str, Any]:
-    import tomllib
-
-    try:
-        return tomllib.loads(read_user_file(path).replace("\r\n", "\n").replace("\r", "\n"))
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML: {error}") from None
-    except RecursionError:
-        raise UsageError(f"{path} is nested too deeply to be a settings file") from None
-
-
-def read_user_file(path: str, limit: int = limits.CONFIG_BYTES) -> str:
-    """A text file that the user named, in whatever encoding their editor or shell chose."""
-    try:
-        decoded = text.decode(LocalStore(os.getcwd()).read(path, limit))
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}; check the path") from None
-    except LimitError as error:
-        raise UsageError(f"cannot read {path}: {error}") from None
-    if not decoded.certain:
-        raise UsageError(f"{path} is in an encoding that cannot be told; save it as UTF-8")
-    return decoded.text
 
 
 def _has_our_table(pyproject: str) -> bool:

@@ -8,18 +8,16 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from dsclean import paths
-from dsclean.engine.executors import open_runner
-from dsclean.engine.scan import scan_source
-from dsclean.engine.source import Source
 from dsclean.errors import UsageError
-from dsclean.formats import candidates
+from dsclean.formats.registry import FORMATS
+from dsclean.hook.changed_records import narrow
 from dsclean.hook.datasets import find_datasets
 from dsclean.hook.git import Repository, open_repository
-from dsclean.hook.narrowing import narrow
-from dsclean.model import SEVERITY_ORDER, Finding
+from dsclean.model.findings import SEVERITY_ORDER, Finding
 from dsclean.report import Report
-from dsclean.storage import LocalStore
+from dsclean.scanning.open import Source
+from dsclean.scanning.run import open_scan_runner, scan_source
+from dsclean.storage import LocalStore, paths
 
 _RECORDS_WITHOUT_WORKERS = 100  # fewer are checked before a worker could start
 
@@ -44,7 +42,8 @@ def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
 
 
 def _import_ahead(files: Sequence[str]) -> None:
-    candidates(None)
+    for known in FORMATS.values():
+        known.import_locator()
     if any(paths.is_image(file) or paths.suffix(file) == ".xml" for file in files):
         import_module("simplejpeg")
 
@@ -53,10 +52,10 @@ def _check(source: Source, repository: Repository | None) -> Report:
     plan, selection = narrow(source, repository)
     few = plan.records is not None and plan.records <= _RECORDS_WITHOUT_WORKERS
     settings = source.settings
-    with open_runner(replace(settings, jobs=0, scheduler=None) if few else settings) as runner:
+    with open_scan_runner(replace(settings, jobs=0, scheduler=None) if few else settings) as runner:
         use_cache = not few and not settings.scheduler
         scan = scan_source(source, plan, runner, selection, use_cache=use_cache, whole=False)
-    scan.ledger.close()
+    scan.close()
     return scan.report
 
 

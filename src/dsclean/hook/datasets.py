@@ -8,11 +8,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from dsclean import paths
-from dsclean.config import load_settings
-from dsclean.engine.source import Source, is_absorbed, make_source
-from dsclean.formats import candidates
-from dsclean.storage import LocalStore, Tree
+from dsclean.config.load import load_settings
+from dsclean.formats.registry import candidates
+from dsclean.scanning.open import Source, is_absorbed, make_source
+from dsclean.storage import LocalStore, Tree, paths
 
 # Once this many files of one kind in a folder had the same home, the rest share it. Asking
 # every format about every file would make --all-files slow.

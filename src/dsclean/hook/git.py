@@ -9,7 +9,7 @@ from subprocess import DEVNULL, PIPE, Popen
 from typing import NamedTuple
 
 from dsclean.errors import StorageError
-from dsclean.formats.base import batches
+from dsclean.formats.interface import batches
 
 _PATHS_PER_COMMAND = 100  # Windows allows short command lines
 

@@ -5,41 +5,18 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 
-from dsclean.model import ImageFacts
+from dsclean.images.kinds import DamagedImageError, kind_of
+from dsclean.model.causes import Cause
+from dsclean.model.images import ImageFacts
 
-PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 START_OF_SCAN = 0xDA
 _FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_SIGNATURES = (
-    (b"\xff\xd8\xff", "jpeg"),
-    (PNG_SIGNATURE, "png"),
-    ((b"GIF87a", b"GIF89a"), "gif"),
-    (b"BM", "bmp"),
-    ((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff"),
-    ((b"P2", b"P3", b"P4", b"P5", b"P6"), "ppm"),
-    ((b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51"), "jpeg2000"),
-)
-
-
-class DamagedImageError(Exception):
-    """The message completes "the image …"."""
-
-
-def kind_of(data: bytes) -> str | None:
-    for signature, kind in _SIGNATURES:
-        if data.startswith(signature):
-            return kind
-    if data.startswith(b"RIFF") and data[8:12] == b"WEBP":
-        return "webp"
-    if data[4:8] == b"ftyp" and data[8:12] in (b"avif", b"avis"):
-        return "avif"
-    return None
 
 
 def read_header(data: bytes) -> ImageFacts:
     kind = kind_of(data)
     if kind is None:
-        raise DamagedImageError(_what_else(data))
+        raise DamagedImageError(_what_else(data), Cause.NOT_AN_IMAGE)
     if kind == "jpeg":
         facts = _jpeg_header(data)
     elif kind == "png":
@@ -49,7 +26,9 @@ def read_header(data: bytes) -> ImageFacts:
 
         return pillow_header(data, kind)
     if not facts.width or not facts.height:
-        raise DamagedImageError(f"has a header that says {facts.width}×{facts.height}")
+        raise DamagedImageError(
+            f"has a header that says {facts.width}×{facts.height}", Cause.NOT_AN_IMAGE
+        )
     return facts
 
 
@@ -78,15 +57,17 @@ def _jpeg_header(data: bytes) -> ImageFacts:
         elif marker in _FRAME_MARKERS and frame is None and end - start >= 10:
             frame = struct.unpack_from(">BHHB", data, start + 4)
     if frame is None:
-        raise DamagedImageError("is truncated or damaged before its JPEG frame header")
+        raise DamagedImageError(
+            "is truncated or damaged before its JPEG frame header", Cause.IMAGE_TRUNCATED
+        )
     bits, height, width, components = frame
     channels = "16-bit" if bits > 8 else {1: "grey", 4: "CMYK"}.get(components, "")
-    return ImageFacts("", "", "jpeg", width, height, channels, orientation or 1)
+    return ImageFacts(None, "", "jpeg", width, height, channels, orientation or 1)
 
 
 def _png_header(data: bytes) -> ImageFacts:
     if len(data) < 33 or data[12:16] != b"IHDR":
-        raise DamagedImageError("is truncated or damaged in its PNG header")
+        raise DamagedImageError("is truncated or damaged in its PNG header", Cause.IMAGE_TRUNCATED)
     width, height, bits, colour = struct.unpack_from(">IIBB", data, 16)
     channels = "16-bit" if bits == 16 else {0: "grey", 4: "alpha", 6: "alpha"}.get(colour, "")
     orientation, position = 1, 33
@@ -97,7 +78,7 @@ def _png_header(data: bytes) -> ImageFacts:
         if chunk in (b"eXIf", b"IDAT") or not chunk.isalpha():
             break
         position += 12 + length
-    return ImageFacts("", "", "png", width, height, channels, orientation)
+    return ImageFacts(None, "", "png", width, height, channels, orientation)
 
 
 def exif_orientation(tiff: bytes) -> int:

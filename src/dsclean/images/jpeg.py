@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
-from dsclean.images.header import START_OF_SCAN, DamagedImageError, jpeg_segments
+from dsclean.images.header import START_OF_SCAN, jpeg_segments
+from dsclean.images.kinds import DamagedImageError
+from dsclean.model.causes import Cause
 
 _END = b"\xff\xd9"
 _DAMAGE = re.compile(r"Corrupt JPEG|Premature end|Inconsistent progression", re.IGNORECASE)
@@ -23,7 +25,7 @@ def verify_jpeg(data: bytes) -> None:
     if complaint is None:
         return
     if "Premature end of JPEG file" in complaint or _END not in data:
-        raise DamagedImageError("is truncated: the JPEG data ends early")
+        raise DamagedImageError("is truncated: the JPEG data ends early", Cause.IMAGE_TRUNCATED)
     if _DAMAGE.search(complaint):
         reason = complaint.removeprefix("Corrupt JPEG data: ")
         raise DamagedImageError(f"is damaged mid-stream ({reason})")
@@ -53,7 +55,9 @@ def _without_quirks(data: bytes) -> bytes:
             return b"".join([*kept, data[start : end - 3], fields, data[end:]])
         if not 0xE0 <= marker <= 0xEF:
             kept.append(data[start:end])
-    raise DamagedImageError("is truncated or damaged before its JPEG data starts")
+    raise DamagedImageError(
+        "is truncated or damaged before its JPEG data starts", Cause.IMAGE_TRUNCATED
+    )
 
 
 def _without_padding(data: bytes) -> bytes:

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from PIL import Image, ImageOps
 
 from dsclean.errors import StorageError
-from dsclean.images.header import DamagedImageError, kind_of
-from dsclean.model import ImageFacts
+from dsclean.images.kinds import DamagedImageError, kind_of
+from dsclean.model.images import ImageFacts
 
 _CHANNELS = {"1": "grey", "L": "grey", "LA": "alpha", "RGBA": "alpha", "CMYK": "CMYK"}
 _FLAT_SPREAD = 3  # grey levels that JPEG noise leaves in a flat area
@@ -45,10 +45,10 @@ def pillow_header(data: bytes, kind: str) -> ImageFacts:
             # Every loader turns a TIFF upright, so its orientation misleads nobody.
             turn = image.getexif().get(0x0112, 1) if kind == "webp" else 1
             orientation = turn if turn in range(1, 9) else 1
-            return ImageFacts("", "", kind, image.width, image.height, channels, orientation)
+            return ImageFacts(None, "", kind, image.width, image.height, channels, orientation)
     except DamagedImageError:
         if kind == "tiff" and (size := _tiff_size(data)):
-            return ImageFacts(detail="undecodable", kind=kind, width=size[0], height=size[1])
+            return ImageFacts(decodable=False, kind=kind, width=size[0], height=size[1])
         raise
 
 

@@ -6,7 +6,8 @@ import struct
 import zlib
 from collections.abc import Iterator
 
-from dsclean.images.header import PNG_SIGNATURE, DamagedImageError
+from dsclean.images.kinds import PNG_SIGNATURE, DamagedImageError
+from dsclean.model.causes import Cause
 
 _SAMPLES = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # by colour type
 # (first column, first row, column step, row step) of each interlace pass
@@ -60,7 +61,7 @@ def _pixel_chunks(data: bytes) -> Iterator[memoryview]:
         if kind == b"IDAT":
             yield view[position + 8 : end]
         position = end + 4
-    raise DamagedImageError("is truncated: the PNG data ends early")
+    raise DamagedImageError("is truncated: the PNG data ends early", Cause.IMAGE_TRUNCATED)
 
 
 def _pixel_bytes(data: bytes) -> int:

@@ -1,44 +1,26 @@
-"""From a record to the facts about its image."""
+"""Reads a record's image, and finds out its size, type and condition."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import xxhash
 
-from dsclean import limits, paths
+from dsclean import limits
 from dsclean.errors import LimitError
-from dsclean.images.header import DamagedImageError, read_header
-from dsclean.images.jpeg import verify_jpeg
-from dsclean.images.png import verify_png
-from dsclean.model import ImageFacts, Record
-from dsclean.storage import Tree
-from dsclean.text import LFS_POINTER
+from dsclean.images.cache import DecodeCache
+from dsclean.images.header import read_header
+from dsclean.images.integrity import check_integrity
+from dsclean.images.kinds import DamagedImageError
+from dsclean.model.causes import Cause
+from dsclean.model.images import DecodeResult, ImageFacts
+from dsclean.model.records import Record
+from dsclean.storage import Tree, paths
+from dsclean.storage.dvc import is_waiting_in_dvc
+from dsclean.text.encodings import LFS_POINTER
 
 _HEAD = 32 << 10  # nearly every header fits
-
-# (bytes, kind, whether to test for a blank centre) -> (trouble, detail, blank)
-Decode = Callable[[bytes, str, bool], tuple[str, str, bool]]
-
-
-def decode(data: bytes, kind: str, test_blank: bool) -> tuple[str, str, bool]:
-    """The one step that runs native decoders over a whole image, and so may crash or hang."""
-    try:
-        if kind == "jpeg":
-            verify_jpeg(data)
-        elif kind == "png":
-            verify_png(data)
-        if kind in ("jpeg", "png") and not test_blank:
-            return "", "", False
-        from dsclean.images import pillow
-
-        if kind not in ("jpeg", "png"):
-            pillow.verify_with_pillow(data, kind)
-        return "", "", test_blank and pillow.has_blank_centre(data, kind)
-    except DamagedImageError as error:
-        return "corrupt", str(error), False
 
 
 @dataclass(slots=True)
@@ -47,8 +29,8 @@ class Prober:
     depth: str  # "full" or "header"
     max_pixels: float  # nothing larger is decoded
     image_root: str | None = None
-    decode: Decode = decode
-    is_known_good: Callable[[bytes], bool] | None = None
+    decode: Callable[[bytes, str, bool], DecodeResult] = check_integrity
+    cache: DecodeCache | None = None
 
     def probe(self, record: Record, *, digest_only: bool = False) -> ImageFacts | None:
         """None if the record has no image to look at."""
@@ -57,7 +39,7 @@ class Prober:
         if record.image is None:
             return None
         if not self.may_read(record.image):
-            return ImageFacts("outside")
+            return ImageFacts(Cause.PATH_OUTSIDE, "lies outside the dataset")
         try:
             if self.depth == "header":
                 head = self.tree.store.head(record.image, _HEAD)
@@ -68,9 +50,9 @@ class Prober:
         except FileNotFoundError:
             return self._absent(record.image)
         except OSError as error:
-            return ImageFacts("unreadable", error.strerror or str(error))
+            return ImageFacts(Cause.NO_PERMISSION, f"cannot be read: {error.strerror or error}")
         except LimitError as error:
-            return ImageFacts("limit", str(error))
+            return ImageFacts(Cause.LIMIT_EXCEEDED, f"is not read: {error}")
         return self._examine(record, data, digest_only)
 
     def may_read(self, image: str) -> bool:
@@ -80,58 +62,51 @@ class Prober:
 
     def _examine(self, record: Record, data: bytes, digest_only: bool) -> ImageFacts:
         if data.startswith(LFS_POINTER):
-            return ImageFacts("not-fetched", "is a Git LFS pointer: run git lfs pull")
+            return ImageFacts(Cause.IMAGE_NOT_FETCHED, "is a Git LFS pointer: run git lfs pull")
         digest = xxhash.xxh3_128_digest(data) if self.depth == "full" and data else None
         if digest_only or record.image_type == "raw":
             return ImageFacts(digest=digest, decoded=True)
         try:
             header = read_header(data)
         except DamagedImageError as error:
-            return ImageFacts("corrupt", str(error))
-        if digest is None or header.detail or header.width * header.height > self.max_pixels:
+            return ImageFacts(error.cause, str(error))
+        if digest is None or not header.decodable or header.width * header.height > self.max_pixels:
             return header._replace(digest=digest)
-        trouble, detail, blank = "", "", False
-        if not (self.is_known_good and self.is_known_good(cache_key(digest, record.crop))):
-            trouble, detail, blank = self.decode(data, header.kind, record.crop)
-        return ImageFacts(trouble, detail, *header[2:7], digest, True, blank)
+        result = self.cache.get(digest) if self.cache else None
+        if result is None or (record.crop and result.blank is None):
+            result = self.decode(data, header.kind, record.crop)
+            if self.cache:
+                self.cache.add(digest, result)
+        return ImageFacts(
+            trouble=result.trouble,
+            detail=result.detail,
+            kind=header.kind,
+            width=header.width,
+            height=header.height,
+            channels=header.channels,
+            orientation=header.orientation,
+            digest=digest,
+            decoded=True,
+            blank=record.crop and bool(result.blank),
+        )
 
     def _absent(self, image: str) -> ImageFacts:
         # Finding out more would have each worker list the bucket; and no real path is so long.
         if self.tree.store.remote or len(image) > 4096:
-            return ImageFacts("missing")
+            return _missing()
         if other := self.tree.find(image):
-            return ImageFacts("missing", paths.how_names_differ(image, other))
-        if self._is_tracked_by_dvc(image):
-            return ImageFacts("not-fetched", "is tracked by DVC but absent: run dvc pull")
+            return _missing(paths.how_names_differ(image, other))
+        if is_waiting_in_dvc(self.tree, image):
+            return ImageFacts(Cause.IMAGE_NOT_FETCHED, "is tracked by DVC but absent: run dvc pull")
         folder, _, name = image.rpartition("/")
         if what := self.tree.listing(folder).others.get(name):
             if self.tree.store.real(image).count("/annex/objects/"):
-                return ImageFacts("not-fetched", "is in git-annex but absent: run git annex get")
-            return ImageFacts("missing", f"it is {what}")
-        return ImageFacts("missing")
-
-    def _is_tracked_by_dvc(self, image: str) -> bool:
-        """By a .dvc file for the image, or for a folder that has not been fetched in full."""
-        if any(map(self._lacks_dvc_files, paths.ancestors(image)[:-1])):
-            return True
-        if self.tree.is_file(f"{image}.dvc"):
-            return True
-        if ".dvc" not in self.tree.suffixes(paths.parent(image)):
-            return False
-        base = image.removesuffix(paths.suffix(image))  # the extension may have been a guess
-        return any(self.tree.is_file(f"{base}{suffix}.dvc") for suffix in paths.IMAGE_TYPES)
-
-    def _lacks_dvc_files(self, folder: str) -> bool:
-        if not self.tree.is_file(f"{folder}.dvc"):
-            return False
-        stated = re.search(rb"nfiles: *(\d{1,18})", self.tree.store.head(f"{folder}.dvc", _HEAD))
-        return stated is None or self._files_under(folder) < int(stated[1])
-
-    def _files_under(self, folder: str) -> int:
-        inner = (f for f in self.tree.subfolders(folder) if not self.tree.is_link(f))
-        return len(self.tree.names(folder)) + sum(map(self._files_under, inner))
+                return ImageFacts(
+                    Cause.IMAGE_NOT_FETCHED, "is in git-annex but absent: run git annex get"
+                )
+            return _missing(f"it is {what}")
+        return _missing()
 
 
-def cache_key(digest: bytes, crop: bool) -> bytes:
-    """A crop has passed one test more than other images."""
-    return digest + b"c" if crop else digest
+def _missing(hint: str = "") -> ImageFacts:
+    return ImageFacts(Cause.IMAGE_ABSENT, "does not exist" + (f" ({hint})" if hint else ""))

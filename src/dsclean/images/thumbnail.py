@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from PIL import Image, ImageFile
 
-from dsclean.images.header import DamagedImageError, read_header
+from dsclean.images.header import read_header
+from dsclean.images.kinds import DamagedImageError
 from dsclean.images.pillow import opened
-from dsclean.model import ImageFacts
+from dsclean.model.images import ImageFacts
 
 LONGEST_SIDE = 480
 _QUALITY = 70

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dsclean import paths
 from dsclean.report import Report, counts_line
-from dsclean.wording import printable
+from dsclean.storage import paths
+from dsclean.text.wording import printable
 
 
 def annotation_lines(report: Report, root: str) -> Iterator[str]:

@@ -18,10 +18,16 @@ def explain(rule: Rule) -> Iterator[str]:
     yield ""
     others = f" (or {', '.join(rule.remedies[1:])})" if rule.remedies[1:] else ""
     remedy = rule.remedies[0] + others if rule.remedies else "none, so `clean` refuses"
-    yield f"Default: {rule.severity}. Remedy at error level: {remedy}."
+    for_formats = "".join(f", {s} for {name}" for name, s in rule.by_format.items())
+    yield f"Default: {rule.severity}{for_formats}. Remedy at error level: {remedy}."
     if rule.options:
         options = (
             f"`{key.replace('_', '-')} = {json.dumps(value)}`"
             for key, value in rule.options.items()
         )
         yield f"Settings under `[rules.{rule.name}]`: {', '.join(options)}."
+    if rule.causes:
+        yield from ("", "Causes, which can be set or ignored one by one:", "")
+    for cause in rule.causes:
+        default = f" ({rule.by_cause[cause]})" if cause in rule.by_cause else ""
+        yield f"- `{cause.public_name}`{default}: {cause.meaning}"

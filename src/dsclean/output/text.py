@@ -8,7 +8,7 @@ from itertools import groupby
 
 from dsclean.report import Report, counts_line
 from dsclean.rules import RULES
-from dsclean.wording import count, printable
+from dsclean.text.wording import count, printable
 
 SHOWN_PER_RULE = 10
 _COLOURS = {"error": "31", "warning": "33", "note": "36"}

@@ -7,6 +7,7 @@ from dsclean.rules import (  # noqa: F401  (importing a module registers its rul
     duplicates,
     images,
     labels,
+    layout,
     loaders,
     memory,
     sizes,

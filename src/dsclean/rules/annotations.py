@@ -1,5 +1,8 @@
 """Faults in annotation files. Each format's reader finds them."""
 
+from __future__ import annotations
+
+from dsclean.model.causes import Cause
 from dsclean.rules.registry import declare
 
 declare(
@@ -10,6 +13,11 @@ declare(
 
     Labels are not checked against it until it is mended. Name another file with `--labels`.
     """,
+    by_cause={
+        Cause.LABEL_NAME_TWICE: "warning",
+        Cause.DARKNET_CLASS_COUNT: "warning",
+        Cause.NAMES_FILE_ABSENT: "warning",
+    },
 )
 declare(
     "annotation-unreadable",
@@ -19,6 +27,7 @@ declare(
 
     If a whole index is unreadable and no record can be recovered from it, `clean` refuses.
     """,
+    by_cause={Cause.NO_TRACKS: "warning"},
 )
 declare(
     "annotation-encoding",
@@ -26,9 +35,11 @@ declare(
     "repair quarantine",
     """Text that dsclean can read but the usual loaders cannot: GBK, Latin-1, UTF-16.
 
-    The repair saves the file as UTF-8. Where the encoding cannot be told, name it with
-    `--encoding`. A byte order mark, and XML in UTF-16, trip only some loaders and are warnings.
+    The repair saves the file as UTF-8. If dsclean cannot detect the encoding, name it with
+    `--encoding`. A byte order mark is fine in XML and YAML. In JSON it is an error, because Python
+    refuses it. In other text files only some loaders fail on it, so it is a warning.
     """,
+    by_cause={Cause.BYTE_ORDER_MARK: "warning", Cause.XML_IN_UTF16: "warning"},
 )
 declare(
     "annotation-dialect",
@@ -40,6 +51,7 @@ declare(
     `object` finds nothing, and trains on the image as a background. It is repaired only where
     that is exact, as for numbers in quotes in COCO.
     """,
+    by_cause={Cause.NUMBER_IN_QUOTES: "error"},
 )
 declare(
     "annotation-missing",
@@ -49,6 +61,7 @@ declare(
 
     `clean` takes its line out of every list.
     """,
+    by_cause={Cause.LEFTOVER_LIST: "warning"},
 )
 declare(
     "file-unreadable",
@@ -90,6 +103,7 @@ declare(
     A WIDER FACE count against its rows, per-object lists of unequal length in a TFRecord, raw
     pixels against the declared size, or a sequence's lines against its frames.
     """,
+    by_cause={Cause.UNUSED_FRAMES: "warning"},
 )
 declare(
     "key-malformed",

@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterator
 from math import isfinite
 
-from dsclean.model import Box, BoxStyle, Fault
-from dsclean.rules.registry import Stage, declare, rule
-from dsclean.rules.subject import Subject, called, set_box, values_of, written
-from dsclean.wording import count, dimensions, number
+from dsclean.model.boxes import Box, BoxStyle, values_of
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.rules.registry import Stage, declare, off_for, rule
+from dsclean.rules.subject import Subject, called, set_box, written
+from dsclean.text.wording import count, dimensions, number
 
 declare(
     "polygon-invalid",
@@ -19,22 +21,34 @@ declare(
 )
 
 
-@rule("box-not-a-number", "error", "quarantine", Stage.BOXES, settles=True)
+@rule(
+    "box-not-a-number",
+    "error",
+    "quarantine",
+    Stage.BOXES,
+    settles=True,
+    by_cause={Cause.NAN_FOR_ABSENT: "warning"},
+)
 def box_not_a_number(subject: Subject) -> Iterator[Fault]:
     """A coordinate is NaN, infinite or text. One such box turns the loss into NaN."""
     for box in subject.doubtful:
         if not isfinite(box.x1 + box.y1 + box.x2 + box.y2):
-            yield Fault(f"{called(box)} has {_non_numbers(box, subject.record.style)}", box=box)
+            yield _not_a_number(box, subject.record.style)
 
 
-def _non_numbers(box: Box, style: BoxStyle) -> str:
+def _not_a_number(box: Box, style: BoxStyle) -> Fault:
+    fault = Fault("", Cause.COORDINATE_NOT_A_NUMBER, box=box)
     if box.shape != "box":
-        return "a coordinate that is no finite number"
+        fault.message = f"{called(box, style)} has a coordinate that is no finite number"
+        return fault
     values = [str(value).strip() for value in box.text[:4] or values_of(box.corners, style)]
     bad = [index for index, value in enumerate(values) if not _is_finite(value)]
-    comma = any(re.fullmatch(r"-?\d+,\d+", values[index]) for index in bad)
-    why = "has a decimal comma where loaders need a point" if comma else "is no finite number"
-    return f"{written(box, style, *bad)}, which {why}"
+    why = "is no finite number"
+    if any(re.fullmatch(r"-?\d+,\d+", values[index]) for index in bad):
+        fault.cause, why = Cause.DECIMAL_COMMA, "has a decimal comma where loaders need a point"
+    fault.message = f"{called(box, style)} has {written(box, style, *bad)}, which {why}"
+    fault.values["written"] = tuple(values[index] for index in bad)
+    return fault
 
 
 def _is_finite(text: str) -> bool:
@@ -60,7 +74,9 @@ def box_inverted(subject: Subject, *, swap_negative: bool = False) -> Iterator[F
             parts = [f"{written(box, style, a)} above {written(box, style, a + 2)}" for a in axes]
         else:
             parts = [f"a negative {written(box, style, axis + 2)}" for axis in axes]
-        fault = Fault(f"{called(box)} has {' and '.join(parts)}", box=box)
+        cause = Cause.CORNERS_SWAPPED if style.layout == "xyxy" else Cause.NEGATIVE_SIZE
+        fault = Fault(f"{called(box, style)} has {' and '.join(parts)}", cause, box=box)
+        fault.values["fields"] = tuple(style.names[axis] for axis in axes)
         if style.layout == "xyxy" or swap_negative:
             (x1, x2), (y1, y2) = sorted((box.x1, box.x2)), sorted((box.y1, box.y2))
             fault.edit = set_box(box, style, (x1, y1, x2, y2))
@@ -68,7 +84,14 @@ def box_inverted(subject: Subject, *, swap_negative: bool = False) -> Iterator[F
         yield fault
 
 
-@rule("box-empty", "error", "drop-box quarantine", Stage.BOXES, settles=True)
+@rule(
+    "box-empty",
+    "error",
+    "drop-box quarantine",
+    Stage.BOXES,
+    settles=True,
+    by_cause={Cause.ZEROS_FOR_ABSENT: "warning"},
+)
 def box_empty(subject: Subject) -> Iterator[Fault]:
     """A box with no width or no height, mostly from a stray click.
 
@@ -80,7 +103,9 @@ def box_empty(subject: Subject) -> Iterator[Fault]:
             what = (
                 f"{lacks} ({written(box, subject.record.style)})" if box.shape == "box" else "area"
             )
-            yield Fault(f"{called(box)} has no {what}", box=box)
+            yield Fault(
+                f"{called(box, subject.record.style)} has no {what}", Cause.NO_AREA, box=box
+            )
 
 
 def _the_image(subject: Subject) -> str:
@@ -109,7 +134,10 @@ def box_outside(subject: Subject) -> Iterator[Fault]:
     for box in subject.doubtful:
         if box.x1 >= width or box.y1 >= height or box.x2 <= 0 or box.y2 <= 0:
             where = written(box, subject.record.style)
-            yield Fault(f"{called(box)} at {where} lies outside {_the_image(subject)}", box=box)
+            message = (
+                f"{called(box, subject.record.style)} at {where} lies outside {_the_image(subject)}"
+            )
+            yield Fault(message, Cause.OUTSIDE_IMAGE, box=box)
 
 
 @rule("box-overhang", "error", "repair quarantine", Stage.BOXES)
@@ -131,7 +159,8 @@ def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
         x1, y1, x2, y2 = max(box.x1, 0), max(box.y1, 0), min(box.x2, width), min(box.y2, height)
         kept = (x2 - x1) / (box.x2 - box.x1) * (y2 - y1) / (box.y2 - box.y1)
         fault = Fault(
-            f"{called(box)} at {written(box, style)} crosses the edge of {_the_image(subject)}",
+            f"{called(box, style)} at {written(box, style)} crosses the edge of "
+            f"{_the_image(subject)}",
             box=box,
             weight=1 - kept,
         )
@@ -153,10 +182,11 @@ def box_duplicate(subject: Subject) -> Iterator[Fault]:
         if first is not box:
             other = f"line {first.line}" if first.line != box.line else "an earlier box"
             where = written(box, subject.record.style)
-            yield Fault(f"{called(box)} at {where} repeats {other}", box=box)
+            yield Fault(f"{called(box, subject.record.style)} at {where} repeats {other}", box=box)
 
 
-@rule("box-tiny", "note", "drop-box quarantine", Stage.RECORD)
+# SiamBAN's boxes are in the pixels of a frame that is not in the dataset.
+@rule("box-tiny", "note", "drop-box quarantine", Stage.RECORD, by_format=off_for("siamban"))
 def box_tiny(subject: Subject, *, min_side: float = 2) -> Iterator[Fault]:
     """A side shorter than `min-side` pixels. Such boxes are often real, as in WIDER FACE."""
     if not (scale := subject.scale):
@@ -167,7 +197,11 @@ def box_tiny(subject: Subject, *, min_side: float = 2) -> Iterator[Fault]:
         if box.x2 - box.x1 < least_width or box.y2 - box.y1 < least_height:
             width, height = (box.x2 - box.x1) * scale[0], (box.y2 - box.y1) * scale[1]
             size = dimensions(round(width, 2), round(height, 2))
-            yield Fault(f"{called(box)} is only {size} px", box=box, weight=-min(width, height))
+            yield Fault(
+                f"{called(box, subject.record.style)} is only {size} px",
+                box=box,
+                weight=-min(width, height),
+            )
 
 
 @rule("too-many-boxes", "warning", "quarantine", Stage.RECORD)
@@ -178,7 +212,8 @@ def too_many_boxes(subject: Subject, *, max_boxes: float = 500) -> Iterator[Faul
         yield Fault(message, weight=subject.box_count)
 
 
-@rule("record-empty", "note", "quarantine", Stage.RECORD)
+# In a video, the target is often away.
+@rule("record-empty", "note", "quarantine", Stage.RECORD, by_format=off_for("mot", "sot"))
 def record_empty(subject: Subject) -> Iterator[Fault]:
     """An image with no boxes. Most trainers use it as a background; some older ones crash."""
     if subject.record.complete and not subject.record.boxes:

@@ -4,67 +4,63 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dsclean import paths
-from dsclean.model import Fault
-from dsclean.rules.registry import Stage, rule
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault, Values
+from dsclean.rules.dataset import Dataset, DatasetFault
+from dsclean.rules.registry import Stage, declare, off_for, rule
 from dsclean.rules.subject import Subject, misfits
-from dsclean.rules.survey import DatasetFault, Survey
-from dsclean.wording import dimensions, number, short
-
-# Troubles of an image that belong to rules which readers report as well.
-SHARED_TROUBLES = {
-    "outside": ("path-outside", "lies outside the dataset"),
-    "unreadable": ("file-unreadable", "cannot be read"),
-    "limit": ("limit-exceeded", "is not read"),
-}
+from dsclean.storage import paths
+from dsclean.text.wording import dimensions, number, short
 
 
 def image_name(subject: Subject) -> str:
     return short(subject.record.image, 300) if subject.record.image else "the embedded image"
 
 
-def shared_trouble(subject: Subject) -> Fault | None:
+def image_fault(subject: Subject) -> Fault | None:
+    """Return the fault of an image that could not be read or decoded."""
     image = subject.image
-    if image is None or image.trouble not in SHARED_TROUBLES:
+    if image is None or image.trouble is None:
         return None
-    name, what = SHARED_TROUBLES[image.trouble]
-    return Fault(f"{image_name(subject)} {what}{image.detail and ': '}{image.detail}", name)
+    return Fault(f"{image_name(subject)} {image.detail}", image.trouble)
 
 
-@rule("image-missing", "error", "quarantine", Stage.IMAGE)
-def image_missing(subject: Subject) -> Iterator[Fault]:
+declare(
+    "image-missing",
+    "error",
+    "quarantine",
     """The record's image does not exist.
 
     A name that matches only in another letter case opens on Windows and macOS, but not on the
     Linux machine that trains. The message says so.
-    """
-    if subject.image and subject.image.trouble == "missing":
-        detail = subject.image.detail
-        yield Fault(f"{image_name(subject)} does not exist" + (f" ({detail})" if detail else ""))
+    """,
+    Stage.IMAGE,
+)
+declare(
+    "image-not-fetched",
+    "warning",
+    "quarantine",
+    "The image is kept in Git LFS, DVC or git-annex and is not here, so it was not checked.",
+    Stage.IMAGE,
+    once_per_sequence=True,
+)
+declare(
+    "image-corrupt",
+    "error",
+    "quarantine",
+    """The image is empty, truncated or damaged, or the file is not an image.
 
-
-@rule("image-not-fetched", "warning", "quarantine", Stage.IMAGE)
-def image_not_fetched(subject: Subject) -> Iterator[Fault]:
-    """The image is kept in Git LFS, DVC or git-annex and is not here, so it was not checked."""
-    if subject.image and subject.image.trouble == "not-fetched":
-        yield Fault(f"{image_name(subject)} {subject.image.detail}")
-
-
-@rule("image-corrupt", "error", "quarantine", Stage.IMAGE)
-def image_corrupt(subject: Subject) -> Iterator[Fault]:
-    """The image is empty, truncated, damaged mid-stream, or no image at all.
-
-    Many damaged JPEGs open without complaint in Pillow, and show grey or shifted blocks.
-    """
-    if subject.image and subject.image.trouble == "corrupt":
-        yield Fault(f"{image_name(subject)} {subject.image.detail}")
-
-
-@rule("decoder-crash", "error", "quarantine", Stage.IMAGE)
-def decoder_crash(subject: Subject) -> Iterator[Fault]:
-    """The image killed or hung the decoder, and did so again when retried alone."""
-    if subject.image and subject.image.trouble == "crash":
-        yield Fault(f"{image_name(subject)} {subject.image.detail}")
+    Many damaged JPEGs open without an error in Pillow, and show grey or shifted blocks.
+    """,
+    Stage.IMAGE,
+)
+declare(
+    "decoder-crash",
+    "error",
+    "quarantine",
+    "The image killed or hung the decoder, and did so again when retried alone.",
+    Stage.IMAGE,
+)
 
 
 def _judged_size(subject: Subject) -> tuple[str, float, float] | None:
@@ -75,7 +71,7 @@ def _judged_size(subject: Subject) -> tuple[str, float, float] | None:
     return subject.declared and ("the declared size", *subject.declared)
 
 
-@rule("image-too-large", "error", "quarantine", Stage.IMAGE)
+@rule("image-too-large", "error", "quarantine", Stage.IMAGE, once_per_sequence=True)
 def image_too_large(subject: Subject, *, max_pixels: float = 178_956_970) -> Iterator[Fault]:
     """More pixels than `max-pixels`, the point at which Pillow refuses an image.
 
@@ -90,7 +86,7 @@ def image_too_large(subject: Subject, *, max_pixels: float = 178_956_970) -> Ite
         )
 
 
-@rule("image-too-small", "error", "quarantine", Stage.IMAGE)
+@rule("image-too-small", "error", "quarantine", Stage.IMAGE, once_per_sequence=True)
 def image_too_small(subject: Subject, *, min_side: float = 10) -> Iterator[Fault]:
     """A side shorter than `min-side` pixels: mostly a placeholder from a failed download."""
     if (size := _judged_size(subject)) and (side := min(size[1:])) < min_side:
@@ -101,7 +97,7 @@ def image_too_small(subject: Subject, *, min_side: float = 10) -> Iterator[Fault
         )
 
 
-@rule("image-aspect", "warning", "quarantine", Stage.IMAGE)
+@rule("image-aspect", "warning", "quarantine", Stage.IMAGE, once_per_sequence=True)
 def image_aspect(subject: Subject, *, max_ratio: float = 20) -> Iterator[Fault]:
     """One side is over `max-ratio` times the other, so that a resize leaves a sliver."""
     size = subject.real if subject.image and subject.image.width else subject.declared
@@ -109,7 +105,14 @@ def image_aspect(subject: Subject, *, max_ratio: float = 20) -> Iterator[Fault]:
         yield Fault(f"{image_name(subject)} is {dimensions(*size)}, or {ratio:.0f}:1", weight=ratio)
 
 
-@rule("image-wrong-type", "warning", "quarantine", Stage.IMAGE)
+@rule(
+    "image-wrong-type",
+    "warning",
+    "quarantine",
+    Stage.IMAGE,
+    once_per_sequence=True,
+    by_cause={Cause.TYPE_NOT_DECODABLE: "error"},
+)
 def image_wrong_type(subject: Subject, *, decodable: tuple[str, ...] = ()) -> Iterator[Fault]:
     """The content differs from the extension or the declared format.
 
@@ -123,14 +126,22 @@ def image_wrong_type(subject: Subject, *, decodable: tuple[str, ...] = ()) -> It
     if decodable and image.kind not in decodable:
         yield Fault(
             f"{image_name(subject)} is {image.kind.upper()}, which this trainer cannot decode",
-            severity="error",
+            Cause.TYPE_NOT_DECODABLE,
         )
     elif claimed and claimed != image.kind:
         how = "declared" if record.image_type else "named"
-        yield Fault(f"{image_name(subject)} is {image.kind.upper()}, {how} as {claimed.upper()}")
+        message = f"{image_name(subject)} is {image.kind.upper()}, {how} as {claimed.upper()}"
+        yield Fault(message, Cause.TYPE_DIFFERS, values={"claimed_type": claimed})
 
 
-@rule("image-channels", "note", "quarantine", Stage.IMAGE)
+@rule(
+    "image-channels",
+    "note",
+    "quarantine",
+    Stage.IMAGE,
+    once_per_sequence=True,
+    by_format=off_for("mot", "sot"),
+)
 def image_channels(subject: Subject) -> Iterator[Fault]:
     """Grey, alpha, CMYK or 16-bit pixels, which break loaders that assume three 8-bit channels."""
     if subject.real and subject.image and (channels := subject.image.channels):
@@ -138,7 +149,14 @@ def image_channels(subject: Subject) -> Iterator[Fault]:
         yield Fault(f"{image_name(subject)} {what}")
 
 
-@rule("image-rotated", "warning", "quarantine", Stage.IMAGE)
+@rule(
+    "image-rotated",
+    "warning",
+    "quarantine",
+    Stage.IMAGE,
+    once_per_sequence=True,
+    by_cause={Cause.EXIF_CONTRADICTS_SIZE: "error"},
+)
 def image_rotated(subject: Subject) -> Iterator[Fault]:
     """The image has an EXIF orientation, which some loaders apply and others ignore.
 
@@ -153,30 +171,38 @@ def image_rotated(subject: Subject) -> Iterator[Fault]:
     other = real[1], real[0]
     frames = ["stored", "rotated"] if real == (image.width, image.height) else ["rotated", "stored"]
     wrong = "OpenCV and Detectron2" if frames[0] == "stored" else "Pillow and TensorFlow"
+    values = Values(orientation=image.orientation)
     told = image.orientation >= 5 and other != real
     if told and subject.declared == other:
         yield Fault(
             f"{opening}: the boxes fit the {frames[0]} {dimensions(*real)} frame, but the "
             f"declared size is the {frames[1]} {dimensions(*other)}, so {wrong} will misplace "
             "the boxes and other loaders will clip them",
+            Cause.EXIF_CONTRADICTS_SIZE,
             line=record.size and record.size.line,
-            severity="error",
             weight=1,
+            values=values,
         )
     elif told and (subject.declared == real or misfits(record.boxes, record.style, other)):
         yield Fault(
             f"{opening}: the boxes fit the {frames[0]} {dimensions(*real)} frame, "
-            f"so {wrong} will misplace them"
+            f"so {wrong} will misplace them",
+            Cause.EXIF_ORIENTATION,
+            values=values,
         )
     else:
         yield Fault(
             f"{opening} and the boxes fit either frame: OpenCV and Detectron2 turn the image, "
-            "Pillow and TensorFlow do not, so one of the two will misplace them"
+            "Pillow and TensorFlow do not, so one of the two will misplace them",
+            Cause.EXIF_ORIENTATION,
+            values=values,
         )
 
 
-@rule("image-unlisted", "warning", "leave-out", Stage.DATASET)
-def image_unlisted(survey: Survey) -> Iterator[DatasetFault]:
+@rule("image-unlisted", "warning", "leave-out", Stage.DATASET, by_format={"yolo": "note"})
+def image_unlisted(dataset: Dataset) -> Iterator[DatasetFault]:
     """An image that no annotation covers. In YOLO that is a background, and only a note."""
-    for path in survey.unlisted:
+    if any(ruling.fault.cause is Cause.IMAGES_NOT_FOUND for ruling in dataset.rulings):
+        return  # these are the images that were looked for in the wrong folder
+    for path in dataset.unlisted_images():
         yield DatasetFault(Fault("no annotation covers this image", path=path))

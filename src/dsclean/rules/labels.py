@@ -5,23 +5,35 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass, field
 
-from dsclean import paths
-from dsclean.model import Box, Edit, Fault
-from dsclean.rules.registry import Stage, rule, tally
+from dsclean.model.boxes import Box
+from dsclean.model.causes import Cause
+from dsclean.model.edits import SetLabel
+from dsclean.model.faults import Fault
+from dsclean.rules.dataset import Dataset, DatasetFault
+from dsclean.rules.registry import Stage, rule
 from dsclean.rules.subject import Subject
-from dsclean.rules.survey import DatasetFault, Survey
-from dsclean.wording import count, did_you_mean, quoted, short
+from dsclean.rules.tallies import Tally, tally
+from dsclean.storage import paths
+from dsclean.text.wording import count, did_you_mean, quoted, short
 
 
-@rule("label-unknown", "error", "repair quarantine", Stage.LABELS)
+@rule(
+    "label-unknown",
+    "error",
+    "repair quarantine",
+    Stage.LABELS,
+    by_cause={Cause.LABEL_SPACES: "warning"},
+    never_quarantines=[Cause.LABEL_RENAMED],
+)
 def label_unknown(subject: Subject, *, refuse: tuple[str, ...] = ()) -> Iterator[Fault]:
     """A label that is not in the dataset's label list, or that your `rename` table replaces.
 
     With no list, any label is known except those in `refuse`.
-    The repair is the `rename` table in the settings. Spaces round a listed
-    label are only a warning.
+    The repair is the `rename` table in the settings. `clean` refuses a rename that the format
+    cannot store: WIDER FACE has no labels, and class numbers without names can only become other
+    numbers.
     """
     known, rename = subject.record.labels, subject.settings.rename
     if known is None and not rename and not refuse:
@@ -32,64 +44,79 @@ def label_unknown(subject: Subject, *, refuse: tuple[str, ...] = ()) -> Iterator
         if new is not None and new != box.label:
             yield _renamed(box, new, subject)
         elif box.label in refuse:
-            yield Fault(f"{quoted(box.label)} is a label that the trainer does not know", box=box)
+            message = f"{quoted(box.label)} is a label that the trainer does not know"
+            yield Fault(message, Cause.LABEL_REFUSED, box=box, values={"written": (box.label,)})
         elif known is not None and label != box.label and label in known.ids:
             message = (
                 f"{quoted(box.label)} has spaces round it, so loaders that do not strip them will "
                 f"not find it in {known.path}"
             )
-            edit = Edit("set-label", box.at, label, box.label, label)
-            yield Fault(message, box=box, edit=edit, does="removes them", severity="warning")
+            edit = SetLabel(box.at, label, old=box.label, new=label)
+            yield Fault(message, Cause.LABEL_SPACES, box=box, edit=edit, does="removes them")
         elif known is not None and label and label not in known.ids:
             same = [name for name in known.ids if _plain(name) == _plain(label)]
             hint = f" (did you mean {same[0]}?)" if same else did_you_mean(short(label), known.ids)
-            yield Fault(f"{quoted(box.label)} is not in {known.path}{hint}", box=box)
+            message = f"{quoted(box.label)} is not in {known.path}{hint}"
+            yield Fault(message, Cause.LABEL_NOT_LISTED, box=box, values={"written": (box.label,)})
 
 
 def _renamed(box: Box, new: str, subject: Subject) -> Fault:
-    known = subject.record.labels
+    known, prefix = subject.record.labels, subject.record.number_prefix
     if known is not None and new not in known.ids:
         message = f"{quoted(box.label)} is renamed to {quoted(new)}, which is not in {known.path}"
-        return Fault(message, box=box)
-    edit = Edit("set-label", box.at, new, box.label, new)
-    message = f"{quoted(box.label)} is in your rename table"
-    return Fault(message, box=box, edit=edit, does=f"makes it {quoted(new)}")
+        return Fault(message, Cause.RENAMED_TO_UNKNOWN, box=box)
+    fault = Fault(f"{quoted(box.label)} is in your rename table", Cause.LABEL_RENAMED, box=box)
+    if prefix is None or (new.startswith(prefix) and new[len(prefix) :].isdecimal()):
+        fault.edit = SetLabel(box.at, new, old=box.label, new=new)
+        fault.does = f"makes it {quoted(new)}"
+    else:
+        fault.does = (
+            f"cannot write {quoted(new)}, because the file holds classes as numbers: rename to a "
+            f"label such as {quoted(prefix + '1')}, or pass --labels"
+        )
+    return fault
 
 
 @tally
-def count_labels(subject: Subject, counter: Counter[Any]) -> None:
-    known = subject.record.labels
-    labels = [box.label for box in subject.boxes]
-    for label in set(labels):
-        if known is None or label in known.ids:  # the others have their finding
-            counter["label", label, known is not None] += labels.count(label)
+@dataclass
+class LabelUses(Tally):
+    """Boxes by label. A label that is missing from its list is left out: it has its finding."""
+
+    listed: Counter[str] = field(default_factory=Counter)
+    without_list: Counter[str] = field(default_factory=Counter)
+
+    def add(self, subject: Subject) -> None:
+        known = subject.record.labels
+        labels = [box.label for box in subject.boxes]
+        for label in set(labels):
+            if known is None:
+                self.without_list[label] += labels.count(label)
+            elif label in known.ids:
+                self.listed[label] += labels.count(label)
 
 
-@rule("label-similar", "warning", "repair quarantine", Stage.DATASET, fallback=None)
-def label_similar(survey: Survey, *, max_share: float = 0.05) -> Iterator[DatasetFault]:
+@rule("label-similar", "warning", "repair quarantine", Stage.DATASET, never_quarantines=[None])
+def label_similar(dataset: Dataset, *, max_share: float = 0.05) -> Iterator[DatasetFault]:
     """A rare label that differs from a common one by letter case, spaces or a typo.
 
     Each spelling becomes a class of its own. A typo counts if it is used at most `max-share` as
     often as the common label. To mend it, add it to the `rename` table in the settings.
     """
-    uses: Counter[str] = Counter()
-    listed = set()
-    for key, number in survey.tally.items():
-        if key[0] == "label" and key[1]:
-            uses[key[1]] += number
-            listed |= {key[1]} if key[2] else set()
+    listed = dataset.tallies[LabelUses].listed
+    uses = listed + dataset.tallies[LabelUses].without_list
+    del uses[""]
     slips = {rare: common for rare, common in _slips(uses, max_share) if rare not in listed}
     if not slips:
         return
-    for row in survey.rows():
-        for label in sorted(row.labels.keys() & slips.keys()) if row.selected else ():
+    for record in dataset.records():
+        for label in sorted(record.labels.keys() & slips.keys()) if record.selected else ():
             common = slips[label]
             message = (
                 f"{quoted(label)} ({count(uses[label], 'box')}) looks like a slip of "
                 f"{quoted(common)} ({count(uses[common], 'box')})"
             )
             does = "needs it in the rename table of dsclean.toml"
-            yield DatasetFault(Fault(message, line=row.labels[label], does=does), row)
+            yield DatasetFault(Fault(message, line=record.labels[label], does=does), record)
 
 
 def _plain(label: str) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from math import ceil, floor, inf
 
-from dsclean.model import Fault
-from dsclean.rules.registry import RULES, Stage, declare, rule
+from dsclean.model.faults import Fault
+from dsclean.rules.registry import Stage, declare, rule
 from dsclean.rules.subject import Subject, called, set_box, written
-from dsclean.wording import number
+from dsclean.text.wording import number
 
 declare(
     "field-missing",
@@ -18,8 +18,8 @@ declare(
 
     The repair writes the default: 0, or Unspecified for `pose`.
     """,
+    options={"fields": ("difficult",)},
 )
-RULES["field-missing"] = RULES["field-missing"]._replace(options={"fields": ("difficult",)})
 declare(
     "field-order",
     "off",
@@ -72,8 +72,14 @@ def coordinate_fractional(subject: Subject) -> Iterator[Fault]:
         if bad and box.shape == "box":
             x2, y2 = floor(min(ceil(box.x2), width)), floor(min(ceil(box.y2), height))
             edit = set_box(box, style, (max(floor(box.x1), 0), max(floor(box.y1), 0), x2, y2))
-            message = f"{called(box)} has {written(box, style, *bad)}, which int() refuses"
-            yield Fault(message, box=box, edit=edit, does="rounds outward")
+            message = f"{called(box, style)} has {written(box, style, *bad)}, which int() refuses"
+            yield Fault(
+                message,
+                box=box,
+                edit=edit,
+                does="rounds outward",
+                values={"written": tuple(str(texts[index]).strip() for index in bad)},
+            )
 
 
 def _is_integer(text: object) -> bool:
@@ -92,6 +98,13 @@ def coordinate_zero(subject: Subject) -> Iterator[Fault]:
             bad = [axis for axis in (0, 1) if box.corners[axis] < 1]
             edit = set_box(box, style, (max(box.x1, 1), max(box.y1, 1), box.x2, box.y2))
             message = (
-                f"{called(box)} has {written(box, style, *bad)}, and this trainer counts from 1"
+                f"{called(box, style)} has {written(box, style, *bad)}, and this trainer "
+                "counts from 1"
             )
-            yield Fault(message, box=box, edit=edit, does="makes it 1")
+            yield Fault(
+                message,
+                box=box,
+                edit=edit,
+                does="makes it 1",
+                values={"fields": tuple(style.names[axis] for axis in bad)},
+            )

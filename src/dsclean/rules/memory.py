@@ -6,16 +6,18 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from math import fsum
 
-from dsclean.model import Evidence, Fault, Record
-from dsclean.rules.registry import Stage, adviser, rule
+from dsclean.model.faults import Fault
+from dsclean.model.findings import Ruling
+from dsclean.model.records import Record
+from dsclean.model.settings import Settings
+from dsclean.model.splits import is_evaluation
+from dsclean.rules import memory_models
+from dsclean.rules.memory_models import gibibytes
+from dsclean.rules.registry import Stage, rule
 from dsclean.rules.subject import Subject, called, written
-from dsclean.rules.survey import Survey
-from dsclean.splits import is_evaluation
-from dsclean.trainers import memory
-from dsclean.trainers.memory import gibibytes
-from dsclean.wording import count, dimensions
+from dsclean.text.wording import count, dimensions
 
-_cached_anchor_count = lru_cache(maxsize=4096)(memory.anchor_count)
+_cached_anchor_count = lru_cache(maxsize=4096)(memory_models.anchor_count)
 
 
 def is_trained_on(record: Record) -> bool:
@@ -28,7 +30,37 @@ def _sane(value: float, least: float = 1) -> float:
     return least if value < least else 1e6 if value > 1e6 else value
 
 
-@rule("crop-too-large", "off", "quarantine", Stage.RECORD)
+def _advise_on_crops(found: Sequence[Ruling], settings: Settings) -> str:
+    crashes, budget = fsum(ruling.fault.values["chance"] for ruling in found), settings.host_memory
+    rate = f"{crashes:,.1f}" if crashes >= 1 else f"{crashes:.2g}"
+    how = "clean" if found[0].severity == "error" else "clean --error crop-too-large"
+    return (
+        f"With data-anchor sampling, as in PaddleDetection's BlazeFace, and {gibibytes(budget)} "
+        f"of memory, expect {rate} crashes per epoch from {count(len(found), 'valid image')}. Best "
+        f"cap the crop's side at {memory_models.largest_crop_side(budget)} px or less in the "
+        f"trainer, since removing large boxes biases the data; or quarantine them with {how}."
+    )
+
+
+def _advise_on_matching(found: Sequence[Ruling], settings: Settings) -> str:
+    memory_given = gibibytes(settings.gpu_memory)
+    how = "clean" if found[0].severity == "error" else "clean --error match-too-large"
+    return (
+        f"With {memory_given} of GPU memory, expect anchor matching to run out of it at least "
+        f"{count(len(found), 'time')} per epoch, once for each such image. The data is valid, so "
+        f"best match on the CPU or cap the boxes per image in the trainer; or quarantine them "
+        f"with {how}."
+    )
+
+
+@rule(
+    "crop-too-large",
+    "off",
+    "quarantine",
+    Stage.RECORD,
+    by_format={"wider": "warning"},
+    adviser=_advise_on_crops,
+)
 def crop_too_large(
     subject: Subject,
     *,
@@ -49,18 +81,22 @@ def crop_too_large(
     if not (scale := subject.scale):
         return
     budget, target, least = subject.settings.host_memory, _sane(target_size), _sane(min_face, 1e-3)
-    safe_area = budget / memory.CROP_BYTES_PER_PIXEL * (least / target) ** 2 / scale[0] / scale[1]
+    safe_area = (
+        budget / memory_models.CROP_BYTES_PER_PIXEL * (least / target) ** 2 / scale[0] / scale[1]
+    )
     for box in subject.boxes:
         if (box.x2 - box.x1) * (box.y2 - box.y1) > safe_area:
             break
     else:
         return
     faces = [((b.x2 - b.x1) * scale[0], (b.y2 - b.y1) * scale[1]) for b in subject.boxes]
-    anchor, safe_side = _sane(smallest_anchor), memory.largest_crop_side(budget)
-    worst = memory.worst_crop(faces, target_size=target, smallest_anchor=anchor, min_face=least)
+    anchor, safe_side = _sane(smallest_anchor), memory_models.largest_crop_side(budget)
+    worst = memory_models.worst_crop(
+        faces, target_size=target, smallest_anchor=anchor, min_face=least
+    )
     if worst is None or worst.side <= safe_side or not is_trained_on(subject.record):
         return
-    chance = memory.crop_probability(
+    chance = memory_models.crop_probability(
         faces,
         safe_side,
         target_size=target,
@@ -69,43 +105,18 @@ def crop_too_large(
         anchor_levels=int(_sane(anchor_levels)),
         sampler_share=min(sampler_share, 1),
     )
-    box, side = subject.boxes[worst.face], worst.side
+    box, side, style = subject.boxes[worst.face], worst.side, subject.record.style
     yield Fault(
-        f"{called(box)} at {written(box, subject.record.style)} lets the crop sampler allocate "
-        f"({side}, {side}, 3) float64, {gibibytes(memory.crop_bytes(side))}, over --host-memory "
-        f"{gibibytes(budget)}",
+        f"{called(box, style)} at {written(box, style)} lets the crop sampler allocate "
+        f"({side}, {side}, 3) float64, {gibibytes(memory_models.crop_bytes(side))}, over "
+        f"--host-memory {gibibytes(budget)}",
         box=box,
-        weight=_crop_weight(side, chance),
+        weight=min(side, 1e9) + min(chance, 0.9999),  # by size, and then by chance
+        values={"chance": chance},
     )
 
 
-def _crop_weight(side: int, chance: float) -> float:
-    """By size, then by chance. The fraction carries the chance to the summary at no cost."""
-    return min(side, 1e9) + min(chance, 0.9999)
-
-
-def crop_chance(found: Fault | Evidence) -> float:
-    """That one pass over the image allocates a crop above the budget."""
-    return found.weight % 1
-
-
-@adviser
-def advise_on_crops(survey: Survey) -> Iterator[str]:
-    found = [each for each in survey.evidence if each.finding.rule == "crop-too-large"]
-    if not found:
-        return
-    crashes, budget = fsum(map(crop_chance, found)), survey.settings.host_memory
-    rate = f"{crashes:,.1f}" if crashes >= 1 else f"{crashes:.2g}"
-    how = "clean" if found[0].finding.severity == "error" else "clean --error crop-too-large"
-    yield (
-        f"With data-anchor sampling, as in PaddleDetection's BlazeFace, and {gibibytes(budget)} "
-        f"of memory, expect {rate} crashes per epoch from {count(len(found), 'valid image')}. Best "
-        f"cap the crop's side at {memory.largest_crop_side(budget)} px or less in the trainer, "
-        f"since removing large boxes biases the data; or quarantine them with {how}."
-    )
-
-
-@rule("match-too-large", "off", "quarantine", Stage.RECORD)
+@rule("match-too-large", "off", "quarantine", Stage.RECORD, adviser=_advise_on_matching)
 def match_too_large(
     subject: Subject,
     *,
@@ -130,7 +141,7 @@ def match_too_large(
     boxes, budget = subject.box_count, subject.settings.gpu_memory
     if boxes <= 0 or subject.record.crop:
         return
-    size = subject.size or memory.ASSUMED_IMAGE_SIZE
+    size = subject.size or memory_models.ASSUMED_IMAGE_SIZE
     # The last size serves any further strides.
     sizes = [*anchor_sizes, *[anchor_sizes[-1] if anchor_sizes else 0] * len(strides)]
     anchors = _cached_anchor_count(
@@ -145,7 +156,7 @@ def match_too_large(
         anchor_sizes=tuple(map(_sane, sizes[: len(strides)])) if inside_only else (),
     )
     alive = round(_sane(matrices))
-    needed = memory.match_bytes(anchors, boxes, matrices=alive)
+    needed = memory_models.match_bytes(anchors, boxes, matrices=alive)
     if needed <= budget or not is_trained_on(subject.record):
         return
     image = f"the {dimensions(*size)} image"
@@ -156,19 +167,4 @@ def match_too_large(
         f"{count(alive, 'float32 matrix', 'float32 matrices')} of shape [{anchors}, {boxes}], at "
         f"least {gibibytes(needed)}, over --gpu-memory {gibibytes(budget)}",
         weight=needed,
-    )
-
-
-@adviser
-def advise_on_matching(survey: Survey) -> Iterator[str]:
-    found = [each for each in survey.evidence if each.finding.rule == "match-too-large"]
-    if not found:
-        return
-    memory_given = gibibytes(survey.settings.gpu_memory)
-    how = "clean" if found[0].finding.severity == "error" else "clean --error match-too-large"
-    yield (
-        f"With {memory_given} of GPU memory, expect anchor matching to run out of it at least "
-        f"{count(len(found), 'time')} per epoch, once for each such image. The data is valid, so "
-        f"best match on the CPU or cap the boxes per image in the trainer; or quarantine them "
-        f"with {how}."
     )

@@ -7,18 +7,24 @@
         The longer explanation.
         '''
 
-Keyword-only parameters become the rule's settings. Within a stage, rules run in the order in
-which they are declared.
+Keyword-only parameters become the rule's settings. A rule that fires for several reasons gives
+each fault a `Cause`. `Rule` explains the other keywords of `rule` and `declare`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from enum import IntEnum
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, Unpack
 
-Check = Callable[..., Iterable[Any]]
-C = TypeVar("C", bound=Callable[..., Any])
+from dsclean.model.causes import Cause
+from dsclean.model.findings import Ruling
+from dsclean.model.settings import Settings
+
+Check = TypeVar("Check", bound=Callable[..., Any])
+DefaultSeverity = Literal["error", "warning", "note", "off"]
+# Given a rule's rulings, it returns a sentence for the summary.
+Adviser = Callable[[Sequence[Ruling], Settings], str]
 
 
 class Stage(IntEnum):
@@ -29,67 +35,90 @@ class Stage(IntEnum):
     BOXES = 4
     ROUNDING = 5  # for one trainer's parser, on boxes that are otherwise sound
     RECORD = 6
-    DATASET = 7  # given a `Survey` of all records, and yields `DatasetFault`s
+    DATASET = 7  # the check takes a `Dataset`, and yields `DatasetFault`s
 
 
 class Rule(NamedTuple):
     name: str
-    severity: str  # error, warning, note or off
+    severity: DefaultSeverity
     remedies: tuple[str, ...]  # the default first; none if `clean` can only refuse
     stage: Stage
     doc: str
-    check: Check | None = None
+    check: Callable[..., Iterable[Any]] | None = None
     options: Mapping[str, Any] = {}
+    by_cause: Mapping[Cause, DefaultSeverity] = {}  # defaults that differ from `severity`
+    by_format: Mapping[str, DefaultSeverity] = {}  # the same, by the name of a format
+    order: int = 0  # within a stage, lower runs first; equal ones run as they were declared
     # A box that fails this rule and is not repaired is shown to no later rule, even when this
     # one is off: one cause, one finding, and no arithmetic on NaN.
     settles: bool = False
-    # What `clean` does where a repair is asked for and there is no safe one.
-    fallback: str | None = "quarantine"
+    # Where there is no safe repair, `clean` quarantines the record. For these causes it refuses.
+    never_quarantines: Collection[Cause | None] = ()
+    # One camera makes all frames of a sequence, so they get one finding together.
+    once_per_sequence: bool = False
+    adviser: Adviser | None = None
 
     @property
     def summary(self) -> str:
         return self.doc.partition("\n\n")[0].replace("\n", " ")
 
+    @property
+    def causes(self) -> list[Cause]:
+        """Empty if the rule has only one cause, which then has the rule's name."""
+        return _CAUSES_OF_RULE.get(self.name, [])
+
+
+class Details(TypedDict, total=False):
+    """The optional fields of `Rule`."""
+
+    by_cause: Mapping[Cause, DefaultSeverity]
+    by_format: Mapping[str, DefaultSeverity]
+    order: int
+    settles: bool
+    never_quarantines: Collection[Cause | None]
+    once_per_sequence: bool
+    adviser: Adviser
+
 
 RULES: dict[str, Rule] = {}
-# Called with (subject, counter) for each record: sums that dataset rules and advice need.
-TALLIES: list[Callable[..., None]] = []
-# Called with the survey at the end of a scan, to yield sentences for the summary.
-ADVISERS: list[Callable[..., Iterable[str]]] = []
+
+_CAUSES_OF_RULE: dict[str, list[Cause]] = {}
+for _cause in Cause:
+    if _cause.public_name != _cause.rule:
+        _CAUSES_OF_RULE.setdefault(_cause.rule, []).append(_cause)
 
 
-def declare(name: str, severity: str, remedies: str, doc: str) -> None:
-    """A rule whose faults the readers find. `remedies` are separated by spaces."""
-    RULES[name] = Rule(name, severity, tuple(remedies.split()), Stage.READER, _dedent(doc))
+def declare(
+    name: str,
+    severity: DefaultSeverity,
+    remedies: str,
+    doc: str,
+    stage: Stage = Stage.READER,
+    options: Mapping[str, Any] | None = None,
+    **details: Unpack[Details],
+) -> None:
+    """Add a rule whose faults are found while files are read. Spaces separate the `remedies`."""
+    RULES[name] = Rule(
+        name, severity, tuple(remedies.split()), stage, _dedent(doc), None, options or {}, **details
+    )
 
 
 def rule(
-    name: str,
-    severity: str,
-    remedies: str,
-    stage: Stage,
-    *,
-    settles: bool = False,
-    fallback: str | None = "quarantine",
-) -> Callable[[C], C]:
-    def register(check: C) -> C:
-        doc, options = _dedent(check.__doc__ or name), check.__kwdefaults__ or {}
-        RULES[name] = Rule(
-            name, severity, tuple(remedies.split()), stage, doc, check, options, settles, fallback
-        )
+    name: str, severity: DefaultSeverity, remedies: str, stage: Stage, **details: Unpack[Details]
+) -> Callable[[Check], Check]:
+    """Add a rule whose check is the decorated function."""
+
+    def register(check: Check) -> Check:
+        doc = check.__doc__ or name
+        declare(name, severity, remedies, doc, stage, check.__kwdefaults__, **details)
+        RULES[name] = RULES[name]._replace(check=check)
         return check
 
     return register
 
 
-def tally(function: C) -> C:
-    TALLIES.append(function)
-    return function
-
-
-def adviser(function: C) -> C:
-    ADVISERS.append(function)
-    return function
+def off_for(*formats: str) -> dict[str, DefaultSeverity]:
+    return dict.fromkeys(formats, "off")
 
 
 def _dedent(doc: str) -> str:

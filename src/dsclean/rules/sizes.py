@@ -5,14 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 from math import inf
 
-from dsclean.model import DeclaredSize, Edit, Fault, Size
+from dsclean.model.boxes import Size
+from dsclean.model.causes import Cause
+from dsclean.model.edits import SetSize
+from dsclean.model.faults import Fault
+from dsclean.model.records import DeclaredSize
 from dsclean.rules.registry import Stage, rule
 from dsclean.rules.subject import Subject, misfits
-from dsclean.wording import dimensions
+from dsclean.text.wording import dimensions
 
 
-def _set_size(declared: DeclaredSize, real: Size) -> Edit:
-    return Edit("set-size", None, real, declared.text, dimensions(*real))
+def _set_size(declared: DeclaredSize, real: Size) -> SetSize:
+    return SetSize(real, old=declared.text, new=dimensions(*real))
+
+
+def _why_invalid(size: DeclaredSize) -> Cause:
+    if None in size.written:
+        return Cause.SIZE_MISSING
+    return Cause.SIZE_ZERO if 0 in (size.width, size.height) else Cause.SIZE_UNUSABLE
 
 
 @rule("size-invalid", "error", "repair quarantine", Stage.SIZE)
@@ -26,7 +36,10 @@ def size_invalid(subject: Subject) -> Iterator[Fault]:
     record, real = subject.record, subject.real
     if record.size is None or subject.declared:
         return
-    fault = Fault(f"the declared size is {record.size.text}", line=record.size.line)
+    fault = Fault(
+        f"the declared size is {record.size.text}", _why_invalid(record.size), record.size.line
+    )
+    fault.values["written"] = tuple(filter(None, record.size.written))
     if real is None or subject.image is None:
         fault.message += ", and there is no image to take it from"
     elif outside := misfits(record.boxes, record.style, real):

@@ -6,9 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
 
-from dsclean.model import Box, BoxStyle, Corners, Edit, ImageFacts, Record, Size
-from dsclean.settings import Settings
-from dsclean.wording import number, short
+from dsclean.model.boxes import Box, BoxStyle, Corners, Size, values_of
+from dsclean.model.edits import SetBox
+from dsclean.model.images import ImageFacts
+from dsclean.model.records import Record
+from dsclean.model.settings import Settings
+from dsclean.text.wording import number, short
 
 
 @dataclass(slots=True)
@@ -87,16 +90,6 @@ def misfits(boxes: Iterable[Box], style: BoxStyle, size: Size) -> list[Box]:
     ]
 
 
-def values_of(corners: Corners, style: BoxStyle) -> Corners:
-    """The four numbers that the format stores for these corners."""
-    x1, y1, x2, y2 = corners
-    if style.layout == "xyxy":
-        return corners
-    if style.layout == "xywh":
-        return x1, y1, x2 - x1, y2 - y1
-    return (x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1
-
-
 def written(box: Box, style: BoxStyle, *positions: int) -> str:
     """Such as "xmin=310 xmax=120", with the values as the user wrote them."""
     values = box.text or [number(value) for value in values_of(box.corners, style)]
@@ -105,12 +98,13 @@ def written(box: Box, style: BoxStyle, *positions: int) -> str:
     )
 
 
-def called(box: Box) -> str:
-    return short(box.label.strip(), 40) or "a box"
+def called(box: Box, style: BoxStyle) -> str:
+    """Return the words for a box at the start of a message."""
+    return f"box {box.at}" if style.numbered else short(box.label.strip(), 40) or "a box"
 
 
-def set_box(box: Box, style: BoxStyle, corners: Corners) -> Edit | None:
+def set_box(box: Box, style: BoxStyle, corners: Corners) -> SetBox | None:
     if box.shape != "box":
         return None
     new = written(Box(*corners, box.label, box.at), style)
-    return Edit("set-box", box.at, corners, written(box, style), new)
+    return SetBox(box.at, corners, old=written(box, style), new=new)

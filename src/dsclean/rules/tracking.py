@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from dsclean.model import Fault, Size
+from dsclean.model.boxes import Size
+from dsclean.model.faults import Fault
+from dsclean.rules.dataset import Dataset, DatasetFault
 from dsclean.rules.images import image_name
-from dsclean.rules.registry import Stage, rule, tally
+from dsclean.rules.registry import Stage, rule
 from dsclean.rules.subject import Subject
-from dsclean.rules.survey import DatasetFault, Survey
-from dsclean.wording import count, dimensions
+from dsclean.rules.tallies import Tally, tally
+from dsclean.text.wording import count, dimensions
 
 
 @rule("crop-blank", "warning", "quarantine", Stage.IMAGE)
@@ -24,47 +27,60 @@ def crop_blank(subject: Subject) -> Iterator[Fault]:
         yield Fault(f"{image_name(subject)} is one flat colour where the target should be")
 
 
+class SizeInGroup(NamedTuple):
+    group: str  # an index of crops, or a sequence
+    size: Size
+
+
 @tally
-def count_frame_sizes(subject: Subject, counter: Counter[Any]) -> None:
-    record = subject.record
-    if subject.real and record.crop:
-        counter["crop-size", record.path, subject.real] += 1
-    elif subject.real and record.sequence is not None:
-        counter["frame-size", record.sequence, subject.real] += 1
+@dataclass
+class ImageSizes(Tally):
+    crops: Counter[SizeInGroup] = field(default_factory=Counter)
+    frames: Counter[SizeInGroup] = field(default_factory=Counter)
+
+    def add(self, subject: Subject) -> None:
+        record = subject.record
+        if subject.real and record.crop:
+            self.crops[SizeInGroup(record.path, subject.real)] += 1
+        elif subject.real and record.sequence is not None:
+            self.frames[SizeInGroup(record.sequence, subject.real)] += 1
 
 
-def _sizes(survey: Survey, topic: str) -> dict[str, list[Size]]:
-    """The sizes in each group, commonest first."""
+def _by_group(counter: Counter[SizeInGroup]) -> dict[str, list[Size]]:
+    """Return the sizes in each group, the most common first."""
     found: dict[str, list[Size]] = {}
-    entries = [(key, number) for key, number in survey.tally.items() if key[0] == topic]
-    for key, _ in sorted(entries, key=lambda entry: (-entry[1], entry[0])):
-        found.setdefault(key[1], []).append(key[2])
+    for group, size in sorted(counter, key=lambda key: (-counter[key], key)):
+        found.setdefault(group, []).append(size)
     return found
 
 
 @rule("crop-size", "error", "quarantine", Stage.DATASET)
-def crop_size(survey: Survey) -> Iterator[DatasetFault]:
+def crop_size(dataset: Dataset) -> Iterator[DatasetFault]:
     """A SiamBAN crop that is not of its index's common square size, mostly 511×511."""
-    sizes = _sizes(survey, "crop-size")
+    sizes = _by_group(dataset.tallies[ImageSizes].crops)
     common = {path: next((s for s in own if s[0] == s[1]), None) for path, own in sizes.items()}
     if all(own == [common[path]] for path, own in sizes.items()):
         return
-    for row in survey.rows():
-        expected = common.get(row.path)
-        if row.crop and row.selected and row.size and row.size != expected:
+    for record in dataset.records():
+        expected = common.get(record.path)
+        if record.crop and record.selected and record.size and record.size != expected:
             others = f"the others are {dimensions(*expected)}" if expected else "crops are square"
-            yield DatasetFault(Fault(f"{row.image} is {dimensions(*row.size)}, but {others}"), row)
+            yield DatasetFault(
+                Fault(f"{record.image} is {dimensions(*record.size)}, but {others}"), record
+            )
 
 
 @rule("frame-size-changes", "warning", "quarantine", Stage.DATASET)
-def frame_size_changes(survey: Survey) -> Iterator[DatasetFault]:
+def frame_size_changes(dataset: Dataset) -> Iterator[DatasetFault]:
     """The frames of one sequence differ in size. Said once a sequence, at the first odd frame."""
-    mixed = {name: own for name, own in _sizes(survey, "frame-size").items() if len(own) > 1}
-    for row in survey.rows() if mixed else ():
-        if row.sequence in mixed and row.size and row.size != mixed[row.sequence][0]:
-            usual = mixed.pop(row.sequence)[0]
-            frames = count(survey.tally["frame-size", row.sequence, usual], "frame")
+    sizes = dataset.tallies[ImageSizes].frames
+    mixed = {name: own for name, own in _by_group(sizes).items() if len(own) > 1}
+    for record in dataset.records() if mixed else ():
+        if record.sequence in mixed and record.size and record.size != mixed[record.sequence][0]:
+            usual = mixed.pop(record.sequence)[0]
+            frames = count(sizes[SizeInGroup(record.sequence, usual)], "frame")
             message = (
-                f"{row.image} is {dimensions(*row.size)}, against {frames} of {dimensions(*usual)}"
+                f"{record.image} is {dimensions(*record.size)}, against {frames} of "
+                f"{dimensions(*usual)}"
             )
-            yield DatasetFault(Fault(message), row)
+            yield DatasetFault(Fault(message), record)

@@ -9,8 +9,8 @@ import stat
 from collections.abc import Iterable
 from typing import BinaryIO
 
-from dsclean import paths
 from dsclean.errors import StorageError
+from dsclean.storage import paths
 from dsclean.storage.store import Listing, require_within
 
 # Without O_NONBLOCK, opening a named pipe would wait for ever.

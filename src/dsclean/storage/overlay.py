@@ -6,7 +6,7 @@ import io
 from collections.abc import Mapping
 from typing import BinaryIO
 
-from dsclean import paths
+from dsclean.storage import paths
 from dsclean.storage.local import LocalStore
 from dsclean.storage.store import Listing, require_within
 

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
-from dsclean import paths
 from dsclean.errors import StorageError, UsageError
+from dsclean.storage import paths
 from dsclean.storage.store import Listing, require_within
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 
-from dsclean import limits, paths
+from dsclean import limits
+from dsclean.storage import paths
 from dsclean.storage.store import Listing, Store
 
 _PEEK = 400

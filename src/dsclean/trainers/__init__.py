@@ -7,7 +7,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from dsclean.errors import UsageError
-from dsclean.wording import did_you_mean, short
+from dsclean.rules.settings_schema import rule_tables
+from dsclean.storage.user_files import read_toml
+from dsclean.text.schema import table, validate
+from dsclean.text.wording import did_you_mean, short
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "profiles")
 
@@ -51,9 +54,6 @@ def _names() -> list[str]:
 
 
 def _read(name: str, path: str) -> Profile:
-    # Not at the top: the rules import this package's memory models, and `config` the rules.
-    from dsclean.config.fields import validate
-    from dsclean.config.files import read_toml
 
     content = read_toml(path)
     validate(content, _schema(), f"{path}: ")
@@ -72,19 +72,13 @@ def _fact(says: str, source: str | list[str]) -> Fact:
 
 
 def _schema() -> dict[str, Any]:
-    from dsclean.config.fields import rule_properties, table
-    from dsclean.rules import RULES
 
     text, source = {"type": "string"}, {"type": ["string", "array"]}
-    rules = {
-        name: table({**rule_properties(rule), "because": text, "source": source})
-        for name, rule in RULES.items()
-    }
     return table(
         {
             "description": text,
             "aliases": {"type": "array", "items": text},
-            "rules": table(rules),
+            "rules": rule_tables(because=text, source=source),
             "facts": {"type": "array", "items": table({"says": text, "source": source})},
         }
     )

@@ -8,14 +8,16 @@ from dataclasses import replace
 from math import inf, prod
 from statistics import median
 
-from dsclean.engine.scan import Scan
-from dsclean.model import Fault, Record, Size
-from dsclean.rules.memory import crop_chance, is_trained_on
+from dsclean.model.boxes import Size
+from dsclean.model.faults import Fault
+from dsclean.model.records import Record
+from dsclean.rules.memory import is_trained_on
+from dsclean.rules.memory_models import MATCH_BYTES_PER_PAIR, crop_bytes, gibibytes
 from dsclean.rules.subject import make_subject
-from dsclean.trainers.memory import MATCH_BYTES_PER_PAIR, crop_bytes, gibibytes
-from dsclean.why.case import Blame, Case, Changes, Suspect, budget_below
+from dsclean.scanning.result import Scan
+from dsclean.text.wording import count, dimensions
+from dsclean.why.case import Blame, Case, ExtraSettings, Suspect, budget_below
 from dsclean.why.findings import suspect_of
-from dsclean.wording import count, dimensions
 
 # Any machine that trains can spare this much, so failing to means that memory was already full.
 _MODEST_BYTES = 256 * 2**20
@@ -33,7 +35,7 @@ def by_crop(case: Case) -> Blame:
         return _already_full(f"An array of {dimensions(width, height)} pixels")
     budget = min(case.settings.host_memory, budget_below(needed))
     budgets = {"host_memory": budget} if may_be_crop and budget < case.settings.host_memory else {}
-    usual = case.scan(Changes(["crop-too-large"] if may_be_crop else [], budgets=budgets))
+    usual = case.scan(ExtraSettings(["crop-too-large"] if may_be_crop else [], budgets=budgets))
     blame = _images_of_size(usual, (width, height))
     if not may_be_crop or (blame.suspects and not is_sampler):
         return blame
@@ -45,9 +47,9 @@ def by_crop(case: Case) -> Blame:
     if not reach:
         blame.ruled_out.append(f"a box for which the sampler's crop can reach {width} px")
         return blame
-    sizes = {row.key: row.size for row in usual.ledger.rows() if row.key in reach}
+    sizes = {facts.key: facts.size for facts in usual.records() if facts.key in reach}
     chances = {
-        record.key: crop_chance(fault)
+        record.key: fault.values["chance"]
         for record in usual.reread(each.unit for each in reach.values() if each.unit is not None)
         if record.key in reach
         for fault in _faults("crop-too-large", usual, record, sizes[record.key], needed - 1)
@@ -55,7 +57,7 @@ def by_crop(case: Case) -> Blame:
     ranked = sorted(reach.items(), key=lambda pair: -chances.get(pair[0] or ("", 0), 0))
     blame.suspects += [suspect_of(each) for _, each in ranked]
     blame.budgets = budgets
-    blame.remarks += [notice for notice in usual.report.notices if "data-anchor" in notice]
+    blame.remarks.append(usual.advice["crop-too-large"])
     blame.remarks.append(
         f"The training machine has less than {gibibytes(needed)} to spare, and the command "
         f"assumes {gibibytes(budget)}: give its real RAM with --host-memory."
@@ -68,7 +70,7 @@ def by_match(case: Case) -> Blame:
     anchors, boxes = max(shape), _boxes_in(shape)
     if boxes is None:
         return by_outliers(case)
-    scan = case.scan(Changes())
+    scan = case.scan(ExtraSettings())
     found, crowded, total = [], 0, 0
     for record in scan.reread():
         total += 1
@@ -96,10 +98,10 @@ def by_match(case: Case) -> Blame:
 
 
 def by_outliers(case: Case) -> Blame:
-    scan = case.scan(Changes())
-    if scan.source.format == "siamban":
+    scan = case.scan(ExtraSettings())
+    if scan.source.format.name == "siamban":
         return Blame(ruled_out=["outliers, since this trainer's inputs have a fixed size"])
-    real = {row.key: row.size for row in scan.ledger.rows() if row.size}
+    real = {facts.key: facts.size for facts in scan.records() if facts.size}
     too_large = {e.key: e.weight for e in scan.evidence if e.finding.rule == "image-too-large"}
     measured = [
         (
@@ -164,14 +166,14 @@ def _images_of_size(scan: Scan, size: Size) -> Blame:
         for e in scan.evidence
         if e.finding.rule == "image-too-large" and e.weight == prod(size)
     }
-    rows = [
-        row for row in scan.ledger.rows() if row.key in keys or sorted(row.size or ()) == wanted
+    matching = [
+        facts for facts in scan.records() if facts.key in keys or sorted(facts.size or ()) == wanted
     ]
-    if not rows:
-        seen = any(row.size for row in scan.ledger.rows())
+    if not matching:
+        seen = any(facts.size for facts in scan.records())
         return Blame(ruled_out=[f"an image of {dimensions(*size)}"] if seen else [])
     reason = f"its image is {dimensions(*size)}"
-    suspects = [Suspect(r.id, r.key, r.path, r.line, reason, "image-too-large") for r in rows]
+    suspects = [Suspect(r.id, r.key, r.path, r.line, reason, "image-too-large") for r in matching]
     return Blame(suspects, _pixel_limit(scan, prod(size) - 1))
 
 

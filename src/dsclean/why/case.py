@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from dsclean.engine.scan import Scan
-from dsclean.model import Key
-from dsclean.settings import RuleSetting, Settings
+from dsclean.model.records import Key
+from dsclean.model.settings import RuleSetting, Settings
+from dsclean.scanning.result import Scan
 from dsclean.why.crash import Crash
 from dsclean.why.signatures import Signature
 
 
-class Changes(NamedTuple):
+class ExtraSettings(NamedTuple):
     """Settings on top of the user's: for a scan, or as options of the fixing command."""
 
     errors: Sequence[str] = ()
@@ -76,7 +76,7 @@ class Case(NamedTuple):
     crash: Crash
     signature: Signature
     settings: Settings  # the user's
-    scan: Callable[[Changes], Scan]  # open until the explanation is complete
+    scan: Callable[[ExtraSettings], Scan]  # open until the explanation is complete
 
 
 def budget_below(size: int) -> int:

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsclean.errors import UsageError
+from dsclean.text.wording import short
 from dsclean.why.logs import AFTER, BEFORE, Window, readable, windows
 from dsclean.why.signatures import Signature, load_signatures
-from dsclean.wording import short
 
 _ONE_CRASH = 64 * 1024  # the length that one crash's tracebacks stay within
 _MOST_REPEATS = 2000  # of a warning, whose clues are kept

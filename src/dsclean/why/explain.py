@@ -6,17 +6,19 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
-from dsclean.engine.scan import Scan, scan_location
+from dsclean.model.settings import Settings
 from dsclean.report import counts_line
-from dsclean.settings import Settings
+from dsclean.scanning.result import Scan
+from dsclean.scanning.run import scan_location
+from dsclean.scanning.unit import Unchecked
+from dsclean.text.wording import count, some
 from dsclean.why.allocations import by_crop, by_match, by_outliers
-from dsclean.why.case import Blame, Case, Changes, Suspect
+from dsclean.why.case import Blame, Case, ExtraSettings, Suspect
 from dsclean.why.crash import Crash
 from dsclean.why.findings import by_findings, by_offset, by_range
 from dsclean.why.fix import Fix, plan_fix
 from dsclean.why.labels import by_label
 from dsclean.why.signatures import Signature
-from dsclean.wording import count, some
 
 INQUIRIES: dict[str, Callable[[Case], Blame]] = {
     "findings": by_findings,
@@ -64,7 +66,7 @@ def explain(
     with ExitStack() as stack:
         scans: list[tuple[Settings, Scan]] = []
 
-        def scan(changes: Changes) -> Scan:
+        def scan(changes: ExtraSettings) -> Scan:
             wanted = replace(changes.applied_to(settings), images=changes.images or depth)
             for used, done in scans:
                 if used == wanted:
@@ -74,10 +76,10 @@ def explain(
             return done
 
         if signature is None:
-            return _unrecognised(crash, scan(Changes()))
+            return _unrecognised(crash, scan(ExtraSettings()))
         case = Case(crash, signature, settings, scan)
         blame = INQUIRIES[signature.inquiry](case)
-        first = scans[0][1] if scans else scan(Changes())
+        first = scans[0][1] if scans else scan(ExtraSettings())
         explanation = _conclude(signature, blame, first)
         if blame.suspects:
             explanation.fix = plan_fix(case, blame, first)
@@ -161,7 +163,7 @@ def _unchecked(signature: Signature, scan: Scan) -> Iterator[str]:
         yield f"Images were not {how} (--images {settings.images}), and the cause may lie in them."
     elif layout and "dataset-layout" not in signature.rules:
         yield f"{layout.message[:1].upper()}{layout.message[1:]}."
-    if number := scan.ledger.tally["unchecked", "not-fetched"]:
+    if number := scan.unchecked.get(Unchecked.NOT_FETCHED):
         yield f"{count(number, 'image')}: not fetched, and so not checked."
     if settings.split:
         yield f"Only {settings.split} was checked (--split)."

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import inf, isclose, isfinite
 from typing import Any, NamedTuple
 
-from dsclean.engine.scan import Scan
-from dsclean.model import Box, Evidence, Record, Size
+from dsclean.model.boxes import Box, Size, values_of
+from dsclean.model.findings import Evidence
+from dsclean.model.records import Record
 from dsclean.rules import RULES
 from dsclean.rules.memory import is_trained_on
 from dsclean.rules.registry import Stage
-from dsclean.rules.subject import values_of
-from dsclean.why.case import Blame, Case, Changes, Suspect
+from dsclean.scanning.result import Scan
+from dsclean.text.wording import count, quoted, some
+from dsclean.why.case import Blame, Case, ExtraSettings, Suspect
 from dsclean.why.crash import Crash
-from dsclean.why.names import Names
-from dsclean.wording import count, quoted, some
+from dsclean.why.logged_paths import LoggedPaths
 
 _NUMBER = re.compile(r"(?<![\w.])-?\d+\.?\d*(?:e[-+]?\d+)?")
 _FRAME_HEADER = 12  # TensorFlow names the payload's offset if that is what failed
@@ -50,7 +51,7 @@ class Lead(NamedTuple):
 
 def suspect_of(evidence: Evidence) -> Suspect:
     found = evidence.finding
-    reason = f"{found.rule}: {found.message.rpartition('; clean ')[0] or found.message}"
+    reason = f"{found.rule}: {evidence.problem}"
     return Suspect(found.record, evidence.key, found.path, found.line, reason, found.rule)
 
 
@@ -59,20 +60,20 @@ def by_findings(case: Case, could_cause: Callable[[Lead], bool] = lambda _: True
     options: dict[str, Mapping[str, Any]] = dict(signature.options)
     if fields := crash.all_of("field"):
         options["field-missing"] = {"fields": fields}
-    scan = case.scan(Changes([*signature.rules, *signature.rule_out], options))
+    scan = case.scan(ExtraSettings([*signature.rules, *signature.rule_out], options))
     blame = Blame(options=options)
     leads = _leads(case, scan)
     fitting = [lead for lead in leads if could_cause(lead) and _has_literal(lead, crash)]
     chosen = fitting
     if files := crash.all_of("file"):
-        named = Names(files, scan)
+        named = LoggedPaths(files, scan)
         chosen = [lead for lead in fitting if not lead.record or _place(lead, named) is not None]
         if not chosen and fitting:
             blame.remarks.append(f"Nothing explains it in {some(files)}, which the log names.")
     for fits in (_has_box, _has_value, _has_size, _has_line):
         # An augmentation may have changed the numbers, so a miss clears nobody.
         chosen = [lead for lead in chosen if fits(lead, crash)] or chosen
-    nearby = Names([*files, *crash.files_nearby], scan)
+    nearby = LoggedPaths([*files, *crash.files_nearby], scan)
     chosen.sort(key=lambda lead: _rank(lead, case, nearby))
     blame.suspects = [suspect_of(lead.evidence) for lead in chosen]
     _account_for_the_rest(case, scan, leads, blame)
@@ -100,8 +101,8 @@ def by_offset(case: Case) -> Blame:
     offset = int(case.crash.clue("offset") or 0)
 
     def lies_there(lead: Lead) -> bool:
-        stated = re.search(r"(?:byte|offset) (\d[\d,]*)", lead.evidence.finding.message)
-        return bool(stated and offset - int(stated[1].replace(",", "")) in (0, _FRAME_HEADER))
+        stated = lead.evidence.values.get("offset")
+        return stated is not None and offset - stated in (0, _FRAME_HEADER)
 
     blame = by_findings(case, lies_there)
     if not blame.suspects and offset == 0 and (packed := _compressed_shard(case)):
@@ -113,8 +114,10 @@ def by_offset(case: Case) -> Blame:
 
 
 def _compressed_shard(case: Case) -> tuple[str, str] | None:
-    scan = case.scan(Changes(case.signature.rules))
-    shards = {row.path for row in scan.ledger.rows()} if scan.source.format == "tfrecord" else ()
+    scan = case.scan(ExtraSettings(case.signature.rules))
+    shards = (
+        {facts.path for facts in scan.records()} if scan.source.format.name == "tfrecord" else ()
+    )
     for path in sorted(shards):
         head = scan.source.tree.store.head(path, 8)
         # A plain shard opens with a length, whose upper bytes are zero.
@@ -124,13 +127,13 @@ def _compressed_shard(case: Case) -> tuple[str, str] | None:
 
 
 def _leads(case: Case, scan: Scan) -> list[Lead]:
-    only, formats, own = case.signature.only, case.signature.formats, scan.source.format
+    only, formats, own = case.signature.only, case.signature.formats, scan.source.format.name
     found = [
         each
         for each in scan.evidence
         if each.finding.rule in case.signature.rules
         and formats.get(each.finding.rule, own) == own
-        and re.search(only.get(each.finding.rule, ""), each.finding.message)
+        and _meets(each, only.get(each.finding.rule, {}))
     ]
     keys = {each.key for each in found if each.key}
     if not keys:
@@ -140,17 +143,27 @@ def _leads(case: Case, scan: Scan) -> list[Lead]:
         if record.key in keys:
             record.image_data = None
             records[record.key] = record
-    sizes = {row.key: row.size for row in scan.ledger.rows() if row.key in keys}
+    sizes = {facts.key: facts.size for facts in scan.records() if facts.key in keys}
     return [Lead(e, records.get(e.key), sizes.get(e.key)) if e.key else Lead(e) for e in found]
 
 
-def _place(lead: Lead, names: Names) -> int | None:
+def _meets(evidence: Evidence, conditions: Mapping[str, Sequence[object]]) -> bool:
+    """Whether the cause, and each value that `conditions` names, is among those that it allows."""
+    facts = {"cause": evidence.finding.cause, **evidence.values}
+    for name, allowed in conditions.items():
+        fact = facts.get(name)
+        if not any(one in allowed for one in (fact if isinstance(fact, tuple) else [fact])):
+            return False
+    return True
+
+
+def _place(lead: Lead, names: LoggedPaths) -> int | None:
     finding = lead.evidence.finding
-    stale = re.findall(r'"([^"]+)"', finding.message) if finding.rule == "filename-mismatch" else []
+    stale = lead.evidence.values["written"] if finding.rule == "filename-mismatch" else ()
     return names.place(finding.path, lead.record.image if lead.record else None, *stale)
 
 
-def _rank(lead: Lead, case: Case, nearby: Names) -> tuple[float, bool, int]:
+def _rank(lead: Lead, case: Case, nearby: LoggedPaths) -> tuple[float, bool, int]:
     place = _place(lead, nearby)
     evaluated = lead.record is not None and not is_trained_on(lead.record)
     order = list(case.signature.rules).index(lead.evidence.finding.rule)
@@ -163,9 +176,7 @@ def _has_literal(lead: Lead, crash: Crash) -> bool:
         literal == str(t).strip() for b in lead.boxes for t in b.text
     ):
         return True
-    return not literal or bool(
-        re.search(rf"(?<![\w.]){re.escape(literal)}(?![\w.])", lead.evidence.finding.message)
-    )
+    return not literal or literal in lead.evidence.values.get("written", ())
 
 
 def _fractions(lead: Lead) -> Iterator[float]:

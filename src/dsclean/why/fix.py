@@ -6,11 +6,11 @@ from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
-from dsclean.engine.policy import Policy
-from dsclean.engine.scan import Scan
 from dsclean.output.text import cleaning_words
 from dsclean.report import refusal
-from dsclean.why.case import Blame, Case, Changes
+from dsclean.scanning.policy import Policy
+from dsclean.scanning.result import Scan
+from dsclean.why.case import Blame, Case, ExtraSettings
 
 
 class Fix(NamedTuple):
@@ -21,11 +21,11 @@ class Fix(NamedTuple):
 
 def plan_fix(case: Case, blame: Blame, first: Scan) -> Fix:
     rules = list(dict.fromkeys(suspect.rule for suspect in blame.suspects))
-    usual = Policy(case.settings, first.source.module.SEVERITIES).rules
+    usual = Policy(case.settings, first.source.format.name, first.plan.edits).rules
     if "dataset-layout" in rules:
         return Fix(obstacle="point the trainer, and dsclean, to the folder with the images.")
     bare = case.settings.images != "none" and _lacks_images(first)
-    changes = Changes(
+    changes = ExtraSettings(
         [name for name in rules if usual[name].severity != "error"],
         {name: options for name, options in blame.options.items() if name in rules},
         blame.budgets,
@@ -63,9 +63,9 @@ def _lacks_images(scan: Scan) -> bool:
     if scan.source.settings.images != "none":
         return any(finding.rule == "dataset-layout" for finding in scan.report.errors)
     balance: Counter[tuple[str, ...]] = Counter()
-    for row in scan.ledger.rows():
-        if row.image:
-            balance[row.splits] += 1 if scan.source.tree.is_file(row.image) else -1
+    for facts in scan.records():
+        if facts.image:
+            balance[facts.splits] += 1 if scan.source.tree.is_file(facts.image) else -1
     if balance:
         return min(balance.values()) < 0
     return not any(record.image_data for record in islice(scan.reread(), 20))

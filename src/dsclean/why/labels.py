@@ -5,10 +5,11 @@ from __future__ import annotations
 import codecs
 from contextlib import suppress
 
-from dsclean.model import Box, Record
-from dsclean.why.case import Blame, Case, Changes, Suspect
+from dsclean.model.boxes import Box
+from dsclean.model.records import Record
+from dsclean.text.wording import quoted, some
+from dsclean.why.case import Blame, Case, ExtraSettings, Suspect
 from dsclean.why.logs import readable
-from dsclean.wording import quoted, some
 
 
 def by_label(case: Case) -> Blame:
@@ -16,7 +17,7 @@ def by_label(case: Case) -> Blame:
     wanted = _unescaped(key) if key else None
     exact: list[tuple[Suspect, list[str]]] = []
     alike: list[tuple[Suspect, list[str]]] = []  # some loaders strip or lower a name first
-    for record in case.scan(Changes()).reread():
+    for record in case.scan(ExtraSettings()).reread():
         same = [b for b in record.boxes if b.label == wanted or _class_of(b, record) in numbers]
         close = [b for b in record.boxes if wanted in (b.label.strip(), b.label.strip().lower())]
         if boxes := same or close:
@@ -27,7 +28,9 @@ def by_label(case: Case) -> Blame:
     if not (found := exact or alike):
         return Blame(ruled_out=[f"the label {quoted(wanted or some(sorted(numbers)))}"])
     flagged = {
-        each.key for each in case.scan(Changes()).evidence if each.finding.rule == "label-unknown"
+        each.key
+        for each in case.scan(ExtraSettings()).evidence
+        if each.finding.rule == "label-unknown"
     }
     refused = sorted({name for one, names in found if one.key not in flagged for name in names})
     options = {"label-unknown": {"refuse": refused}} if refused else {}

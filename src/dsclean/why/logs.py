@@ -17,8 +17,8 @@ from io import BufferedIOBase, BufferedReader
 from itertools import chain
 from typing import NamedTuple, cast
 
-from dsclean import text
 from dsclean.errors import UsageError
+from dsclean.text.encodings import decode
 
 CHUNK_BYTES = 1 << 20
 BEFORE, AFTER = 4096, 2048  # how much is known around any place in the log
@@ -48,7 +48,7 @@ def windows(log: str) -> Iterator[Window]:
 
 def readable(piece: str, encoding: str | None = None) -> str:
     """A piece of a window, in the script that it was written in."""
-    return text.decode(piece.encode("latin-1"), encoding).text
+    return decode(piece.encode("latin-1"), encoding).text
 
 
 def _chunks(log: str) -> Iterator[bytes]:
@@ -71,7 +71,7 @@ def _chunks(log: str) -> Iterator[bytes]:
 def _narrowed(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """UTF-16 becomes UTF-8."""
     head = next(chunks, b"")
-    encoding = text.decode(head[:200], "latin-1").encoding
+    encoding = decode(head[:200], "latin-1").encoding
     decoder = codecs.getincrementaldecoder(encoding)("replace") if "utf-16" in encoding else None
     for chunk in chain([head], chunks):
         if decoder is None:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 class Signature(NamedTuple):
     name: str
+    title: str
     example: str
     cues: Sequence[str]
     pattern: re.Pattern[str]
@@ -23,8 +24,9 @@ class Signature(NamedTuple):
     verdict: str = "data"
     cleared: str = "unknown"
     inquiry: str = "findings"
+    looks_for: str = ""
     rules: Sequence[str] = ()
-    only: Mapping[str, str] = {}
+    only: Mapping[str, Mapping[str, Sequence[object]]] = {}
     formats: Mapping[str, str] = {}
     options: Mapping[str, Mapping[str, Any]] = {}
     rule_out: Sequence[str] = ()

@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
-import codecs
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from dsclean import limits, text
-from dsclean.formats import jsonspans
-from dsclean.formats.coco.layout import name_in_url
-from dsclean.formats.jsonspans import JsonError, Span
-from dsclean.formats.textfiles import encoding_fault, read_or_fault
-from dsclean.model import Fault
-from dsclean.settings import Settings
+from dsclean import limits
+from dsclean.formats.coco.detect import name_in_url
+from dsclean.formats.shared import json_spans
+from dsclean.formats.shared.json_spans import JsonError, Span
+from dsclean.formats.shared.text_files import (
+    encoding_fault,
+    is_utf8,
+    no_content_fault,
+    read_or_fault,
+    utf8_bom,
+)
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.settings import Settings
 from dsclean.storage import Store
-from dsclean.text import LFS_POINTER
+from dsclean.text.encodings import Decoded, Encoding, decode
 
 FILE_BYTES = 8 * limits.GIB
 ENTRY_BYTES = 64 * limits.MIB
 Kind = Literal["instances", "images", "captions", "panoptic", "other"]
 _ARRAYS = ("images", "annotations", "categories")
-_UTF8 = text.Decoded("")
 
 
 class Entries:
@@ -46,17 +51,17 @@ class Entries:
     def values(self, data: bytes) -> Iterator[dict[str, Any]]:
         return (fields_of(data[a:b]) for a, b in zip(self.starts, self.ends, strict=True))
 
-    def collect(self, data: bytes, start: int, lines: jsonspans.Lines) -> int:
+    def collect(self, data: bytes, start: int, lines: json_spans.Lines) -> int:
         """Returns the array's end."""
         end = start + 1
-        for begin, end in jsonspans.items(data, start, 1):
+        for begin, end in json_spans.items(data, start, 1):
             if end - begin > ENTRY_BYTES:
                 reason = f"an entry passes the limit of {ENTRY_BYTES:,} bytes"
-                raise JsonError(data, begin, reason, "depth")
+                raise JsonError(data, begin, reason, Cause.LIMIT_EXCEEDED)
             self.starts.append(begin)
             self.ends.append(end)
             self.lines.append(lines.at(begin))
-        return jsonspans.closed(data, end)
+        return json_spans.closed(data, end)
 
 
 @dataclass(slots=True)
@@ -72,22 +77,15 @@ class Document:
     boxless: bool = False  # polygons stand in for boxes throughout
 
 
-@dataclass(slots=True)
-class Content:
-    data: bytes  # UTF-8, whatever the file's encoding
-    original: text.Decoded = _UTF8  # without its text
+class Content(NamedTuple):
+    data: bytes  # UTF-8 with no byte order mark, whatever the file's encoding
+    encoding: Encoding = Encoding()
     fault: Fault | None = None
-
-    def encoded(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
-        if self.original.encoding == "utf-8":
-            yield from chunks
-        else:
-            yield self.original.encode(b"".join(chunks).decode())
 
 
 def fields_of(entry: bytes) -> dict[str, Any]:
     """An entry that is no object has no fields."""
-    return jsonspans.load(entry) if entry.startswith(b"{") else {}
+    return json_spans.load(entry) if entry.startswith(b"{") else {}
 
 
 def name_of(image: dict[str, Any]) -> str | None:
@@ -101,35 +99,19 @@ def read_content(store: Store, path: str, settings: Settings) -> Content | Fault
     data = read_or_fault(store, path, FILE_BYTES)
     if isinstance(data, Fault):
         return data
-    if not _is_utf8(data):
-        decoded = text.decode(data, settings.encoding)
-        fault = encoding_fault(decoded, path)
-        return Content(decoded.text.encode(), decoded._replace(text=""), fault)
-    if not data.startswith(codecs.BOM_UTF8):
-        return Content(data)
-    fault = encoding_fault(text.Decoded("", "utf-8", codecs.BOM_UTF8), path)
-    fault.message = "the file starts with a byte order mark, which Python's json.load refuses"
-    fault.severity = None
-    return Content(data, fault=fault)
-
-
-def _is_utf8(data: bytes) -> bool:
-    """In pieces, since the whole as text can take four times the file's size."""
-    if b"\0" in data[:4]:
-        return False
-    if data.isascii():
-        return True
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    try:
-        for start in range(0, len(data), limits.MIB):
-            decoder.decode(data[start : start + limits.MIB])
-    except UnicodeDecodeError:
-        return False
-    return True
+    if is_utf8((data[at : at + limits.MIB] for at in range(0, len(data), limits.MIB)), path):
+        decoded = Decoded("", bom=utf8_bom(data))
+        data = data[len(decoded.bom) :]
+    else:
+        decoded = decode(data, settings.encoding)
+        data = decoded.text.encode()
+    return Content(
+        data, decoded.saved_as, None if decoded.is_plain else encoding_fault(decoded, path)
+    )
 
 
 def parse(path: str, data: bytes) -> Document:
-    document, lines = Document(path), jsonspans.Lines(data)
+    document, lines = Document(path), json_spans.Lines(data)
 
     def visit(key: str, start: int) -> int | None:
         if key not in _ARRAYS or data[start : start + 1] != b"[":
@@ -140,11 +122,11 @@ def parse(path: str, data: bytes) -> Document:
         return entries.collect(data, start, lines)
 
     try:
-        start = jsonspans.root(data)
+        start = json_spans.root(data)
         end = start + 1
-        for member in jsonspans.members(data, start, visit=visit):
+        for member in json_spans.members(data, start, visit=visit):
             end = member.end
-        jsonspans.require_end(data, jsonspans.closed(data, end))
+        json_spans.require_end(data, json_spans.closed(data, end))
     except JsonError as error:
         document.intact = False
         document.faults.append(_damage(path, data, error))
@@ -153,16 +135,15 @@ def parse(path: str, data: bytes) -> Document:
 
 
 def _damage(path: str, data: bytes, error: JsonError) -> Fault:
-    if error.kind == "depth":
-        return Fault(str(error), "limit-exceeded", error.line, path)
-    if data.startswith(LFS_POINTER):
-        message = "the file is a Git LFS pointer; run git lfs pull"
-    elif jsonspans.root(data) == len(data):
-        message = "the file is empty; export it again"
-    else:
-        way_out = "export or copy it again" if error.kind == "truncated" else "mend it there"
-        message = f"{error}, and what follows is unchecked; {way_out}"
-    return Fault(message, "annotation-unreadable", error.line, path)
+    message = str(error)
+    if error.cause is not Cause.LIMIT_EXCEEDED:
+        way_out = (
+            "export or copy it again" if error.cause is Cause.JSON_TRUNCATED else "correct it there"
+        )
+        message += f", and what follows is unchecked; {way_out}"
+    fault = no_content_fault(data, path) or Fault(message, error.cause, path=path)
+    fault.line, fault.values["offset"] = error.line, error.offset
+    return fault
 
 
 def _classify(document: Document, data: bytes) -> None:

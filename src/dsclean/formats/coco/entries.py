@@ -6,21 +6,21 @@ import json
 import re
 from math import isclose
 
-from dsclean.formats import jsonspans
 from dsclean.formats.coco import shapes
 from dsclean.formats.coco.document import fields_of
-from dsclean.formats.jsonspans import Member, Patch
-from dsclean.formats.textfiles import to_number
-from dsclean.model import Corners
+from dsclean.formats.shared import json_spans
+from dsclean.formats.shared.json_spans import Member, Patch
+from dsclean.formats.shared.rows import to_number
+from dsclean.model.boxes import Corners
 
 
 def _member(entry: bytes, key: str) -> Member | None:
     """Of a repeated key, loaders keep the last."""
-    return {member.key: member for member in jsonspans.members(entry, 0)}.get(key)
+    return {member.key: member for member in json_spans.members(entry, 0)}.get(key)
 
 
 def _patched(entry: bytes, *patches: Patch) -> bytes:
-    return b"".join(jsonspans.splice(entry, patches))
+    return b"".join(json_spans.splice(entry, patches))
 
 
 def _digits(value: float) -> bytes:
@@ -32,7 +32,7 @@ def set_text(entry: bytes, key: str, new: bytes) -> bytes:
     if member := _member(entry, key):
         return _patched(entry, Patch(member.start, member.end, new))
     # A new member is laid out like the last one.
-    *earlier, last = jsonspans.members(entry, 0)
+    *earlier, last = json_spans.members(entry, 0)
     comma = entry[earlier[-1].end : last.key_start] if earlier else b", "
     colon = entry[entry.rindex(b'"', 0, last.start) + 1 : last.start]
     return _patched(entry, Patch(last.end, last.end, comma + b'"%s"' % key.encode() + colon + new))
@@ -56,9 +56,9 @@ def unquote(entry: bytes, *keys: str) -> bytes:
     patches = []
     for member in filter(None, (_member(entry, key) for key in keys)):
         is_list = entry[member.start : member.start + 1] == b"["
-        spans = jsonspans.items(entry, member.start) if is_list else [(member.start, member.end)]
+        spans = json_spans.items(entry, member.start) if is_list else [(member.start, member.end)]
         for start, end in spans:
-            if isinstance(value := jsonspans.load(entry[start:end]), str):
+            if isinstance(value := json_spans.load(entry[start:end]), str):
                 patches.append(Patch(start, end, _digits(to_number(value))))
     return _patched(entry, *patches)
 
@@ -75,7 +75,7 @@ def set_box(annotation: bytes, corners: Corners) -> bytes:
     assert member is not None
     x1, y1, x2, y2 = corners
     old = [to_number(str(value)) for value in fields["bbox"]]
-    spans = jsonspans.items(annotation, member.start)
+    spans = json_spans.items(annotation, member.start)
     patches = [
         Patch(*span, _digits(value))
         for span, before, value in zip(spans, old, (x1, y1, x2 - x1, y2 - y1), strict=True)

@@ -7,9 +7,14 @@ from collections.abc import Iterator
 from math import cos, isfinite, nan, radians, sin
 from typing import Any
 
-from dsclean.formats.coco.links import Category, spelled
-from dsclean.model import Box, Corners, DeclaredSize, Edit, Fault
-from dsclean.wording import count, dimensions
+from dsclean.formats.coco.edits import NestPolygon
+from dsclean.formats.coco.ids import Category, spelled
+from dsclean.formats.shared.rows import bounds_of
+from dsclean.model.boxes import Box, Corners
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.records import DeclaredSize
+from dsclean.text.wording import count, dimensions
 
 _PACKED_COUNTS = re.compile(r"[0-o]+")  # six bits to a character, from 48 up
 Point = tuple[float, float]
@@ -30,12 +35,14 @@ def faults(
             fault = _polygon_fault(outline, at)
         if fault:
             # A NaN in an outline spreads to the box that is computed from it.
-            spread = fault.rule == "box-not-a-number" and box and not isfinite(sum(box.corners))
+            spread = (
+                fault.cause is Cause.POINT_NOT_A_NUMBER and box and not isfinite(sum(box.corners))
+            )
             yield from () if spread else [(b'"segmentation"', fault)]
         elif box and box.x1 == box.x2 and box.y1 == box.y2 and _covers_pixels(fields):
             # With no box of its own the fault costs the record: a real object would lose its label.
             message = "has an empty bbox, though its segmentation shows an object"
-            yield b'"bbox"', Fault(message, "box-empty", explains=[box])
+            yield b'"bbox"', Fault(message, Cause.EMPTY_BOX_WITH_MASK, explains=[box])
     if (points := fields.get("keypoints")) and (fault := _keypoints_fault(points, category)):
         yield b'"keypoints"', fault
 
@@ -49,59 +56,65 @@ def _are_numbers(values: list[Any]) -> bool:
 
 def _polygon_fault(outline: object, at: int) -> Fault | None:
     if not isinstance(outline, list):
-        return Fault(f"has the segmentation {spelled(outline)}, not polygons", "polygon-invalid")
+        return Fault(
+            f"has the segmentation {spelled(outline)}, not polygons", Cause.POLYGON_INVALID
+        )
     flat = not isinstance(outline[0], list)
     for polygon in [outline] if flat else outline:
         if polygon == [] and len(outline) == 1:
             return None  # how some converters say that there is none
         if not isinstance(polygon, list) or not _are_numbers(polygon):
             if isinstance(polygon, list) and all(type(v) in (int, float) for v in polygon):
-                return Fault("has a polygon point that is no finite number", "box-not-a-number")
-            return Fault(f"has the polygon {spelled(polygon)}, not numbers", "polygon-invalid")
+                return Fault(
+                    "has a polygon point that is no finite number", Cause.POINT_NOT_A_NUMBER
+                )
+            return Fault(f"has the polygon {spelled(polygon)}, not numbers", Cause.POLYGON_INVALID)
         if len(polygon) % 2:
             return Fault(
-                f"has a polygon of {len(polygon)} numbers, an odd count", "polygon-invalid"
+                f"has a polygon of {len(polygon)} numbers, an odd count", Cause.POLYGON_INVALID
             )
         if len(polygon) < 6:
             points = count(len(polygon) // 2, "point")
-            return Fault(f"has a polygon of {points}, under three", "polygon-invalid")
+            return Fault(f"has a polygon of {points}, under three", Cause.POLYGON_INVALID)
     if not flat:
         return None
     message = "has a bare polygon, where loaders of masks need a list of polygons"
-    edit = Edit("nest-polygon", at, old="[…]", new="[[…]]")
-    return Fault(message, "annotation-dialect", edit=edit, does="puts it in one")
+    edit = NestPolygon(at, old="[…]", new="[[…]]")
+    return Fault(message, Cause.BARE_POLYGON, edit=edit, does="puts it in one")
 
 
 def _mask_fault(mask: dict[str, Any], declared: DeclaredSize | None) -> Fault | None:
     size, runs = mask.get("size"), mask.get("counts")
     if not (isinstance(size, list) and len(size) == 2 and _are_numbers(size)):
-        return Fault("has an RLE mask with no usable size", "annotation-unreadable")
+        return Fault("has an RLE mask with no usable size", Cause.VALUE_INVALID)
     height, width = size
     if isinstance(runs, list) and runs and _are_numbers(runs) and min(runs) >= 0:
         if sum(runs) != height * width:
             message = (
                 f"has an RLE mask of {dimensions(width, height)} whose runs sum to {sum(runs):,}"
             )
-            return Fault(message, "count-mismatch")
+            return Fault(message, Cause.MASK_SIZE_WRONG)
     elif not (isinstance(runs, str) and _PACKED_COUNTS.fullmatch(runs)):
-        return Fault(f"has an RLE mask with the counts {spelled(runs)}", "annotation-unreadable")
+        return Fault(f"has an RLE mask with the counts {spelled(runs)}", Cause.VALUE_INVALID)
     if declared and declared.width * declared.height > 0 and (width, height) != declared[:2]:
         message = f"has an RLE mask of {dimensions(width, height)} on an image of {declared.text}"
-        return Fault(message, "count-mismatch")
+        return Fault(message, Cause.MASK_SIZE_WRONG)
     return None
 
 
 def _keypoints_fault(points: object, category: Category | None) -> Fault | None:
     if not isinstance(points, list) or any(isinstance(v, list | dict) for v in points):
-        return Fault(f"has the keypoints {spelled(points)}, not numbers", "annotation-unreadable")
+        return Fault(f"has the keypoints {spelled(points)}, not numbers", Cause.VALUE_INVALID)
     if not _are_numbers(points):
-        return Fault("has a keypoint that is no finite number", "box-not-a-number")
+        return Fault("has a keypoint that is no finite number", Cause.POINT_NOT_A_NUMBER)
     numbers = count(len(points), "keypoint number")
     if category and category.keypoints and len(points) != 3 * category.keypoints:
         message = f"has {numbers}, where its category's keypoints need {3 * category.keypoints}"
-        return Fault(message, "count-mismatch")
+        return Fault(message, Cause.KEYPOINT_COUNT_WRONG)
     return (
-        Fault(f"has {numbers}, not three for each", "count-mismatch") if len(points) % 3 else None
+        Fault(f"has {numbers}, not three for each", Cause.KEYPOINT_COUNT_WRONG)
+        if len(points) % 3
+        else None
     )
 
 
@@ -113,7 +126,7 @@ def _covers_pixels(fields: dict[str, Any]) -> bool:
 
 
 def polygons(outline: object) -> list[list[Point]]:
-    """The sound ones."""
+    """Return the polygons of a segmentation that are valid."""
     if not isinstance(outline, list) or not outline:
         return []
     return [
@@ -124,10 +137,8 @@ def polygons(outline: object) -> list[list[Point]]:
 
 
 def bounds(outline: object) -> Corners | None:
-    if not (points := [point for polygon in polygons(outline) for point in polygon]):
-        return None
-    xs, ys = zip(*points, strict=True)
-    return min(xs), min(ys), max(xs), max(ys)
+    values = [value for polygon in polygons(outline) for point in polygon for value in point]
+    return bounds_of(values) if values else None
 
 
 def rotated_bounds(x: float, y: float, width: float, height: float, degrees: float) -> Corners:

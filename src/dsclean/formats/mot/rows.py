@@ -5,12 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from dsclean.formats.sequences.columns import are_numbers, fields_of
-from dsclean.formats.textfiles import to_number
-from dsclean.model import Box, Edit, Fault, Record
-from dsclean.wording import count, quoted, short
+from dsclean.formats.shared.rows import are_numbers, fields_of, is_number, to_number
+from dsclean.model.boxes import Box
+from dsclean.model.causes import Cause
+from dsclean.model.edits import DropBox
+from dsclean.model.faults import Fault
+from dsclean.model.records import Record
+from dsclean.text.wording import count, quoted, short
 
 X, FLAG, CLASS = 2, 6, 7
+CLASS_PREFIX = "class "  # of the label for a class that has no name
 _FIRST = re.compile(r"\s*([^\s,;]*)")
 
 
@@ -47,7 +51,7 @@ def malformed(values: Sequence[str], width: int) -> str | None:
     if not to_number(values[1]).is_integer():
         return f"has {quoted(values[1])} for its track, which is no whole number"
     if not are_numbers(values[X:] if is_flagged(values) else values[FLAG:]):
-        return f"has {quoted(next(v for v in values if not are_numbers([v])))}, which is no number"
+        return f"has {quoted(next(v for v in values if not is_number(v)))}, which is no number"
     return None
 
 
@@ -70,7 +74,12 @@ def fill(record: Record, rows: dict[int, str], width: int, names: Sequence[str])
         values = fields_of(text)
         if why := malformed(values, width):
             record.faults.append(
-                Fault(f"{quoted(text.strip())} {why}", "annotation-unreadable", line)
+                Fault(
+                    f"{quoted(text.strip())} {why}",
+                    Cause.ROW_MALFORMED,
+                    line,
+                    values={"written": tuple(values)},
+                )
             )
             continue
         sound[line] = values
@@ -82,10 +91,10 @@ def fill(record: Record, rows: dict[int, str], width: int, names: Sequence[str])
         message = (
             f"track {short(sound[line][1])} is twice in frame {record.at}, here and on line {first}"
         )
-        fault = Fault(message, "id-duplicate", line)
+        fault = Fault(message, Cause.TRACK_TWICE, line)
         if sound[line] == sound[first]:
             fault.box, fault.does = boxes.get(line), "drops the copy"
-            fault.edit = Edit("drop-box", line, old=rows[line].strip())
+            fault.edit = DropBox(line, old=rows[line].strip())
         record.faults.append(fault)
     record.boxes = list(boxes.values())
     record.complete = not rows or bool(boxes)
@@ -98,4 +107,4 @@ def _label(values: Sequence[str], names: Sequence[str]) -> str:
     kind = float(values[CLASS])
     if kind.is_integer() and 1 <= kind <= len(names):
         return names[int(kind) - 1]
-    return "" if kind == -1 else f"class {kind:g}"
+    return "" if kind == -1 else f"{CLASS_PREFIX}{kind:g}"

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from dsclean import paths
-from dsclean.formats.sequences.frames import Frames
-from dsclean.model import Edit, Fault
-from dsclean.storage import Store
-from dsclean.wording import dimensions
+from dsclean.formats.mot.edits import SetLength
+from dsclean.formats.shared.line_edits import LineEditor
+from dsclean.formats.shared.sequences import Frames
+from dsclean.model.causes import Cause
+from dsclean.model.edits import Edit, SetSize
+from dsclean.model.faults import Fault
+from dsclean.storage import Store, paths
+from dsclean.text.wording import dimensions, number
 
 _SETTING = re.compile(r"\s*(\w+)\s*[=:][ \t]*(.*)", re.DOTALL)
 _HEAD = 64 << 10
@@ -36,22 +39,19 @@ def parse(path: str, lines: Iterable[str]) -> Info:
     return Info(path, {match[1].lower(): (match[2], n) for n, match in found if match})
 
 
-def edited(lines: Sequence[str], edits: Iterable[Edit]) -> str:
-    new = {k: str(v) for edit in edits if edit.action != "recode" for k, v in edit.value.items()}
-
-    def line_of(line: str) -> str:
-        match = _SETTING.fullmatch(line.rstrip())
-        if match is None or match[1].lower() not in new:
-            return line
-        return line[: match.start(2)] + new[match[1].lower()] + line[match.end(2) :]
-
-    return "".join(map(line_of, lines))
+def apply(editor: LineEditor, edit: Edit) -> None:
+    new: dict[str, float] = {}
+    if isinstance(edit, SetLength):
+        new = {"seqlength": edit.frames}
+    elif isinstance(edit, SetSize):
+        new = {"imwidth": edit.size[0], "imheight": edit.size[1]}
+    for at, line in enumerate(list(editor.lines), 1):
+        if (match := _SETTING.fullmatch(line.rstrip())) and (key := match[1].lower()) in new:
+            editor.set(at, line[: match.start(2)] + number(new[key]) + line[match.end(2) :], edit)
 
 
 def set_length(fault: Fault, info: Info, length: int) -> Fault:
-    fault.edit = Edit(
-        "set-length", None, {"seqlength": length}, info.text("seqlength"), str(length)
-    )
+    fault.edit = SetLength(length, old=info.text("seqlength"), new=str(length))
     fault.does = f"sets it to {length}"
     return fault
 
@@ -62,27 +62,35 @@ def size_fault(
     """With an edit where the size is merely swapped, or no size at all."""
     if "imwidth" not in info.values or "imheight" not in info.values:
         return None
-    text = f"{info.text('imwidth')}×{info.text('imheight')}"
+    written = info.text("imwidth"), info.text("imheight")
+    text = "×".join(written)
     declared = info.whole("imwidth") or 0, info.whole("imheight") or 0
     sizes = _real_sizes(store, frames) if frames else []
-    fault = Fault(f"the declared size is {text}", "size-invalid", info.line("imwidth"), info.path)
+    cause = Cause.SIZE_ZERO if "0" in written else Cause.SIZE_UNUSABLE
+    fault = Fault(
+        f"the declared size is {text}",
+        cause,
+        info.line("imwidth"),
+        info.path,
+        values={"written": written},
+    )
     if not sizes or declared in sizes:
         return None if all(declared) else fault
     width, height = real = max(sizes, key=sizes.count)
     fault.message += f", but the frames are {dimensions(*real)}"
-    fault.rule = "size-mismatch" if all(declared) else fault.rule
+    fault.cause = Cause.SIZE_MISMATCH if all(declared) else cause
     if not all(declared) or declared == (height, width):
         fits = [x <= width and y <= height for x, y in centres]
         if sum(fits) >= 0.9 * len(fits):  # a few leave the frame on purpose
-            new = {"imwidth": width, "imheight": height}
-            fault.edit = Edit("set-size", None, new, text, dimensions(*real))
+            fault.edit = SetSize(real, old=text, new=dimensions(*real))
             fault.does = f"sets it to {dimensions(*real)}"
     return fault
 
 
 def _real_sizes(store: Store, frames: Frames) -> list[tuple[int, int]]:
     """Of the first, middle and last frame. One odd frame is another rule's case."""
-    from dsclean.images.header import DamagedImageError, read_header
+    from dsclean.images.header import read_header
+    from dsclean.images.kinds import DamagedImageError
 
     names, sizes = list(frames.names.values()), []
     for name in [names[0], names[len(names) // 2], names[-1]] if names else ():

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from dsclean.formats.mot import seqinfo
 from dsclean.formats.mot.seqinfo import Info
-from dsclean.formats.sequences.frames import Frames
-from dsclean.model import Fault
-from dsclean.wording import count, quoted
+from dsclean.formats.shared.sequences import Frames
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.text.wording import count, quoted
 
 MOST_FRAMES = 1_000_000
 
@@ -33,7 +34,7 @@ def timeline(rows: Mapping[int, list[int]], info: Info, images: Frames, checked:
         message = "frames count from 0, where loaders and the evaluation count from 1"
         shifted = checked and numbers[:1] == [1]
         found.faults.append(
-            Fault(message, "id-dangling" if shifted else "annotation-dialect", rows[0][0])
+            Fault(message, Cause.FRAMES_SHIFTED if shifted else Cause.FRAMES_FROM_ZERO, rows[0][0])
         )
         found.shift = 1 if numbers[:1] == [1] else 0
     elif numbers[:1] == [0]:
@@ -61,11 +62,17 @@ def _declared_length(info: Info, numbers: list[int], faults: list[Fault]) -> int
     length, line = info.whole("seqlength"), info.line("seqlength")
     if length and length > MOST_FRAMES:
         message = f"seqLength is {length:,}, past the limit of {MOST_FRAMES:,} frames"
-        faults.append(Fault(message, "limit-exceeded", line, info.path))
+        faults.append(Fault(message, Cause.LIMIT_EXCEEDED, line, info.path))
         return None
     if line and length is None:
         message = f"seqLength is {quoted(info.text('seqlength'))}, which is no number of frames"
-        fault = Fault(message, "annotation-unreadable", line, info.path)
+        fault = Fault(
+            message,
+            Cause.VALUE_INVALID,
+            line,
+            info.path,
+            values={"written": (info.text("seqlength"),)},
+        )
         if numbers and numbers[-1] == len(numbers):
             faults.append(seqinfo.set_length(fault, info, len(numbers)))
             return len(numbers)
@@ -75,10 +82,10 @@ def _declared_length(info: Info, numbers: list[int], faults: list[Fault]) -> int
 
 def _agreed_length(info: Info, length: int, images: int, annotated: int, found: Timeline) -> int:
     message = f"seqLength is {length}, but the images run to frame {images}"
-    fault = Fault(message, "count-mismatch", info.line("seqlength"), info.path)
+    fault = Fault(message, Cause.FRAME_COUNT_WRONG, info.line("seqlength"), info.path)
     if length < images <= MOST_FRAMES:
         # With no rows past the declared end, the images there are only never used.
-        fault.severity = None if annotated > length else "warning"
+        fault.cause = Cause.FRAME_COUNT_WRONG if annotated > length else Cause.UNUSED_FRAMES
         found.faults.append(seqinfo.set_length(fault, info, images))
         return images
     if images < length - 1 and annotated <= images:

@@ -1,4 +1,4 @@
-"""Where the videos, tracks and frames of one piece lie, and what is intact in a damaged one."""
+"""Where the videos, tracks and frames of one chunk lie, and what is intact in a damaged one."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dsclean.formats import jsonspans
-from dsclean.formats.siamban.pieces import Piece
+from dsclean.formats.shared import json_spans
+from dsclean.formats.siamban.chunks import Chunk
 
-# Stands in for the videos that follow, so that a piece from the middle is a JSON text too.
+# Stands in for the videos that follow, so that a chunk from the middle is a JSON text too.
 _REST = b'"":0}'
 # Whatever a box holds, it ends at its bracket, so that a bad value costs one frame.
 _FLAT_LIST = re.compile(rb"\[[^][{}:]*+\]")
@@ -28,26 +28,26 @@ class Node:
 
 
 class Damage(NamedTuple):
-    error: jsonspans.JsonError
+    error: json_spans.JsonError
     lost: bytes  # the text after the last intact entry
 
 
 @dataclass(slots=True)
 class Outline:
-    data: bytes  # the piece as a JSON text of its own, closed after the last intact entry
+    data: bytes  # the chunk as a JSON text of its own, closed after the last intact entry
     shift: int  # turns a position in `data` into one in the file
     videos: list[Node] = field(default_factory=list)
     damage: Damage | None = None
 
 
-def outline_of(piece: Piece) -> Outline:
-    opening = b"{" if piece.offset else b""
-    ending = b"" if piece.last else _REST
-    found = Outline(opening + piece.text + ending, piece.offset - len(opening))
-    data, start = found.data, jsonspans.skip_space(found.data)
+def outline_of(chunk: Chunk) -> Outline:
+    opening = b"{" if chunk.offset else b""
+    ending = b"" if chunk.last else _REST
+    found = Outline(opening + chunk.text + ending, chunk.offset - len(opening))
+    data, start = found.data, json_spans.skip_space(found.data)
     try:
-        jsonspans.require_end(data, _read_object(data, start, 0, found.videos))
-    except jsonspans.JsonError as error:
+        json_spans.require_end(data, _read_object(data, start, 0, found.videos))
+    except json_spans.JsonError as error:
         text_end = len(data) - len(ending)
         cut, depth = _last_intact(found.videos, text_end) or (None, 0)
         gap = data[len(data[:text_end].rstrip()) : text_end]
@@ -58,15 +58,15 @@ def outline_of(piece: Piece) -> Outline:
         found = Outline(
             mended, found.shift, [], Damage(error, data[cut or len(opening) : text_end])
         )
-        _read_object(mended, jsonspans.skip_space(mended), 0, found.videos)
+        _read_object(mended, json_spans.skip_space(mended), 0, found.videos)
     if ending:
         found.videos.pop()
     return found
 
 
-def as_piece_text(data: bytes, piece: Piece) -> bytes:
-    """Takes off what `outline_of` put round the piece."""
-    return data[bool(piece.offset) : None if piece.last else -len(_REST)]
+def as_chunk_text(data: bytes, chunk: Chunk) -> bytes:
+    """Takes off what `outline_of` put round the chunk."""
+    return data[bool(chunk.offset) : None if chunk.last else -len(_REST)]
 
 
 def _read_object(data: bytes, start: int, depth: int, nodes: list[Node]) -> int:
@@ -85,10 +85,10 @@ def _read_object(data: bytes, start: int, depth: int, nodes: list[Node]) -> int:
         return _read_object(data, value, depth + 1, children)
 
     end = start + 1
-    for member in jsonspans.members(data, start, depth, visit):
+    for member in json_spans.members(data, start, depth, visit):
         nodes[-1].key_start = member.key_start
         nodes[-1].end = end = member.end
-    return jsonspans.closed(data, end)
+    return json_spans.closed(data, end)
 
 
 def _last_intact(nodes: list[Node], limit: int, depth: int = 0) -> tuple[int, int] | None:

@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from dsclean import paths
-from dsclean.formats.base import Rewrite
-from dsclean.formats.sequences.columns import are_numbers
-from dsclean.formats.textfiles import TextFile
-from dsclean.model import Edit, Fault
-from dsclean.wording import quoted
+from dsclean.formats.interface import Rewrite
+from dsclean.formats.shared.rows import are_numbers, is_number
+from dsclean.formats.shared.text_files import TextFile
+from dsclean.model.causes import Cause
+from dsclean.model.edits import Edit, Mask
+from dsclean.model.faults import Fault
+from dsclean.storage import paths
+from dsclean.text.wording import quoted
 
 _VALUE = re.compile(r"[^\s,;]+")
 
@@ -23,7 +25,7 @@ class Flags(NamedTuple):
     def hidden(self) -> set[int]:
         """The places of the frames whose target is absent, from 0."""
         cover = _is_cover(self.path)
-        hiding = {v for v in set(self.values) if are_numbers([v]) and (float(v) == 0) == cover}
+        hiding = {v for v in set(self.values) if is_number(v) and (float(v) == 0) == cover}
         return {index for index, value in enumerate(self.values) if value in hiding}
 
 
@@ -43,10 +45,14 @@ def unreadable(flags: Flags, file: TextFile) -> Fault | None:
         (n, value)
         for n, text in enumerate(file.lines, 1)
         for value in _VALUE.findall(text)
-        if not are_numbers([value])
+        if not is_number(value)
     )
     return Fault(
-        f"the flag {quoted(value)} is no number", "annotation-unreadable", line, flags.path
+        f"the flag {quoted(value)} is no number",
+        Cause.VALUE_INVALID,
+        line,
+        flags.path,
+        values={"written": (value,)},
     )
 
 
@@ -74,7 +80,7 @@ def masked(path: str, file: TextFile, rules: dict[int, str]) -> Rewrite:
                 pieces += [line[position : match.start()], new]
                 position = match.end()
                 before, after = (f"frame {index + 1}: {value}" for value in (match[0], new))
-                edits.append(Edit("mask", None, None, before, after, rules[index], number))
+                edits.append(Mask(old=before, new=after, rule=rules[index], line=number))
             index += 1
         pieces.append(line[position:])
-    return Rewrite(path, [file.decoded.encode("".join(pieces))], edits)
+    return Rewrite(path, ["".join(pieces).encode()], edits, file.decoded.saved_as)

@@ -4,16 +4,22 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from dsclean import paths
-from dsclean.formats.sequences.columns import are_numbers, fields_of, read_rows, semicolon_faults
-from dsclean.formats.sequences.frames import Clip, checks_frames
+from dsclean.formats.shared.rows import (
+    are_numbers,
+    fields_of,
+    is_number,
+    read_rows,
+    semicolon_faults,
+)
+from dsclean.formats.shared.sequences import SequenceFiles, checks_frames
+from dsclean.formats.shared.text_files import TextFile
 from dsclean.formats.sot import flags
-from dsclean.formats.textfiles import TextFile
-from dsclean.model import Fault
-from dsclean.settings import Settings
-from dsclean.splits import splits_of
-from dsclean.storage import Store
-from dsclean.wording import count, quoted
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.settings import Settings
+from dsclean.model.splits import splits_of
+from dsclean.storage import Store, paths
+from dsclean.text.wording import count, quoted
 
 # OTB sequences whose rows cover only some of their frames: the first of those, and how many.
 _PARTLY_ANNOTATED = {
@@ -42,25 +48,27 @@ class Track:
         return len(values) == 4 or (self.polygons and len(values) >= 8 and len(values) % 2 == 0)
 
 
-def read_track(store: Store, clip: Clip, settings: Settings) -> Track:
-    path = clip.annotation
+def read_track(store: Store, sequence: SequenceFiles, settings: Settings) -> Track:
+    path = sequence.annotation
     file, repairs, faults = read_rows(store, path, settings)
     if not file.readable and store.kind(path) is None:
-        faults = [Fault(f"{clip.name} has frames, but no annotation", "annotation-missing")]
+        faults = [
+            Fault(f"{sequence.name} has frames, but no annotation", Cause.SEQUENCE_NOT_ANNOTATED)
+        ]
     track = Track(file, repairs=repairs, faults=faults, readable=not faults)
-    for extra in clip.extras:
+    for extra in sequence.extras:
         own, repairs, faults = read_rows(store, extra, settings)
         track.flags.append(flags.parse(extra, own))
         track.repairs += repairs
         track.faults += faults or filter(None, [flags.unreadable(track.flags[-1], own)])
-    checked = checks_frames(clip, settings)
-    frames = len(clip.frames.names) if checked else 0
+    checked = checks_frames(sequence, settings)
+    frames = len(sequence.frames.names) if checked else 0
     _find_rows(track, {frames, *(len(own.values) for own in track.flags)} - {0})
-    _place_frames(track, clip)
+    _place_frames(track, sequence)
     if not track.faults:
-        _compare_counts(track, clip, frames)
-    track.faults += [*clip.faults, *semicolon_faults(file.lines, path)]
-    telling = flags.telling(clip.extras)
+        _compare_counts(track, sequence, frames)
+    track.faults += [*sequence.faults, *semicolon_faults(file.lines, path)]
+    telling = flags.telling(sequence.extras)
     track.flags = [own for own in track.flags if own.path in telling]
     return track
 
@@ -76,7 +84,7 @@ def _find_rows(track: Track, lengths: set[int]) -> None:
     if not track.readable:
         return
     if not rows:
-        track.faults.append(Fault("the file has no rows", "annotation-unreadable"))
+        track.faults.append(Fault("the file has no rows", Cause.NO_ENTRIES))
         return
     sample = {n: fields_of(lines[n - 1]) for n in rows[:: 1 + len(rows) // 50]}
     track.polygons = 3 * sum(len(values) >= 8 for values in sample.values()) > len(sample)
@@ -86,20 +94,26 @@ def _find_rows(track: Track, lengths: set[int]) -> None:
         message = (
             f"most rows are not x,y,w,h in numbers, such as {quoted(lines[bad[0] - 1].strip())}"
         )
-        track.faults.append(Fault(message, "annotation-unreadable", bad[0]))
+        track.faults.append(
+            Fault(message, Cause.ROWS_MALFORMED, bad[0], values={"written": tuple(sample[bad[0]])})
+        )
         track.readable = False
     elif rows[0] in bad and len(rows) not in lengths and _is_heading(first):
         message = f"{quoted(first)} is a heading, which loaders take for frame 1; remove it"
-        track.faults.append(Fault(message, "annotation-unreadable", rows.pop(0)))
+        track.faults.append(
+            Fault(
+                message, Cause.HEADING_ROW, rows.pop(0), values={"written": tuple(fields_of(first))}
+            )
+        )
 
 
 def _is_heading(line: str) -> bool:
-    return bool(line) and not any(are_numbers([value]) for value in fields_of(line))
+    return bool(line) and not any(is_number(value) for value in fields_of(line))
 
 
-def _place_frames(track: Track, clip: Clip) -> None:
+def _place_frames(track: Track, sequence: SequenceFiles) -> None:
     """Row N belongs to the Nth image, unless the numbers show which images are absent."""
-    numbers, rows = list(clip.frames.names), len(track.rows)
+    numbers, rows = list(sequence.frames.names), len(track.rows)
     if not numbers:
         track.images = list(range(1, max(rows, 1) + 1))
     elif len(numbers) < rows and numbers[-1] - numbers[0] + 1 == rows:
@@ -108,36 +122,42 @@ def _place_frames(track: Track, clip: Clip) -> None:
         track.images = list(range(1, rows + 1))
     else:
         track.images = [*numbers, *range(numbers[-1] + 1, numbers[-1] + 1 + rows - len(numbers))]
-    if (first := _first_annotated(clip, rows)) and len(numbers) >= first - 1 + rows:
+    if (first := _first_annotated(sequence, rows)) and len(numbers) >= first - 1 + rows:
         track.skipped = first - 1
 
 
-def _first_annotated(clip: Clip, rows: int) -> int | None:
+def _first_annotated(sequence: SequenceFiles, rows: int) -> int | None:
     # A sequence that is the whole dataset has whatever name its copy was given.
-    nameless = clip.folder == "" and "_rect" in clip.annotation
+    nameless = sequence.folder == "" and "_rect" in sequence.annotation
     for name, (first, length) in _PARTLY_ANNOTATED.items():
-        if rows == length and (nameless or clip.name.lower() == name):
+        if rows == length and (nameless or sequence.name.lower() == name):
             return first
     return None
 
 
-def _compare_counts(track: Track, clip: Clip, frames: int) -> None:
+def _compare_counts(track: Track, sequence: SequenceFiles, frames: int) -> None:
     rows = len(track.rows)
     odd = [own for own in track.flags if len(own.values) != rows]
     # Test sets give the first box alone, for the tracker to start from.
-    held_out = rows == 1 and not track.flags and "train" not in clip.splits + splits_of(clip.name)
-    partly = frames > rows and (held_out or _first_annotated(clip, rows))
-    has_gaps = bool(frames) and frames < rows and track.images[-1] in clip.frames.names
+    held_out = (
+        rows == 1 and not track.flags and "train" not in sequence.splits + splits_of(sequence.name)
+    )
+    partly = frames > rows and (held_out or _first_annotated(sequence, rows))
+    has_gaps = bool(frames) and frames < rows and track.images[-1] in sequence.frames.names
     if frames and frames != rows and not partly and not has_gaps:
-        where = clip.frames.folder or "its folder"
+        where = sequence.frames.folder or "its folder"
         message = f"the file has {count(rows, 'row')} for the {count(frames, 'frame')} in {where}"
         track.blamed = min(rows, frames)
-        track.faults.append(Fault(message, "count-mismatch", track.rows[min(frames, rows - 1)]))
+        track.faults.append(
+            Fault(message, Cause.FRAME_COUNT_WRONG, track.rows[min(frames, rows - 1)])
+        )
     elif odd:
-        names = " and ".join(paths.relative(own.path, paths.parent(clip.annotation)) for own in odd)
+        names = " and ".join(
+            paths.relative(own.path, paths.parent(sequence.annotation)) for own in odd
+        )
         values = len(odd[0].values)
         message = f"the file has {count(rows, 'row')}, against {count(values, 'flag')} in {names}"
         track.blamed = min(values, rows - 1)
-        track.faults.append(Fault(message, "count-mismatch", track.rows[track.blamed]))
+        track.faults.append(Fault(message, Cause.FRAME_COUNT_WRONG, track.rows[track.blamed]))
     if odd:  # nothing tells which frames the flags are for
         track.readable = False

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Iterable
-from typing import Any
 
+from dsclean.formats.shared.rows import rotated_bounds_of
 from dsclean.formats.tfrecord.example import Features
-from dsclean.formats.tfrecord.objectlists import check_lists, without_objects
+from dsclean.formats.tfrecord.object_lists import check_lists, without_objects
 from dsclean.formats.tfrecord.schema import (
     Family,
     MalformedError,
@@ -16,8 +16,12 @@ from dsclean.formats.tfrecord.schema import (
     label_of_id,
     single,
 )
-from dsclean.model import Box, BoxStyle, Edit, Fault, Record
-from dsclean.wording import count, short
+from dsclean.model.boxes import Box, BoxStyle
+from dsclean.model.causes import Cause
+from dsclean.model.edits import BoxEdit, DropBox, Edit, SetBox, SetLabel
+from dsclean.model.faults import Fault
+from dsclean.model.records import Record
+from dsclean.text.wording import count, short
 
 STYLE = BoxStyle()
 UPRIGHT, ROTATED = 5, 9  # numbers in a row
@@ -36,7 +40,7 @@ def fill(record: Record, features: Features, family: Family) -> None:
             f"{short(names.pixels)} has {count(len(pixels), 'byte')}, but {record.size.text} "
             f"RGB pixels take {width * height * 3:,}"
         )
-        record.faults.append(Fault(message, "count-mismatch"))
+        record.faults.append(Fault(message, Cause.PIXEL_COUNT_WRONG))
     rows = rows_of(features, names, family.row_width)
     record.droppable = check_lists(features, names, len(rows))
     order, certain = _order(features, family, rows)
@@ -48,7 +52,9 @@ def fill(record: Record, features: Features, family: Family) -> None:
         if len(row) == UPRIGHT:
             record.boxes.append(Box(points[0], points[1], points[2], points[3], label, at))
         else:
-            record.boxes.append(_rotated(points, label, at))
+            record.boxes.append(
+                Box(*rotated_bounds_of(points), label, at, shape="rotated", identity=points)
+            )
     if record.faults:  # the size is in doubt, and the boxes cannot be held against it
         record.faults[0].explains = record.boxes
 
@@ -68,7 +74,7 @@ def rows_of(features: Features, names: Names, row_width: int) -> list[Row]:
         message = f"{short(names.rows)} has {held} of {row_width} int32"
         if stated is not None:
             message += f", and {short(names.row_count)} is {stated}"
-        raise MalformedError(message, "count-mismatch")
+        raise MalformedError(message, Cause.LIST_LENGTHS_DIFFER)
     return list(struct.iter_unpack(f"<{row_width}i", data))
 
 
@@ -115,34 +121,29 @@ def _in_order(points: Row, order: str) -> Row:
     return points if order == "xyxy" else tuple(points[at ^ 1] for at in range(len(points)))
 
 
-def _rotated(points: Row, label: str, at: int) -> Box:
-    xs, ys = points[0::2], points[1::2]
-    arms = [(x - xs[0], y - ys[0]) for x, y in zip(xs[1:], ys[1:], strict=True)]
-    has_area = any(a[0] * b[1] != a[1] * b[0] for a in arms for b in arms)
-    right, bottom = (max(xs), max(ys)) if has_area else (min(xs), min(ys))
-    return Box(min(xs), min(ys), right, bottom, label, at, shape="rotated", identity=points)
-
-
 def edited(
     features: Features, family: Family, edits: Iterable[Edit], id_of: Callable[[str], int | None]
-) -> dict[str, list[Any]]:
-    """The features that these edits change, with their new values."""
+) -> tuple[Features, list[Edit]]:
+    """Return the features that change, with their new values, and the edits that changed them."""
     names = family.names
     rows = rows_of(features, names, family.row_width)
     order, dropped = _order(features, family, rows)[0], set()
+    applied: list[Edit] = []
     for edit in edits:
-        if edit.box is None:
+        if not isinstance(edit, BoxEdit):
             continue
-        row = rows[edit.box]
-        if edit.action == "set-box":
-            rows[edit.box] = *_in_order(tuple(map(round, edit.value)), order), row[-1]
-        elif edit.action == "set-label" and (number := id_of(edit.value)) is not None:
-            rows[edit.box] = *row[:-1], number
-        elif edit.action == "drop-box":
+        old = rows[edit.box]
+        if isinstance(edit, SetBox):
+            rows[edit.box] = *_in_order(tuple(map(round, edit.corners)), order), old[-1]
+        elif isinstance(edit, SetLabel) and (number := id_of(edit.label)) is not None:
+            rows[edit.box] = *old[:-1], number
+        elif isinstance(edit, DropBox):
             dropped.add(edit.box)
+        if rows[edit.box] != old or isinstance(edit, DropBox):
+            applied.append(edit)
     changed = without_objects(features, names, len(rows), dropped) if dropped else {}
     kept = [row for at, row in enumerate(rows) if at not in dropped]
     changed[names.rows] = [b"".join(struct.pack(f"<{len(row)}i", *row) for row in kept)]
     if features.get(names.row_count):
         changed[names.row_count] = [len(kept)]
-    return changed
+    return changed, applied

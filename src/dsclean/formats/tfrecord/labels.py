@@ -7,14 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from dsclean import paths
-from dsclean.formats.labelmaps import is_label_list, read_label_list
-from dsclean.formats.textfiles import sniff
+from dsclean.formats.shared.label_maps import is_label_list, read_label_list
+from dsclean.formats.shared.text_files import sniff
 from dsclean.formats.tfrecord.schema import Labels
-from dsclean.model import Fault
-from dsclean.settings import Settings
-from dsclean.storage import Tree
-from dsclean.wording import some
+from dsclean.model.faults import Fault
+from dsclean.model.settings import Settings
+from dsclean.storage import Tree, paths
+from dsclean.text.wording import some
 
 Classes = Counter[tuple[str, int | None]]
 

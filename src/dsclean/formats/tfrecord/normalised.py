@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
 
-from dsclean import paths
 from dsclean.formats.tfrecord.example import Features
-from dsclean.formats.tfrecord.objectlists import check_lists, without_objects
+from dsclean.formats.tfrecord.object_lists import check_lists, without_objects
 from dsclean.formats.tfrecord.schema import (
     Family,
     Labels,
@@ -19,8 +17,13 @@ from dsclean.formats.tfrecord.schema import (
     single,
     values,
 )
-from dsclean.model import Box, BoxStyle, Edit, Fault, Record
-from dsclean.wording import count, dimensions, quoted, short
+from dsclean.model.boxes import Box, BoxStyle
+from dsclean.model.causes import Cause
+from dsclean.model.edits import DropBox, Edit, SetBox, SetLabel, SetSize
+from dsclean.model.faults import Fault
+from dsclean.model.records import Record
+from dsclean.storage import paths
+from dsclean.text.wording import count, dimensions, quoted, short
 
 STYLE = BoxStyle(space="normalised", slack=1e-5)  # float32, often of numbers with six decimals
 
@@ -40,7 +43,7 @@ def fill(record: Record, features: Features, family: Family, rename: Mapping[str
             raise MalformedError(
                 f"{short(name)} has {count(len(column), 'value')}, but {short(names.xmin)} has "
                 f"{objects:,}",
-                "count-mismatch",
+                Cause.LIST_LENGTHS_DIFFER,
             )
     record.droppable = check_lists(features, names, objects)
     texts, ids = classes(features, names)
@@ -74,7 +77,7 @@ def _read_size(record: Record, features: Features, names: Names) -> None:
                 f"the declared size is {record.size.text}, but {short(names.shape)} gives "
                 f"{dimensions(shape[1], shape[0])}"
             )
-            record.faults.append(Fault(message, "size-mismatch"))
+            record.faults.append(Fault(message, Cause.SIZE_MISMATCH))
     elif shape:
         record.size = declared_size(shape[1], shape[0])
 
@@ -97,40 +100,67 @@ def _disagreements(
                 f"{quoted(text)} has class id {number}, but {labels.known.path} gives it {expected}"
                 + (f" and gives {number} to {quoted(other)}" if other else "")
             )
-            faults.append(Fault(message, "label-unknown", box=box))
+            faults.append(
+                Fault(
+                    message,
+                    Cause.CLASS_ID_DIFFERS,
+                    box=box,
+                    values={"written": (text, str(number))},
+                )
+            )
     return faults
 
 
 def edited(
     features: Features, family: Family, edits: Iterable[Edit], id_of: Callable[[str], int | None]
-) -> dict[str, list[Any]]:
-    """The features that these edits change, with their new values."""
+) -> tuple[Features, list[Edit]]:
+    """Return the features that change, with their new values, and the edits that changed them."""
     names = family.names
-    changed: dict[str, list[Any]] = {}
-    dropped = set()
+    changed: Features = {}
+    dropped, applied = set(), []
 
-    def put(name: str, at: int, value: object) -> None:
-        if features.get(name) and value is not None:
-            changed.setdefault(name, features[name][:])[at] = value
+    def put(name: str, at: int, value: object) -> bool:
+        """Return whether the value is a new one."""
+        if not features.get(name) or value is None:
+            return False
+        if name not in changed:
+            changed[name] = features[name][:]
+        old, changed[name][at] = changed[name][at], value
+        return bool(old != value)
 
     for edit in edits:
-        if edit.action == "set-size":
-            width, height = map(int, edit.value)
-            if shape := _shape(features, names):
-                changed[names.shape] = [height, width, *shape[2:]]
-            if features.get(names.width) or features.get(names.height):
-                changed |= {names.width: [width], names.height: [height]}
-        elif edit.box is None:
-            continue
-        elif edit.action == "set-box":
-            for name, value in zip(names.corners, edit.value, strict=True):
-                put(name, edit.box, float(value))
-        elif edit.action == "set-label":
-            for text, label in ((names.text, names.label), (names.ssd_text, names.ssd_label)):
-                put(text, edit.box, edit.value.encode())
-                put(label, edit.box, id_of(edit.value))
-        elif edit.action == "drop-box":
-            dropped.add(edit.box)
+        effects = []
+        match edit:
+            case SetSize():
+                sizes = _size_features(features, names, *map(int, edit.size))
+                changed |= sizes
+                effects = [new != features.get(name) for name, new in sizes.items()]
+            case SetBox():
+                corners = zip(names.corners, edit.corners, strict=True)
+                effects = [put(name, edit.box, float(value)) for name, value in corners]
+            case SetLabel():
+                effects = [
+                    put(name, edit.box, edit.label.encode())
+                    for name in (names.text, names.ssd_text)
+                ]
+                effects += [
+                    put(name, edit.box, id_of(edit.label))
+                    for name in (names.label, names.ssd_label)
+                ]
+            case DropBox():
+                dropped.add(edit.box)
+                effects = [True]
+        if any(effects):
+            applied.append(edit)
     if dropped:
         changed |= without_objects(features | changed, names, len(features[names.xmin]), dropped)
-    return changed
+    return changed, applied
+
+
+def _size_features(features: Features, names: Names, width: int, height: int) -> Features:
+    sizes: Features = {}
+    if shape := _shape(features, names):
+        sizes[names.shape] = [height, width, *shape[2:]]
+    if features.get(names.width) or features.get(names.height):
+        sizes |= {names.width: [width], names.height: [height]}
+    return sizes

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from math import nan
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Unpack
 
 from dsclean.errors import UsageError
 from dsclean.formats.tfrecord.example import KIND_NAMES, Features
-from dsclean.model import DeclaredSize, Fault, LabelList
-from dsclean.wording import did_you_mean, quoted, short
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault, Values
+from dsclean.model.records import DeclaredSize, LabelList
+from dsclean.text.wording import did_you_mean, quoted, short
+
+SchemaName = Literal["boxes", "images", "rows", "other", "foreign"]
 
 
 class Names(NamedTuple):
@@ -52,7 +56,7 @@ class Family(NamedTuple):
     names: Names
     # boxes (normalised lists), images (the same, with no box features), rows (FPN), other
     # (Examples of no known schema) or foreign (no Examples at all).
-    schema: str = "boxes"
+    schema: SchemaName = "boxes"
     has_images: bool = True
     labels: Labels | None = None
     row_width: int = 5
@@ -62,8 +66,10 @@ class Family(NamedTuple):
 class MalformedError(Exception):
     """A record whose features cannot be made sense of."""
 
-    def __init__(self, message: str, rule: str = "annotation-unreadable") -> None:
-        self.fault = Fault(message, rule)
+    def __init__(
+        self, message: str, cause: Cause = Cause.VALUE_INVALID, **values: Unpack[Values]
+    ) -> None:
+        self.fault = Fault(message, cause, values=values)
 
 
 def feature_names(mapping: Mapping[str, str]) -> Names:
@@ -76,7 +82,7 @@ def feature_names(mapping: Mapping[str, str]) -> Names:
     return Names._make(mapping.get(name, name) for name in Names())
 
 
-def schema_of(features: Features | None, names: Names) -> str:
+def schema_of(features: Features | None, names: Names) -> SchemaName:
     if features is None:
         return "foreign"
     if names.rows in features:
@@ -119,4 +125,9 @@ def declared_size(width: int | None, height: int | None) -> DeclaredSize:
     if width is not None and height is not None:
         return DeclaredSize(width, height, f"{width}×{height}")
     text = "×".join("(missing)" if side is None else str(side) for side in (width, height))
-    return DeclaredSize(nan, nan, text)
+    return DeclaredSize(
+        nan,
+        nan,
+        text,
+        written=tuple(None if side is None else str(side) for side in (width, height)),
+    )

@@ -21,7 +21,7 @@ _INPUT_BYTES = 64 << 10  # deflate can make a thousand times as much of it
 def compression_of(head: bytes) -> str:
     """GZIP, ZLIB, or "" for neither."""
     if head.startswith(_GZIP_MAGIC):
-        from dsclean.formats.tfrecord.frames import length_in
+        from dsclean.formats.tfrecord.checksums import length_in
 
         # The length of a first record of 559,903 bytes begins like GZIP.
         return "GZIP" if length_in(head[:12]) is None else ""

@@ -6,19 +6,17 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dsclean import paths
-from dsclean.formats.labelmaps import is_label_list
-from dsclean.formats.listpaths import PathResolver
-from dsclean.formats.textfiles import sniff
-from dsclean.splits import role, splits_of
-from dsclean.storage import Tree
+from dsclean.formats.shared.foreign_paths import PathResolver
+from dsclean.formats.shared.label_maps import is_label_list
+from dsclean.formats.shared.split_lists import listed_names
+from dsclean.formats.shared.text_files import first_lines
+from dsclean.model.splits import fold_in, role, splits_of
+from dsclean.storage import Tree, paths
 
-_EXTENSIONS = "|".join(suffix[1:] for suffix in paths.IMAGE_TYPES)
-_PAIR = re.compile(rf"(.*?\.(?:{_EXTENSIONS}))[\s,]+(\S.*\.xml)", re.IGNORECASE)
+_PAIR = re.compile(rf"(.*?{paths.IMAGE_ENDING})[\s,]+(\S.*\.xml)", re.IGNORECASE)
 # Matched against the reversed line, since a search would start again at every space.
 _FLAGS_BACKWARDS = re.compile(r"(?:\d++-?\s++)*+")
-_FOLD = re.compile(r"(?:fold|split|cv)[_-]?\d+", re.IGNORECASE)
-_BOX_LINE = re.compile(rf"\.(?:{_EXTENSIONS}) [\d.]{{1,20}}(?:,[\d.]{{1,20}}){{4}}", re.IGNORECASE)
+_BOX_LINE = re.compile(rf"{paths.IMAGE_ENDING} [\d.]{{1,20}}(?:,[\d.]{{1,20}}){{4}}", re.IGNORECASE)
 _WHOLE_SET = re.compile(
     r"(?:all|default|data(?:set)?|images?|ids|files?)?_?(?:list)?", re.IGNORECASE
 )
@@ -66,13 +64,13 @@ def find_lists(tree: Tree, folders: Sequence[str]) -> Iterator[SplitList]:
 def lists_of_boxes(tree: Tree) -> Iterator[str]:
     """Files of `image x1,y1,x2,y2,class …` lines, which many YOLO forks make from the XML."""
     for path in tree.with_suffix(".txt"):
-        if role(paths.stem(path)) and any(map(_BOX_LINE.search, _first_lines(tree, path)[:5])):
+        if role(paths.stem(path)) and any(map(_BOX_LINE.search, first_lines(tree.store, path, 5))):
             yield path
 
 
 def first_pair(tree: Tree, path: str) -> str | None:
     """The first XML that a list of `image xml` lines names, if it is such a list."""
-    lines = _first_lines(tree, path)
+    lines = first_lines(tree.store, path, _SAMPLE)
     pairs = [pair for line in lines if (pair := _PAIR.fullmatch(line))]
     if not pairs or 2 * len(pairs) < len(lines):
         return None
@@ -95,25 +93,18 @@ def _folders_under(folders: Sequence[str], holder: str, list_name: str) -> tuple
 
 
 def _split_name(path: str) -> str:
-    fold = _FOLD.search(paths.parent(path))
-    return f"{fold[0]}/{paths.stem(path)}" if fold else paths.stem(path)
-
-
-def _first_lines(tree: Tree, path: str) -> list[str]:
-    head = sniff(tree.store, path)
-    lines = head.splitlines()
-    whole = lines[:-1] if len(head) > 2000 and len(lines) > 1 else lines
-    return [line.strip() for line in whole if line.strip()][:_SAMPLE]
+    fold = fold_in(paths.parent(path))
+    return f"{fold.written}/{paths.stem(path)}" if fold else paths.stem(path)
 
 
 def _is_per_class(tree: Tree, path: str) -> bool:
-    lines = _first_lines(tree, path)
+    lines = first_lines(tree.store, path, _SAMPLE)
     flagged = all(line.split()[1:][-1:] in (["1"], ["0"], ["-1"]) for line in lines)
     return "_" in paths.stem(path) and bool(lines) and flagged
 
 
 def _share_found(tree: Tree, candidate: SplitList) -> float:
-    lines = _first_lines(tree, candidate.path)
+    lines = first_lines(tree.store, candidate.path, _SAMPLE)
     found = sum(entry.position is not None for entry in entries(tree, candidate, lines))
     return found / max(len(lines), 1)
 
@@ -121,17 +112,13 @@ def _share_found(tree: Tree, candidate: SplitList) -> float:
 def entries(tree: Tree, split_list: SplitList, lines: Sequence[str]) -> Iterator[Entry]:
     folder = paths.parent(split_list.path)
     resolver = PathResolver(tree, folder)
-    for number, line in enumerate(lines, 1):
-        written = line.strip()
-        if not written:
-            continue
+    for number, written in listed_names(lines):
         if written[-4:].lower() == ".xml" and (pair := _PAIR.fullmatch(written)):
             image, xml = resolver.resolve(pair[1]), resolver.resolve(pair[2])
             portable = None
             if image.leaves_copy or xml.leaves_copy:
                 gap = written[pair.end(1) : pair.start(2)]
-                new = paths.relative(image.path, folder) + gap + paths.relative(xml.path, folder)
-                portable = line.replace(written, new)
+                portable = gap.join(paths.relative(own.path, folder) for own in (image, xml))
             yield Entry(number, xml.path, _position(tree, xml.path), image.path, portable)
             continue
         xml_path, position = _find_id(tree, split_list.folders, written)
@@ -139,7 +126,7 @@ def entries(tree: Tree, split_list: SplitList, lines: Sequence[str]) -> Iterator
             continue
         portable = None
         if ("/" in written or "\\" in written) and (found := resolver.resolve(written)).leaves_copy:
-            portable = line.replace(written, paths.relative(found.path, folder))
+            portable = paths.relative(found.path, folder)
         yield Entry(number, xml_path, position, None, portable)
 
 

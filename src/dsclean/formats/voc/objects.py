@@ -6,10 +6,14 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from dsclean.formats.textfiles import to_number
-from dsclean.model import Box, Edit, Fault, Record
-from dsclean.settings import Settings
-from dsclean.wording import short
+from dsclean.formats.shared.rows import rotated_bounds_of, to_number
+from dsclean.formats.voc.edits import OrderFields, SetField
+from dsclean.model.boxes import Box
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.records import Record
+from dsclean.model.settings import Settings
+from dsclean.text.wording import short
 
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
@@ -41,21 +45,24 @@ def read_objects(root: Element, record: Record, settings: Settings) -> None:
         if element.getparent() is not root:
             if not shapes:
                 continue  # another use of the word, as in a relation's subject and object
-            _add_dialect(
+            _add_once(
                 record,
                 "an <object> is nested in another element, where most loaders do not look",
+                Cause.NESTED_OBJECT,
                 element,
             )
         if not label or label.isspace() or not shapes:
-            lacks = "<name>" if shapes else "<bndbox>"
-            _add_unreadable(record, f"an <object> has no {lacks}", element)
+            lacks = "name" if shapes else "bndbox"
+            _add_once(record, f"an <object> has no <{lacks}>", Cause.VALUE_MISSING, element, lacks)
+            record.complete = False
             continue
         if len(shapes) > 1:
             shapes = [shape for shape in shapes if shape.tag == "bndbox"] or shapes
             if len(shapes) > 1:
-                _add_dialect(
+                _add_once(
                     record,
                     "an <object> has several boxes, and loaders read only the first",
+                    Cause.SEVERAL_BOXES,
                     element,
                 )
         values = {child.tag: child.text or "" for child in reversed(shapes[0])}  # the first counts
@@ -75,22 +82,18 @@ def read_objects(root: Element, record: Record, settings: Settings) -> None:
             record.faults += _missing_fields(element, box, settings)
         if check_order and box.shape == "box" and tuple(c.tag for c in shapes[0])[:4] != CORNERS:
             order = ", ".join(str(child.tag) for child in shapes[0])
-            edit = Edit("order-fields", at, None, order, ", ".join(CORNERS))
+            edit = OrderFields(at, old=order, new=", ".join(CORNERS))
             message = f"<bndbox> lists {order}, and this trainer reads them by position"
             record.faults.append(
-                Fault(message, "field-order", box=box, edit=edit, does="reorders them")
+                Fault(message, Cause.FIELD_ORDER, box=box, edit=edit, does="reorders them")
             )
 
 
-def _add_unreadable(record: Record, message: str, element: Element) -> None:
-    if all(fault.message != message for fault in record.faults):
-        record.faults.append(Fault(message, "annotation-unreadable", element.sourceline))
-    record.complete = False
-
-
-def _add_dialect(record: Record, message: str, element: Element) -> None:
-    if all(fault.message != message for fault in record.faults):
-        record.faults.append(Fault(message, "annotation-dialect", element.sourceline))
+def _add_once(record: Record, message: str, cause: Cause, element: Element, *fields: str) -> None:
+    """A file often has the same fault in every object, so only the first is reported."""
+    fault = Fault(message, cause, element.sourceline, values={"fields": fields})
+    if all(other.identity != fault.identity for other in record.faults):
+        record.faults.append(fault)
 
 
 def _unusual_box(
@@ -101,8 +104,10 @@ def _unusual_box(
     names = max(layouts, key=lambda names: sum(name in values for name in names) / len(names))
     text = [(values.get(name) or "").strip() for name in names]
     if not all(text):
-        message = f"{short(box.label.strip())} has no value for <{names[text.index('')]}>"
-        _add_unreadable(record, message, element)
+        lacks = names[text.index("")]
+        message = f"{short(box.label.strip())} has no value for <{lacks}>"
+        _add_once(record, message, Cause.VALUE_MISSING, element, lacks)
+        record.complete = False
         return None
     numbers = [to_number(value) for value in text]
     if names is CORNERS:
@@ -115,31 +120,16 @@ def _unusual_box(
         return box
     if names is _TURNED and min(numbers[2:4]) < 0:
         message = f"{short(box.label.strip())} has a negative size, w={text[2]} h={text[3]}"
-        record.faults.append(Fault(message, "box-inverted", box=box, explains=[box]))
-    points = (
-        _turned_corners(*numbers)
-        if names is _TURNED
-        else list(zip(numbers[::2], numbers[1::2], strict=True))
-    )
-    xs, ys = zip(*points, strict=True)
-    box.x1, box.y1, box.x2, box.y2 = min(xs), min(ys), max(xs), max(ys)
-    if _is_flat(points):
-        box.x2, box.y2 = box.x1, box.y1
+        record.faults.append(Fault(message, Cause.NEGATIVE_SIZE, box=box, explains=[box]))
+    points = _turned_corners(*numbers) if names is _TURNED else numbers
+    box.x1, box.y1, box.x2, box.y2 = rotated_bounds_of(points)
     return box
 
 
-def _turned_corners(
-    cx: float, cy: float, w: float, h: float, angle: float
-) -> list[tuple[float, float]]:
+def _turned_corners(cx: float, cy: float, w: float, h: float, angle: float) -> list[float]:
     cos, sin = math.cos(angle), math.sin(angle)
     offsets = ((-w / 2, -h / 2), (w / 2, -h / 2), (w / 2, h / 2), (-w / 2, h / 2))
-    return [(cx + x * cos - y * sin, cy + x * sin + y * cos) for x, y in offsets]
-
-
-def _is_flat(points: Sequence[tuple[float, float]]) -> bool:
-    """All on one line. A signed area would also be zero for corners in crossed order."""
-    offsets = [(x - points[0][0], y - points[0][1]) for x, y in points[1:]]
-    return all(abs(ax * by - ay * bx) < 1e-6 for ax, ay in offsets for bx, by in offsets)
+    return [v for x, y in offsets for v in (cx + x * cos - y * sin, cy + x * sin + y * cos)]
 
 
 def _missing_fields(element: Element, box: Box, settings: Settings) -> Iterator[Fault]:
@@ -150,15 +140,14 @@ def _missing_fields(element: Element, box: Box, settings: Settings) -> Iterator[
         default = "Unspecified" if name == "pose" else "0"
         fault = Fault(
             f"{short(box.label.strip())} has no <{name}>, which this trainer needs",
-            "field-missing",
+            Cause.FIELD_MISSING,
             element.sourceline,
             box=box,
         )
         if old:
             fault.message = f"<{name}> is {short(old)}, where this trainer needs a number"
+            fault.values["written"] = (old,)
         if old in (None, "", "Unspecified") and name.isidentifier():
-            fault.edit = Edit(
-                "set-field", box.at, (name, default), old, f"<{name}>{default}</{name}>"
-            )
+            fault.edit = SetField(box.at, name, default, old=old, new=f"<{name}>{default}</{name}>")
             fault.does = f"writes {default}"
         yield fault

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from dsclean.formats.voc.document import plain_tag
+from dsclean.formats.voc.xml import plain_tag
 
 _TAG = re.compile(rb"""<([^\s/>]+)(?:[^>"']|"[^"]*"|'[^']*')*>""")
 _COMMENT = re.compile(rb"<!--.*?-->|<\?.*?\?>", re.DOTALL)
@@ -34,6 +34,11 @@ class Splicer:
         self._data = data
         self._splices: list[tuple[int, int, bytes]] = []
         self.nodes = _parse(data)  # in document order, so the root is first
+
+    @property
+    def splices(self) -> int:
+        """How many replacements have been collected."""
+        return len(self._splices)
 
     def set_text(self, node: Node, value: str, *, keep_padding: bool = True) -> None:
         """Keeps the white space, comments and CDATA section round the old value."""
@@ -79,7 +84,8 @@ class Splicer:
         first = [node for tag in tags if (node := parent.child(tag))]
         wanted = first + [node for node in parent.children if all(node is not n for n in first)]
         for place, node in zip(parent.children, wanted, strict=True):
-            self._splices.append((place.start, place.end, self._data[node.start : node.end]))
+            if node is not place:
+                self._splices.append((place.start, place.end, self._data[node.start : node.end]))
 
     def result(self) -> bytes:
         pieces, position = [], 0

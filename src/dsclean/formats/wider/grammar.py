@@ -6,8 +6,9 @@ import re
 from collections import Counter
 from typing import Literal, NamedTuple
 
-from dsclean import paths
-from dsclean.text import split_lines
+from dsclean.formats.shared.rows import is_number
+from dsclean.storage import paths
+from dsclean.text.encodings import split_lines
 
 # counted    path, count, rows (the official files)
 # uncounted  path, rows
@@ -16,8 +17,7 @@ from dsclean.text import split_lines
 # list       paths alone
 Kind = Literal["counted", "uncounted", "headed", "sized", "list"]
 
-IMAGE_ENDING = r"\.(?i:" + "|".join(suffix[1:] for suffix in paths.IMAGE_TYPES) + ")"
-SIZED_HEADER = re.compile(rf"(.*{IMAGE_ENDING})\s+(\S+)\s+(\S+)")
+SIZED_HEADER = re.compile(rf"(.*{paths.IMAGE_ENDING})\s+(\S+)\s+(\S+)")
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
 
 
@@ -30,14 +30,6 @@ class Dialect(NamedTuple):
     @property
     def has_headers(self) -> bool:
         return self.kind in ("headed", "sized")
-
-
-def is_number(word: str) -> bool:
-    try:
-        float(word)
-    except ValueError:
-        return False
-    return True
 
 
 def is_count(word: str) -> bool:

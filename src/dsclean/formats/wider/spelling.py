@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from dsclean.formats.wider.chunks import Chunk, Index, count_line_ends
+from dsclean.formats.wider.chunks import Chunk, Index
+from dsclean.formats.wider.edits import Respell
 from dsclean.formats.wider.grammar import starts_entry
-from dsclean.model import Edit, Fault
-
-RESPELL = "respell"
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.text.encodings import count_line_ends
 
 _BLANK = re.compile(r"\n(?=[ \t]*+\r?\n)")
 # Only in rows, since a name may hold two spaces.
@@ -18,39 +19,44 @@ _GAP = re.compile(
 )
 
 
+# What the file has, and what clean writes in its place.
+_SPELLINGS = {
+    Cause.BLANK_LINE: ("blank lines", "no blank lines"),
+    Cause.EXTRA_SPACES: ("tabs or runs of spaces between values", "single spaces"),
+    Cause.BACKSLASH: ("backslashes in paths", "forward slashes"),
+}
+
+
 def spelling_faults(index: Index, chunks: Iterable[Chunk]) -> Iterator[Fault]:
-    """At most one for the file. It reads every chunk, which also proves that they can be cut."""
-    lines: dict[str, int] = {}
+    """Yield one fault for each spelling. Reading every chunk also proves that all can be cut."""
+    lines: dict[Cause, int] = {}
     for chunk in chunks:
-        for oddity, at in _oddities(chunk.text):
-            lines.setdefault(oddity, chunk.line + count_line_ends(chunk.text[:at]))
-    if lines:
-        what = " and ".join(lines)
-        yield Fault(
-            f"the file has {what}, which the usual loaders trip on",
-            "annotation-dialect",
-            min(lines.values()),
-            index.path,
-            edit=Edit(RESPELL, old=what, new="single spaces, forward slashes and no blank lines"),
-            does="writes it the usual way",
-        )
+        for cause, at in _oddities(chunk.text):
+            lines.setdefault(cause, chunk.line + count_line_ends(chunk.text[:at]))
+    for cause, line in lines.items():
+        old, new = _SPELLINGS[cause]
+        message = f"the file has {old}, which the usual loaders fail on"
+        edit = Respell(cause, old=old, new=new)
+        yield Fault(message, cause, line, index.path, edit=edit, does="writes it the usual way")
 
 
-def _oddities(text: str) -> Iterator[tuple[str, int]]:
-    text = text.rstrip()  # blank lines at the very end trouble few loaders
-    if blank := _BLANK.search(text) or ("\r\r" in text and re.search("\r(?=\r)", text)):
-        yield "blank lines", blank.end()
-    if ("\t" in text or "  " in text) and (gap := _GAP.search(text)):
-        yield "tabs or runs of spaces between values", gap.end()
-    if "\\" in text:
-        yield "backslashes in paths", text.index("\\")
-
-
-def respelled(line: str, index: Index) -> str:
+def respelled(line: str, spelling: Cause, index: Index) -> str:
+    """Return the line without one of the unusual spellings."""
     written = line.strip()
     if not written:
-        return ""
-    ending = line[len(line.rstrip("\r\n")) :]
+        return "" if spelling is Cause.BLANK_LINE else line
     if starts_entry(written, index.dialect):
-        return written.replace("\\", "/") + ending
-    return " ".join(written.split()) + ending if _GAP.search(line) else line
+        return line.replace("\\", "/") if spelling is Cause.BACKSLASH else line
+    if spelling is Cause.EXTRA_SPACES and _GAP.search(line):
+        return " ".join(written.split()) + line[len(line.rstrip("\r\n")) :]
+    return line
+
+
+def _oddities(text: str) -> Iterator[tuple[Cause, int]]:
+    text = text.rstrip()  # blank lines at the very end trouble few loaders
+    if blank := _BLANK.search(text) or ("\r\r" in text and re.search("\r(?=\r)", text)):
+        yield Cause.BLANK_LINE, blank.end()
+    if ("\t" in text or "  " in text) and (gap := _GAP.search(text)):
+        yield Cause.EXTRA_SPACES, gap.end()
+    if "\\" in text:
+        yield Cause.BACKSLASH, text.index("\\")

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from dsclean import limits, paths
-from dsclean.formats.labelmaps import find_label_list, read_label_list
-from dsclean.formats.textfiles import read_text
-from dsclean.model import Fault, LabelList
-from dsclean.settings import Settings
-from dsclean.storage import Tree
+from dsclean import limits
+from dsclean.formats.shared.label_maps import find_label_list, read_label_list
+from dsclean.formats.shared.text_files import read_text
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.records import LabelList
+from dsclean.model.settings import Settings
+from dsclean.storage import Tree, paths
 
 MOST_CLASSES = 100_000
 
@@ -52,7 +54,7 @@ def read_names_file(
     if labels is None:
         return None, faults
     names = {number: name for name, number in labels.ids.items()}
-    if any(fault.rule == "label-map-invalid" for fault in faults):  # a name twice: each has an id
+    if any(fault.cause is Cause.LABEL_NAME_TWICE for fault in faults):  # each line has its own id
         lines = read_text(tree.store, path, settings, limits.CONFIG_BYTES).lines
         names = dict(enumerate(filter(str.strip, lines)))
     return make_classes(path, names), faults

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dsclean import paths
-from dsclean.formats.listpaths import PathResolver, Resolved
-from dsclean.formats.textfiles import sniff
-from dsclean.formats.yolo.layout import usual_images, usual_labels
-from dsclean.formats.yolo.places import leads_to_source
-from dsclean.storage import Tree
+from dsclean.formats.shared.foreign_paths import PathResolver, Resolved, leads_to_source
+from dsclean.formats.shared.split_lists import listed_names
+from dsclean.formats.shared.text_files import first_lines
+from dsclean.formats.yolo.folders import usual_images, usual_labels
+from dsclean.storage import Tree, paths
 
 
 class Entry(NamedTuple):
@@ -22,10 +21,9 @@ class Entry(NamedTuple):
 
 def is_list(tree: Tree, path: str) -> bool:
     """Whether a text file names images, in folders that are here."""
-    head = sniff(tree.store, path)
-    lines = [line for line in head.splitlines()[: -1 if len(head) > 2000 else None] if line.strip()]
-    named = [line for line in lines[:20] if paths.is_image(line.strip())]
-    if 2 * len(named) <= len(lines[:20]):
+    lines = first_lines(tree.store, path, 20)
+    named = list(filter(paths.is_image, lines))
+    if 2 * len(named) <= len(lines):
         return False
     return any(_is_here(tree, e.folder, e.name) for e in entries(tree, path, named))
 
@@ -40,12 +38,10 @@ def _is_here(tree: Tree, folder: str, name: str) -> bool:
 def entries(tree: Tree, path: str, lines: Sequence[str]) -> Iterator[Entry]:
     resolver = PathResolver(tree, paths.parent(path))
     folders: dict[str, Resolved] = {}
-    for number, line in enumerate(lines, 1):
-        written = line.strip().replace("\\", "/")
-        if not written or (written[0] == "#" and not paths.is_image(written)):
+    for number, line in listed_names(lines):
+        if line[0] == "#" and not paths.is_image(line):
             continue
-        cut = written.rfind("/") + 1
-        head, name = written[:cut], written[cut:]
+        head, name = paths.divide(line.replace("\\", "/"))
         if head not in folders:
             folders[head] = _folder(tree, resolver, paths.parent(path), head, name)
         yield Entry(number, folders[head].path, name, folders[head].leaves_copy)

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import isfinite, nan
+from math import isfinite
 from typing import NamedTuple
 
-from dsclean.formats.textfiles import to_number
+from dsclean.formats.shared.rows import bounds_of, to_number
 from dsclean.formats.yolo.classes import Classes
-from dsclean.model import Box, BoxStyle, Fault
-from dsclean.wording import count, quoted, short
+from dsclean.model.boxes import Box, BoxStyle
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.text.wording import count, quoted, short
 
 STYLE = BoxStyle(("x", "y", "w", "h"), "cxcywh", "normalised", slack=1e-5)
 # Outlines and keypoints cannot be clipped, and Ultralytics lets them pass the edge by this much.
 POINT_SLACK = 0.01
 
 
-class Scheme(NamedTuple):
+class RowFormat(NamedTuple):
     """What a dataset says about its rows."""
 
     classes: Classes | None = None
@@ -31,12 +33,12 @@ class Rows(NamedTuple):
     complete: bool
 
 
-def parse_rows(lines: Sequence[str], scheme: Scheme) -> Rows:
+def parse_rows(lines: Sequence[str], row_format: RowFormat) -> Rows:
     boxes: list[Box] = []
     faults: list[Fault] = []
     unknown: list[Box] = []
     bad: list[Fault] = []
-    names = scheme.classes.names if scheme.classes else None
+    names = row_format.classes.names if row_format.classes else None
     for number, line in enumerate(lines, 1):
         if not (words := line.split()):
             if boxes and line.strip("\r\n") and any(map(str.strip, lines[number : number + 9])):
@@ -46,7 +48,7 @@ def parse_rows(lines: Sequence[str], scheme: Scheme) -> Rows:
             values = list(map(float, words))
         except ValueError:
             values = list(map(to_number, words))
-        box = _shape(words, values, number, scheme, faults)
+        box = _shape(words, values, number, row_format, faults)
         if isinstance(box, Fault):
             bad.append(box)
             continue
@@ -55,9 +57,12 @@ def parse_rows(lines: Sequence[str], scheme: Scheme) -> Rows:
             box.label = names[class_id]
         else:
             box.label = str(class_id)
-            if scheme.classes and box.label in scheme.classes.labels.ids:  # names can be digits
+            if (
+                row_format.classes and box.label in row_format.classes.labels.ids
+            ):  # names can be digits
                 box.label = f"id {class_id}"
-            unknown += [box] if names is not None or class_id < 0 else []
+            if names is not None or class_id < 0:
+                unknown.append(box)
         boxes.append(box)
     if len(bad) > 1:
         bad[0].message += f" ({count(len(bad) - 1, 'more row')} cannot be read either)"
@@ -67,22 +72,26 @@ def parse_rows(lines: Sequence[str], scheme: Scheme) -> Rows:
 
 def _spaces_only(line: int) -> Fault:
     message = "the line holds only spaces, for which Ultralytics skips the image; delete the line"
-    return Fault(message, "annotation-dialect", line)
+    return Fault(message, Cause.BLANK_LINE, line)
 
 
 def _shape(
-    words: list[str], values: list[float], line: int, scheme: Scheme, faults: list[Fault]
+    words: list[str], values: list[float], line: int, row_format: RowFormat, faults: list[Fault]
 ) -> Box | Fault:
     size = len(words)
     if not values[0].is_integer():
-        return Fault(_why_no_class(words), "annotation-unreadable", line)
-    if size == 5 and scheme.keypoints is None:
+        return Fault(
+            _why_no_class(words), Cause.ROW_MALFORMED, line, values={"written": tuple(words)}
+        )
+    if size == 5 and row_format.keypoints is None:
         return plain_box(words, values, line)
-    if scheme.keypoints or _looks_like_keypoints(values):
-        points, each = scheme.keypoints or ((size - 5) // 3, 3)
+    if row_format.keypoints or _looks_like_keypoints(values):
+        points, each = row_format.keypoints or ((size - 5) // 3, 3)
         if size != 5 + points * each:
             needs = f"kpt_shape [{points}, {each}] needs {5 + points * each}"
-            return Fault(f"the row has {count(size, 'value')}, but {needs}", "count-mismatch", line)
+            return Fault(
+                f"the row has {count(size, 'value')}, but {needs}", Cause.KEYPOINT_COUNT_WRONG, line
+            )
         box = plain_box(words, values, line)
         box.identity = tuple(values[5:])
         faults += _keypoint_faults(box, words, values, each)
@@ -93,15 +102,12 @@ def _shape(
             f"the row {quoted(' '.join(words))} has {count(size, 'value')}, where a box needs 5 "
             f"(class x y w h) and a polygon at least 7{extra}"
         )
-        return Fault(message, "annotation-unreadable", line)
+        return Fault(message, Cause.ROW_MALFORMED, line, values={"written": tuple(words)})
     if size % 2 == 0:
         message = f"the polygon has {size - 1} coordinates, so one lacks its pair"
-        return Fault(message, "polygon-invalid", line)
-    if not isfinite(sum(values)):
-        return Box(nan, nan, nan, nan, "", line, line, shape="polygon")
-    xs, ys = values[1::2], values[2::2]
+        return Fault(message, Cause.POLYGON_INVALID, line)
     outline = tuple(values[1:])
-    return Box(min(xs), min(ys), max(xs), max(ys), "", line, line, (), "polygon", False, outline)
+    return Box(*bounds_of(outline), "", line, line, shape="polygon", identity=outline)
 
 
 def _why_no_class(words: list[str]) -> str:
@@ -149,11 +155,13 @@ def _keypoint_faults(box: Box, words: list[str], values: list[float], each: int)
             continue
         name = f"keypoint {(start - 5) // each} ({short(' '.join(words[start : start + each]))})"
         if not isfinite(sum(point)):
-            return [Fault(f"{name} is no finite number", "box-not-a-number", box.line)]
+            return [Fault(f"{name} is no finite number", Cause.POINT_NOT_A_NUMBER, box.line)]
         if flag[0] > 0 if flag else min(x, y) >= 0:
-            return [Fault(f"{name} lies outside the image (0 to 1)", "box-outside", box.line)]
+            return [
+                Fault(f"{name} lies outside the image (0 to 1)", Cause.KEYPOINT_OUTSIDE, box.line)
+            ]
         message = f"the unlabelled {name} makes Ultralytics skip the image; write it as zeros"
-        mild = mild or [Fault(message, "annotation-dialect", box.line)]
+        mild = mild or [Fault(message, Cause.UNLABELLED_KEYPOINT, box.line)]
     return mild
 
 
@@ -171,7 +179,7 @@ def _settle_outlines(boxes: list[Box], faults: list[Fault]) -> None:
             "this box is among polygons, so Ultralytics takes it for a polygon of two points or "
             "skips the image; write it as its four corners"
         )
-        faults.append(Fault(message, "annotation-dialect", plain.line))
+        faults.append(Fault(message, Cause.BOX_AMONG_POLYGONS, plain.line))
 
 
 def _is_rectangle(points: tuple[float, ...]) -> bool:

@@ -10,13 +10,13 @@ import base64
 import hashlib
 from importlib.resources import files
 
-from dsclean.engine.scan import Scan
+from dsclean.output.html.charts import charts_section
 from dsclean.output.html.contents import select_contents
 from dsclean.output.html.galleries import galleries
-from dsclean.output.html.glance import glance
 from dsclean.output.html.markup import Html, tag
 from dsclean.output.html.overview import rule_table, verdict
 from dsclean.output.html.privacy import Redact, dataset_name, redactor
+from dsclean.scanning.result import Scan
 from dsclean.version import __version__
 
 
@@ -45,7 +45,7 @@ def render_page(scan: Scan, *, cleaned: bool) -> bytes:
             tag("script", Html(contents.pictures), type="application/json", id="pictures-data"),
             tag("script", script, type="module"),
         ]
-    main = tag("main", *sections, glance(contents.statistics))
+    main = tag("main", *sections, charts_section(contents.statistics))
     footer = tag("footer", f"Made by dsclean {__version__}. Paths are relative to the dataset.")
     body = tag("body", _masthead(scan, name, redact), main, footer, *scripts)
     return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n".encode()
@@ -53,7 +53,7 @@ def render_page(scan: Scan, *, cleaned: bool) -> bytes:
 
 def _masthead(scan: Scan, name: str, redact: Redact) -> Html:
     trainer = scan.source.settings.trainer
-    about = scan.source.module.TITLE + (f", for {redact(trainer)}" if trainer else "")
+    about = scan.source.format.title + (f", for {redact(trainer)}" if trainer else "")
     links = [tag("a", "Findings", href="#findings")] if scan.evidence else []
     return tag(
         "header",

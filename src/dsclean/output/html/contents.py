@@ -6,15 +6,16 @@ import base64
 import json
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from dsclean.engine.scan import Scan
-from dsclean.model import SEVERITY_ORDER, Evidence, Key
-from dsclean.output.html.gather import Images, companions, gather, image_paths, lone_image
+from dsclean.model.findings import SEVERITY_ORDER, Evidence
+from dsclean.model.records import Key
+from dsclean.output.html.exhibits import Images, companions, gather, image_paths, lone_image
 from dsclean.output.html.panels import Panel, fate, image_panel, panels_for
 from dsclean.output.html.privacy import Redact
 from dsclean.output.html.statistics import Statistics
+from dsclean.scanning.result import Scan
 
 MOST_FINDINGS = 100_000
 MOST_PICTURES = 600
@@ -72,7 +73,7 @@ def select_contents(scan: Scan, redact: Redact) -> Contents:
     )
 
 
-def _ranks(evidence: list[Evidence]) -> Iterator[int]:
+def _ranks(evidence: Sequence[Evidence]) -> Iterator[int]:
     """Each finding's place within its rule, the worst being 0."""
     seen: Counter[str] = Counter()
     for one in evidence:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from dsclean.engine.policy import Active
-from dsclean.engine.scan import Scan
 from dsclean.output.html.contents import Contents
 from dsclean.output.html.markup import Html, prose, severity_badge, tag
 from dsclean.output.html.overview import with_thresholds
 from dsclean.output.html.privacy import Redact
-from dsclean.wording import count
+from dsclean.scanning.policy import ActiveRule
+from dsclean.scanning.result import Scan
+from dsclean.text.wording import count
 
 _MOST_SPLITS = 50
 
@@ -90,7 +90,7 @@ def _viewer() -> Html:
     return tag("dialog", tag("header", tag("h4"), close), tag("div"), aria_label="Enlarged picture")
 
 
-def _section(active: Active, severities: list[str], total: int, listed: int) -> Html:
+def _section(active: ActiveRule, severities: list[str], total: int, listed: int) -> Html:
     rule = active.rule.name
     number = count(total, "finding") + (f", the first {listed:,} listed" if listed < total else "")
     return tag(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from html import escape
 
-from dsclean.wording import printable
+from dsclean.text.wording import printable
 
 _MARKS = {"error": "✕", "warning": "▲", "note": "●"}
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 
-from dsclean.engine.policy import Active
-from dsclean.engine.scan import Scan
 from dsclean.output.html.markup import Html, bar, percent, prose, severity_badge, tag
 from dsclean.output.html.privacy import Redact
 from dsclean.report import Report, counts_line, refusal
-from dsclean.wording import count
+from dsclean.scanning.policy import ActiveRule
+from dsclean.scanning.result import Scan
+from dsclean.text.wording import count
 
 _MOST_NOTICES = 30
 _REMEDIES = {
@@ -81,7 +81,7 @@ def _sequences(scan: Scan) -> list[str]:
     """Explains why more is quarantined than the findings show."""
     blamed = {evidence.key for evidence in scan.evidence}
     number = sum(
-        outcome.quarantined and outcome.sequence is not None and key not in blamed
+        outcome.quarantined and outcome.record.sequence is not None and key not in blamed
         for key, outcome in scan.outcomes.items()
     )
     frames = count(number, "frame")
@@ -92,7 +92,7 @@ def _sequences(scan: Scan) -> list[str]:
     )
 
 
-def with_thresholds(text: str, active: Active) -> Html:
+def with_thresholds(text: str, active: ActiveRule) -> Html:
     """A rule's documentation, with the value in force after each setting that it names."""
     for name, value in active.options.items():
         if isinstance(value, int | float) and not isinstance(value, bool):
@@ -129,7 +129,7 @@ def rule_table(scan: Scan) -> Html:
     return tag("section", table, id="rules", class_="sheet", aria_label="Counts by rule")
 
 
-def _meaning(active: Active) -> Html:
+def _meaning(active: ActiveRule) -> Html:
     return with_thresholds(active.rule.summary.partition(". ")[0].rstrip("."), active)
 
 

@@ -6,19 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import isfinite
 
-from dsclean.engine.judge import repaired_boxes
-from dsclean.engine.scan import Scan
 from dsclean.images.thumbnail import Thumbnail
-from dsclean.model import Box, BoxStyle, Evidence, Outcome, Record, Size
-from dsclean.output.html.gather import Exhibit
-from dsclean.rules.subject import make_subject, values_of
-from dsclean.wording import count, dimensions, number, printable, short, some
+from dsclean.model.boxes import Box, BoxStyle, Size, values_of
+from dsclean.model.edits import DropBox, SetBox, SetLabel, repaired_boxes
+from dsclean.model.findings import Evidence
+from dsclean.model.outcomes import Outcome
+from dsclean.model.records import Record
+from dsclean.output.html.exhibits import Exhibit
+from dsclean.rules.subject import make_subject
+from dsclean.scanning.result import Scan
+from dsclean.text.wording import count, dimensions, number, printable, short, some
 
 MOST_BOXES = 2000
 _MOST_LABELLED = 8  # more labels than this would hide the picture
 _FARTHEST = 1e12  # keeps the page's arithmetic finite
 _UNKNOWN_FRAME = 640, 480
-_BOX_EDITS = ("set-box", "drop-box", "set-label")
 
 # Corners in pixels, the label, and "", "guilty" or "repaired".
 Drawn = tuple[float, float, float, float, str, str]
@@ -60,15 +62,15 @@ def panels_for(
         before.title = "As far as it decodes"
         before.caption = before.caption or "Damage too slight to see can still stop a loader"
     outcome = scan.outcomes.get(record.key)
-    edits = outcome.edits if outcome and not outcome.quarantined else []
-    own = [edit for edit in edits if edit.rule == finding.rule and edit.box == evidence.box]
-    if any(edit.action in _BOX_EDITS for edit in own):
-        boxes = repaired_boxes(record, edits)
+    edits = outcome.edits if outcome else ()
+    visible = (edit for edit in edits if isinstance(edit, SetBox | DropBox | SetLabel))
+    if own := [edit for edit in visible if edit.rule == finding.rule and edit.box == evidence.box]:
+        boxes = repaired_boxes(record.boxes, edits)
         after = _panel(scan, exhibit, boxes=boxes, marked=(evidence.box, "repaired"))
         before.title, after.title, after.declared = "Before", "After", None
         for panel, shown in ((before, record.boxes), (after, boxes)):
             box = next((box for box in shown if box.at == evidence.box), None)
-            if own[-1].action == "set-label" and box:
+            if isinstance(own[-1], SetLabel) and box:
                 panel.caption = short(box.label)
             else:
                 panel.caption = _values(box, record.style) if box else "the box is dropped"

@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Callable
 
-from dsclean.engine.source import Source
-from dsclean.wording import printable, short
+from dsclean.scanning.open import Source
+from dsclean.text.wording import printable, short
 
 Redact = Callable[[str], str]
 _LONGEST_TEXT = 1000

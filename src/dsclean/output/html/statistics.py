@@ -6,9 +6,11 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from math import inf
 
-from dsclean.engine.judge import repaired_boxes
-from dsclean.engine.policy import Policy
-from dsclean.model import Outcome, Record, Size
+from dsclean.model.boxes import Size
+from dsclean.model.edits import repaired_boxes
+from dsclean.model.outcomes import Outcome
+from dsclean.model.records import Record
+from dsclean.scanning.policy import Policy
 
 _ROUND_NUMBERS = [step * 10**power for power in range(5) for step in (1, 2, 5)]
 
@@ -79,8 +81,7 @@ class Statistics:
         elif outcome.quarantined:
             self.lost.update(labels)
         else:
-            left = {s for edit in outcome.edits if edit.action == "unlist" for s in edit.value}
-            self.records_after.update(split for split in splits if split not in left)
-            kept = {box.at: box.label for box in repaired_boxes(record, outcome.edits)}
+            self.records_after.update(split for split in splits if split not in outcome.unlisted)
+            kept = {box.at: box.label for box in repaired_boxes(record.boxes, outcome.edits)}
             self.after.update(kept.values())
             self.lost.update(box.label for box in record.boxes if box.at not in kept)

@@ -1,0 +1,45 @@
+"""`dsclean.clean`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Unpack
+
+from dsclean.api.options import Options, Path, as_location
+from dsclean.api.report_files import require_writable, write_report_files
+from dsclean.cleaning.run import clean_location
+from dsclean.cleaning.safety import is_inside, real_path
+from dsclean.config.load import load_settings
+from dsclean.errors import UsageError
+from dsclean.report import Report
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+
+def clean(
+    path: Path,
+    out: Path,
+    *,
+    html: Path | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+    **options: Unpack[Options],
+) -> Report:
+    """Writes a cleaned copy of the dataset at `path` to the new or empty folder `out`.
+
+    Returns the report on the source. Raises CleanRefusedError, having written nothing, if an
+    error has no safe remedy or too many records would be quarantined.
+    """
+
+    location, folder = as_location(path), as_location(out)
+    if html is not None and is_inside(as_location(html), real_path(folder)):
+        raise UsageError(f"{html} is inside {folder}, which holds the dataset alone; put it beside")
+    return clean_location(
+        location,
+        folder,
+        load_settings(location, options),
+        executor=executor,
+        progress=progress,
+        before_reading=lambda source: require_writable(source, html),
+        after_scan=lambda result: write_report_files(result, None, html, cleaned=True),
+    )

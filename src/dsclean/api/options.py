@@ -1,0 +1,49 @@
+"""The arguments that the public functions share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypedDict
+
+from dsclean.errors import UsageError
+
+Path = str | os.PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """The keywords that mirror the settings; docs/settings.md explains each."""
+
+    config: Path | None
+    format: str | None
+    image_root: Path | None
+    labels: Path | None
+    split: str | None
+    images: Literal["full", "header", "none"] | None
+    encoding: str | None
+    trainer: Path | None
+    host_memory: str | int | None
+    gpu_memory: str | int | None
+    error: Iterable[str] | None
+    ignore: Iterable[str] | None
+    strict: bool | None
+    baseline: Path | None
+    max_quarantine: float | None
+    link: bool | None
+    jobs: int | None
+    cache: bool | None
+    scheduler: str | None
+    rules: Mapping[str, Mapping[str, Any]] | None
+    exempt: Iterable[Mapping[str, Iterable[str]]] | None
+    rename: Mapping[str, str] | None
+    tfrecord_features: Mapping[str, str] | None
+    tfrecord_box_order: Literal["xyxy", "yxyx"] | None
+
+
+def as_location(path: Path) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"expected a path, as str or os.PathLike, not {type(path).__name__}")
+    location = os.fsdecode(path)
+    if "\0" in location:
+        raise UsageError(f"{location!r} is no path: it holds a NUL character")
+    return os.path.expanduser(location)

@@ -1,0 +1,40 @@
+"""`dsclean.scan`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Unpack
+
+from dsclean.api.options import Options, Path, as_location
+from dsclean.api.report_files import require_writable, write_report_files
+from dsclean.config.load import load_settings
+from dsclean.report import Report
+from dsclean.scanning.run import scan_location
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+
+def scan(
+    path: Path,
+    *,
+    quarantine: Path | None = None,
+    html: Path | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+    **options: Unpack[Options],
+) -> Report:
+    """Checks every record of the dataset at `path`, and writes nothing unless asked.
+
+    `quarantine` and `html` name files for the quarantine list and the picture report. Bad data
+    never raises: see `Report.ok` and `Report.raise_for_errors`.
+    """
+    location = as_location(path)
+    with scan_location(
+        location,
+        load_settings(location, options),
+        executor=executor,
+        progress=progress,
+        before_reading=lambda source: require_writable(source, quarantine, html),
+    ) as result:
+        write_report_files(result, quarantine, html, cleaned=False)
+        return result.report

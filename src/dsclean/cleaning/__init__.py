@@ -1,0 +1,1 @@
+"""Writes the cleaned copy from the result of a scan."""

@@ -1,0 +1,75 @@
+"""Writes quarantine.jsonl and changes.jsonl."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+
+from dsclean import limits
+from dsclean.cleaning.changes import planned_edits
+from dsclean.formats.interface import LeaveOut
+from dsclean.model.edits import Edit
+from dsclean.model.outcomes import Outcome
+from dsclean.scanning.result import Scan
+from dsclean.storage import Store, paths
+
+
+def quarantine_lines(outcomes: Iterable[Outcome]) -> Iterator[bytes]:
+    for outcome in outcomes:
+        if outcome.quarantined:
+            yield _line(
+                record=outcome.record.id,
+                path=outcome.record.path,
+                rules=list(dict.fromkeys(reason.rule for reason in outcome.reasons)),
+                reasons=[reason.text for reason in outcome.reasons],
+                masked=outcome.masked,
+            )
+
+
+def change_lines(
+    scan: Scan, applied: Iterable[tuple[str, Edit]], left_out: Iterable[LeaveOut]
+) -> Iterator[bytes]:
+    """`applied` holds what the writers report. The edits that the scan asked for come first."""
+    position = {id(edit): index for index, (_, edit) in enumerate(planned_edits(scan))}
+    once = {id(edit): (path, edit) for path, edit in applied}  # one edit may change many lines
+    for path, edit in sorted(
+        once.values(), key=lambda pair: position.get(id(pair[1]), len(position))
+    ):
+        yield _line(
+            action=edit.action,
+            rule=edit.rule,
+            record=edit.record,
+            path=path,
+            line=edit.line,
+            old=edit.old,
+            new=edit.new,
+        )
+    for file in sorted(left_out, key=lambda file: file.path):
+        yield _line(
+            action="leave-out",
+            rule=file.rule,
+            record=file.record,
+            path=file.path,
+            line=None,
+            old=file.path,
+            new=None,
+            reason=file.reason,
+        )
+
+
+def write_log(store: Store, stage: str, name: str, lines: Iterable[bytes]) -> None:
+    """If the source is itself a cleaned copy, the lines of its own log come first."""
+    earlier = b""
+    if store.kind(name) == "file" and paths.is_under(store.real(name), store.real("")):
+        earlier = store.read(name, limits.TEXT_FILE_BYTES)
+    with open(os.path.join(stage, name), "xb") as file:
+        file.write(earlier if earlier[-1:] in (b"", b"\n") else earlier + b"\n")
+        file.writelines(lines)
+
+
+def _line(**entry: object) -> bytes:
+    try:
+        return json.dumps(entry, ensure_ascii=False).encode() + b"\n"
+    except UnicodeEncodeError:  # a file name that is not valid Unicode
+        return json.dumps(entry).encode() + b"\n"

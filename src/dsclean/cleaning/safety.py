@@ -1,0 +1,70 @@
+"""Keeps everything that dsclean writes away from everything that it reads."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from dsclean.errors import CleanRefusedError, UsageError
+from dsclean.scanning.open import Source
+from dsclean.storage import paths
+
+_OUR_REPORTS = (".html", ".htm", ".jsonl")
+
+
+def real_path(path: str) -> str:
+    return os.path.realpath(path).replace(os.sep, "/")
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """By identity where the folder exists, since names can differ in case or by a mount."""
+    path = real_path(path)
+    if paths.is_under(path, folder):
+        return True
+    for step in (path, *paths.ancestors(path)):
+        with suppress(OSError):
+            if step and os.path.samefile(step, folder):
+                return True
+    return False
+
+
+def require_folder_outside(source: Source, out: str) -> None:
+    if inside := _source_part_holding(source, out):
+        raise CleanRefusedError(
+            f"{out} is inside {inside}, which is never written to; choose another --out"
+        )
+
+
+def require_file_outside(source: Source, file: str) -> None:
+    if inside := _source_part_holding(source, file):
+        raise UsageError(f"{file} is inside {inside}, which is never written to; put it elsewhere")
+    if os.path.isdir(file) or not os.path.isdir(os.path.dirname(os.path.abspath(file))):
+        raise UsageError(f"cannot write {file}: name a file in a folder that exists")
+    # A slip of the hand could name a label list, a settings file or an annotation.
+    if (
+        os.path.isfile(file)
+        and os.path.getsize(file)
+        and paths.suffix(file) not in _OUR_REPORTS
+        and not _is_list_of_ours(file)
+    ):
+        raise UsageError(f"{file} exists and is no earlier report; name another file, or remove it")
+
+
+def _is_list_of_ours(file: str) -> bool:
+    with open(file, "rb") as content:
+        return content.read(11) == b'{"record": '
+
+
+def _source_part_holding(source: Source, path: str) -> str | None:
+    """Linked folders and the image root are parts of the source too."""
+    tree, store = source.tree, source.tree.store
+    if store.remote:
+        return None
+    parts = [] if source.settings.image_root is None else [source.settings.image_root]
+    if source.focus:
+        # A lone file's root may be a home folder, so only its data folders are out of bounds.
+        parts += [*source.focus, *filter(None, map(paths.parent, source.focus))]
+        parts += [folder for folder in tree.subfolders("") if tree.has_images(folder)]
+    else:
+        parts += ["", *filter(tree.is_link, tree.walk()[1:])]
+    return next((real for real in map(store.real, parts) if is_inside(path, real)), None)

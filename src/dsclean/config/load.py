@@ -1,0 +1,92 @@
+"""Settings from their sources. Later ones win: trainer profile, settings file, arguments."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from dsclean.config.fields import check_settings
+from dsclean.config.files import find_config, read_config
+from dsclean.errors import UsageError
+from dsclean.model.causes import CAUSES
+from dsclean.model.settings import Exemption, RuleSetting, Settings
+
+
+def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Settings:
+    """`arguments` are keywords as in `dsclean.scan`; None stands for not given.
+
+    With a `location`, the settings file nearest to it is used, unless `config` names one.
+    """
+    given = {key.replace("_", "-"): value for key, value in arguments.items() if value is not None}
+    for entry in given.pop("set", ()):
+        name, option, value = _parse_set(entry)
+        tables = given["rules"] = dict(given.get("rules", {}))
+        tables[name] = {**tables.get(name, {}), option: value}
+    config = given.pop("config", None)
+    if not isinstance(config, str | os.PathLike | None):
+        raise UsageError(f"config must be the path of a settings file, not {config!r}")
+    if config is None and location is not None:
+        config = find_config(location)
+    layers = [read_config(config) if config else {}, check_settings(given, "", "")]
+    merged = {**layers[0], **layers[1]}
+    rule_layers = [_rule_tables(layer) for layer in layers]
+    if "trainer" in merged:
+        from dsclean.trainers import load_profile
+
+        rule_layers.insert(0, load_profile(merged["trainer"]).rules)
+    plain = {
+        key.replace("-", "_"): value
+        for key, value in merged.items()
+        if key not in ("rules", "error", "ignore", "exempt")
+    }
+    exempt = tuple(
+        Exemption(
+            tuple(entry.get("rules", ())),
+            tuple(entry.get("paths", ())),
+            frozenset(entry.get("records", ())),
+        )
+        for layer in layers
+        for entry in layer.get("exempt", ())
+    )
+    return Settings(**plain, rules=_merge_rules(rule_layers), exempt=exempt)
+
+
+def _parse_set(entry: str) -> tuple[str, str, Any]:
+    import tomllib
+
+    name, _, rest = entry.partition(".")
+    option, equals, written = rest.partition("=")
+    if not equals:
+        raise UsageError(f"--set takes RULE.OPTION=VALUE, such as box-tiny.min-side=4, not {entry}")
+    try:
+        return name, option, tomllib.loads(f"value = {written}")["value"]
+    except tomllib.TOMLDecodeError:
+        return name, option, written  # a bare word
+
+
+def _rule_tables(layer: Mapping[str, Any]) -> Mapping[str, Mapping[str, Any]]:
+    tables = {name: dict(table) for name, table in layer.get("rules", {}).items()}
+    for key, severity in (("error", "error"), ("ignore", "off")):
+        for name in layer.get(key, ()):
+            tables.setdefault(name, {})["severity"] = severity
+    return tables
+
+
+def _merge_rules(layers: list[Mapping[str, Mapping[str, Any]]]) -> dict[str, RuleSetting]:
+    tables: dict[str, dict[str, Any]] = {}
+    for layer in layers:
+        # What a later layer says about a rule also replaces what earlier ones say about its causes.
+        for name in tables.keys() & CAUSES.keys():
+            for key in layer.get(CAUSES[name].rule, ()):
+                tables[name].pop(key, None)
+        for name, table in layer.items():
+            tables.setdefault(name, {}).update(table)
+    return {
+        name: RuleSetting(
+            table.pop("severity", None),
+            table.pop("remedy", None),
+            {key.replace("-", "_"): value for key, value in table.items()},
+        )
+        for name, table in tables.items()
+    }

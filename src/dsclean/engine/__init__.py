@@ -1,1 +1,0 @@
-"""detect → plan units → (read → probe image → record rules) in workers → dataset rules → write."""

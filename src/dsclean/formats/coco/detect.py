@@ -1,0 +1,93 @@
+"""Detects COCO files, by the text at their two ends."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from dsclean.formats.shared.text_files import sniff
+from dsclean.model.causes import Cause
+from dsclean.model.splits import role
+from dsclean.storage import Store, Tree, paths
+
+END_BYTES = 32 << 10  # bytes looked at, at each end of a file
+_FEW = 40  # more JSON files than this in a folder are mostly one for each image
+_SURE_NAME = re.compile(r"(instances|person_keypoints)_.*\.json|.*\.coco\.json", re.IGNORECASE)
+_IN_ANNOTATIONS = re.compile(r"(^|/)annotations/(train|val|valid|test)\.json$", re.IGNORECASE)
+_LIKELY_NAME = re.compile(r"coco|instances|^_?(annotations?|result|labels)\.json", re.IGNORECASE)
+_IMAGES = re.compile(r'"images"\s*:\s*\[\s*\{')
+_ANNOTATIONS = re.compile(r'"annotations"\s*:\s*\[')
+_CATEGORIES = re.compile(r'"categories"\s*:\s*\[')
+IMAGE_NAME = re.compile(r'"(?:file_name|coco_url)"\s*:\s*"((?:[^"\\]|\\.)*)"')
+_ID = re.compile(r'"id"\s*:')
+_IMAGE_ID = re.compile(r'"image_id"\s*:')
+_SHAPE = re.compile(r'"(?:bbox|segmentation|keypoints)"\s*:')
+
+
+def detect(tree: Tree) -> str | None:
+    return next(annotation_files(tree), None)
+
+
+def annotation_files(tree: Tree, among_crops: bool = False) -> Iterator[str]:
+    """A folder with `crop511` in it is a SiamBAN set, though it holds the COCO it was cut from."""
+    for folder in tree.walk():
+        if ".json" in tree.suffixes(folder) and (
+            among_crops
+            or not any(
+                "crop511" in tree.listing(f).folders for f in (folder, *paths.ancestors(folder))
+            )
+        ):
+            yield from coco_files_among(tree, folder, tree.names(folder))
+
+
+def coco_files_among(tree: Tree, folder: str, names: list[str]) -> Iterator[str]:
+    names = [name for name in names if name[-5:].lower() == ".json"]
+    if len(names) > _FEW and not any(
+        is_coco(tree.store, paths.join(folder, name)) for name in names[:: len(names) // 3]
+    ):
+        likely = (n for n in names if _LIKELY_NAME.search(n) or role(n))
+        names = sorted(likely, key=lambda name: (not _SURE_NAME.fullmatch(name), len(name)))[:_FEW]
+    files = (paths.join(folder, name) for name in names)
+    return (path for path in files if is_coco(tree.store, path))
+
+
+def is_coco(store: Store, path: str) -> bool:
+    head = sniff(store, path, END_BYTES).lstrip()
+    if head.startswith("["):
+        return False
+    if head.startswith("{"):
+        text = head + tail_of(store, path)
+        images, annotations = _IMAGES.search(text), _ANNOTATIONS.search(text)
+        if images and (IMAGE_NAME.search(text, images.end()) and _ID.search(text, images.end())):
+            return True
+        if images and annotations and _CATEGORIES.search(text):
+            return True
+        # Past a long list of categories, the keys of both arrays may lie in the unread middle.
+        start = annotations or _CATEGORIES.search(head)
+        if start and _IMAGE_ID.search(text, start.end()) and _SHAPE.search(text, start.end()):
+            return True
+    # Nothing tells, so the file's name must: it is broken, or its middle may hold the arrays.
+    sure = _SURE_NAME.fullmatch(paths.name(path)) is not None
+    if not (sure or _IN_ANNOTATIONS.search(path)):
+        return False
+    from dsclean.formats.shared.json_spans import first_error
+
+    damage = first_error(head.encode(errors="replace"))
+    if damage and damage.cause is Cause.JSON_TRUNCATED and tail_of(store, path):
+        return sure  # it is the sniff that is cut short
+    return damage is not None
+
+
+def tail_of(store: Store, path: str) -> str:
+    with suppress(OSError):
+        if (size := store.size(path)) > END_BYTES:
+            with store.open(path) as file:
+                file.seek(max(END_BYTES, size - END_BYTES))
+                return file.read(END_BYTES).replace(b"\0", b"").decode(errors="replace")
+    return ""
+
+
+def name_in_url(url: str) -> str:
+    """LVIS gives no `file_name`: its loaders take the folder and name that `coco_url` ends in."""
+    return "/".join(url.split("/")[-2:])

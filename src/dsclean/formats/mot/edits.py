@@ -1,0 +1,18 @@
+"""The edits that dsclean can make to MOTChallenge files."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from dsclean.model.edits import DropBox, Edit, EditTypes, SetBox, SetLabel, SetSize
+
+
+@dataclass(frozen=True)
+class SetLength(Edit):
+    """Set `seqLength` in seqinfo.ini."""
+
+    action = "set-length"
+    frames: int
+
+
+EDITS: EditTypes = frozenset({SetBox, DropBox, SetLabel, SetSize, SetLength})

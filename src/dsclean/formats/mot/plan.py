@@ -1,0 +1,128 @@
+"""From a tree to its sequences, and the seqmaps that name them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from dsclean.formats.interface import Plan
+from dsclean.formats.mot import seqinfo
+from dsclean.formats.mot.detect import (
+    FRAME_FOLDERS,
+    SEQINFO,
+    gt_of,
+    is_seqmap,
+    named,
+    sequence_folders,
+)
+from dsclean.formats.mot.edits import EDITS
+from dsclean.formats.mot.read import read
+from dsclean.formats.mot.side_files import has_gt
+from dsclean.formats.mot.write import write
+from dsclean.formats.shared.sequence_lists import ListEntry, SequenceSet, plan_sequences, read_list
+from dsclean.formats.shared.sequences import (
+    SequenceFiles,
+    find_frames,
+    name_of,
+    sequence_places,
+)
+from dsclean.formats.shared.text_files import sniff
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.settings import Settings
+from dsclean.model.splits import splits_of
+from dsclean.storage import Tree, paths
+from dsclean.text.encodings import split_lines
+
+
+def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
+    with_lists = focus is None or any(map(is_seqmap, focus))
+    if focus and not with_lists:
+        touched = {"": tuple(sorted(focus))}  # `locate` makes each sequence a dataset of its own
+    else:
+        found = {folder for folder, _ in sequence_folders(tree, settings.format is not None)}
+        touched = dict.fromkeys(tree.without_aliases(found), ())
+    sequences = [
+        _sequence(tree, folder, files, settings, len(touched) == 1)
+        for folder, files in touched.items()
+    ]
+    sequences = _with_missing_gt(
+        tree, [c for c in sequences if c.frames.names or tree.is_file(c.annotation)]
+    )
+    lists, dangling, faults = _seqmaps(tree, sequences, settings) if with_lists else ({}, [], [])
+    sequences = [sequence for sequence in sequences if sequence.touched or focus is None]
+    planned = plan_sequences(
+        tree, settings, SequenceSet(sequences, lists, dangling), read, write, EDITS
+    )
+    return replace(planned, faults=faults)
+
+
+def _sequence(
+    tree: Tree, folder: str, touched: tuple[str, ...], settings: Settings, alone: bool
+) -> SequenceFiles:
+    gt, info_path = gt_of(tree, folder), named(tree, folder, SEQINFO)
+    labels = named(tree, paths.parent(gt), "labels.txt") if gt else None
+    info = seqinfo.parse("", split_lines(sniff(tree.store, info_path)) if info_path else [])
+    name = name_of(tree.store, folder)
+    places = [folder]
+    if settings.image_root is not None:
+        places = sequence_places(settings.image_root, folder, name, alone)
+    own = paths.resolve("", info.text("imdir"))
+    inner = [own] if own and paths.is_within_root(own) else []
+    options = [paths.join(place, f) for place in places for f in [*inner, *FRAME_FOLDERS]]
+    ending = info.text("imext") if info.text("imext").lower() in paths.IMAGE_TYPES else ".jpg"
+    return SequenceFiles(
+        name,
+        folder,
+        gt or info_path or paths.join(folder, "det/det.txt"),
+        tuple(filter(None, (info_path, labels))),
+        find_frames(tree, options, ("", 6, ending)),
+        splits_of(paths.parent(folder)),
+        touched,
+    )
+
+
+def _with_missing_gt(tree: Tree, sequences: list[SequenceFiles]) -> list[SequenceFiles]:
+    """Test sequences have no gt.txt. One among annotated training sequences has lost it."""
+    annotated = {paths.parent(c.folder or "") for c in sequences if has_gt(c)}
+
+    def checked(sequence: SequenceFiles) -> SequenceFiles:
+        among = (
+            sequence.splits in (("train",), ("val",))
+            and paths.parent(sequence.folder or "") in annotated
+        )
+        deleted = any(
+            paths.name(p).lower() == "gt.txt" and not tree.is_file(p) for p in sequence.touched
+        )
+        if has_gt(sequence) or not (among or deleted):
+            return sequence
+        return sequence._replace(
+            faults=(Fault(f"{sequence.name} has no gt/gt.txt", Cause.SEQUENCE_NOT_ANNOTATED),)
+        )
+
+    return list(map(checked, sequences))
+
+
+def _seqmaps(
+    tree: Tree, sequences: list[SequenceFiles], settings: Settings
+) -> tuple[dict[ListEntry, list[str]], list[ListEntry], list[Fault]]:
+    """Every entry with its sequences, the entries that have none, and the files' faults."""
+    lists: dict[ListEntry, list[str]] = {}
+    dangling: list[ListEntry] = []
+    faults: list[Fault] = []
+    for path in filter(is_seqmap, tree.with_suffix(".txt")):
+        folder, splits = paths.parent(path), splits_of(paths.name(path))
+        root = paths.parent(folder) if "seqmap" in paths.name(folder).lower() else folder
+        named: dict[str, list[str]] = {}
+        for sequence in sequences:
+            same_split = not (splits and sequence.splits) or splits == sequence.splits
+            if same_split and paths.is_under(sequence.annotation, root):
+                named.setdefault(sequence.name, []).append(sequence.annotation)
+        entries, own_faults = read_list(tree.store, path, settings)
+        lists |= {entry: named.get(entry.name, []) for entry in entries}
+        known = {sequence.name for sequence in sequences}
+        absent = [entry for entry in entries if entry.name not in known]
+        # Toolkits ship seqmaps for every benchmark, downloaded or not.
+        if 2 * len(absent) < len(entries):
+            faults += own_faults
+            dangling += absent if splits else []
+    return lists, dangling, faults

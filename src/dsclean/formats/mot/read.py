@@ -1,0 +1,146 @@
+"""A record for each frame of a MOTChallenge sequence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from dsclean.formats.mot import rows, seqinfo
+from dsclean.formats.mot.side_files import has_gt, info_of, labels_of
+from dsclean.formats.mot.timeline import Timeline, timeline
+from dsclean.formats.shared.rows import (
+    are_numbers,
+    fields_of,
+    read_rows,
+    semicolon_faults,
+    to_number,
+)
+from dsclean.formats.shared.sequences import (
+    STYLE,
+    SequenceFiles,
+    SequencePart,
+    blame,
+    checks_frames,
+    frame_record,
+    say_missing,
+)
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.records import Record
+from dsclean.model.settings import Settings
+from dsclean.storage import Store
+from dsclean.text.wording import count, quoted, some
+
+
+def read(store: Store, work: SequencePart, settings: Settings) -> Iterator[Record | Fault]:
+    sequence, checked = work.sequence, checks_frames(work.sequence, settings)
+    lines, faults = _lines(store, sequence.annotation if has_gt(sequence) else None, settings)
+    width = rows.usual_width(lines)
+    if fault := _unreadable(lines, width):
+        lines, faults = [], [*faults, fault]
+    elif has_gt(sequence) and not (width or faults):
+        message = "the file has no rows, so every frame is a background"
+        faults.append(Fault(message, Cause.NO_TRACKS))
+    info_lines, info_faults = _lines(store, info_of(sequence), settings)
+    info = seqinfo.parse(info_of(sequence) or "", info_lines)
+    labels, label_faults = labels_of(store, sequence, settings)
+    by_frame, strays = rows.by_frame(lines)
+    found = timeline(by_frame, info, sequence.frames, checked)
+    faults += [*info_faults, *found.faults, *sequence.faults]
+    faults += semicolon_faults(lines, sequence.annotation)
+    missing = [
+        f + found.shift for f in found.frames if f + found.shift not in sequence.frames.names
+    ]
+    for frame in work.of(found.frames):
+        record = frame_record(sequence, frame, frame + found.shift, settings)
+        own = by_frame.get(frame, [])
+        record.line, record.labels = own[0] if own else None, labels
+        record.number_prefix = None if labels else rows.CLASS_PREFIX
+        rows.fill(record, {n: lines[n - 1] for n in own}, width, list(labels.ids) if labels else ())
+        record.complete &= has_gt(sequence)
+        if frame == found.frames[0]:
+            size = seqinfo.size_fault(
+                store, info, sequence.frames if checked else None, _centres(lines)
+            )
+            if size:
+                faults.append(size)
+            yield from (fault for fault in faults if fault.edit)
+            yield from label_faults
+            blame(record, sequence, [fault for fault in faults if not fault.edit])
+        if checked and missing and frame + found.shift == missing[0]:
+            say_missing(record, sequence, missing)
+        yield record
+    if work.part == work.parts - 1:
+        yield from _outside(sequence, by_frame, found)
+        for line in strays:
+            message = f"{quoted(lines[line - 1].strip())} does not start with a frame's number"
+            yield _rows_apart(
+                sequence,
+                f"line-{line}",
+                [line],
+                Fault(
+                    message,
+                    Cause.ROW_MALFORMED,
+                    values={"written": tuple(fields_of(lines[line - 1]))},
+                ),
+            )
+
+
+def _lines(store: Store, path: str | None, settings: Settings) -> tuple[list[str], list[Fault]]:
+    if path is None:
+        return [], []
+    file, repairs, faults = read_rows(store, path, settings)
+    return [] if faults else file.lines, [*repairs, *faults]
+
+
+def _unreadable(lines: Sequence[str], width: int) -> Fault | None:
+    """One fault for a file that is wrong throughout."""
+    numbers = range(1, len(lines) + 1, 1 + len(lines) // 50)
+    sample = {n: fields_of(lines[n - 1]) for n in numbers if lines[n - 1].strip()}
+    bad = [
+        n
+        for n, row in sample.items()
+        if len(row) < rows.FLAG
+        or not are_numbers(row)
+        or not all(float(v).is_integer() for v in row[:2])
+    ]
+    if not bad or (width >= rows.FLAG and len(bad) <= max(2, len(sample) / 2)):
+        return None
+    example = quoted(lines[bad[0] - 1].strip())
+    message = f"most rows are not frame,track,x,y,w,h in numbers, such as {example}"
+    return Fault(message, Cause.ROWS_MALFORMED, bad[0], values={"written": tuple(sample[bad[0]])})
+
+
+def _centres(lines: Sequence[str]) -> Iterator[tuple[float, float]]:
+    for values in map(fields_of, lines[:: 1 + len(lines) // 1000]):
+        if len(values) >= rows.FLAG:
+            x, y, width, height = map(to_number, values[rows.X : rows.FLAG])
+            yield x + width / 2, y + height / 2
+
+
+def _outside(
+    sequence: SequenceFiles, by_frame: dict[int, list[int]], found: Timeline
+) -> Iterator[Record]:
+    """One record for all rows before the first frame, and one for all past the last."""
+    first, last = found.frames[0], found.frames[-1]
+    for frames, where in (
+        (sorted(f for f in by_frame if f < first), f"before the first frame, {first}"),
+        (sorted(f for f in by_frame if f > last), f"past the end: {found.end}"),
+    ):
+        if lines := [line for frame in frames for line in by_frame[frame]]:
+            which = f"frame{'s' * (len(frames) > 1)} {some(map(str, frames))}"
+            verb = "lies" if len(lines) == 1 else "lie"
+            fault = Fault(
+                f"{count(len(lines), 'row')} of {which} {verb} {where}", Cause.FRAME_OUTSIDE
+            )
+            record = _rows_apart(sequence, str(frames[0]), lines, fault)
+            record.files = sequence.touched  # deleting the last image does this too
+            yield record
+
+
+def _rows_apart(sequence: SequenceFiles, name: str, lines: list[int], fault: Fault) -> Record:
+    """Rows that are in no frame, and so can go without the sequence. `at` lists their lines."""
+    record = Record(
+        f"{sequence.name}/{name}", sequence.annotation, STYLE, " ".join(map(str, lines)), lines[0]
+    )
+    record.faults, record.splits, record.complete = [fault], sequence.splits, False
+    return record

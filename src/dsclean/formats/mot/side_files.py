@@ -1,0 +1,26 @@
+"""Which files a MOTChallenge sequence has besides its frames."""
+
+from __future__ import annotations
+
+from dsclean.formats.shared.label_maps import read_label_list
+from dsclean.formats.shared.sequences import SequenceFiles
+from dsclean.model.faults import Fault
+from dsclean.model.records import LabelList
+from dsclean.model.settings import Settings
+from dsclean.storage import Store, paths
+
+
+def has_gt(sequence: SequenceFiles) -> bool:
+    return paths.name(sequence.annotation).lower() == "gt.txt"
+
+
+def info_of(sequence: SequenceFiles) -> str | None:
+    return next((path for path in sequence.extras if paths.suffix(path) == ".ini"), None)
+
+
+def labels_of(
+    store: Store, sequence: SequenceFiles, settings: Settings
+) -> tuple[LabelList | None, list[Fault]]:
+    """CVAT writes gt/labels.txt, whose first line is class 1."""
+    path = settings.labels or next((p for p in sequence.extras if paths.suffix(p) == ".txt"), None)
+    return read_label_list(store, path, settings) if path else (None, [])

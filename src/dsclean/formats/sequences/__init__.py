@@ -1,1 +1,0 @@
-"""What the tracking formats share."""

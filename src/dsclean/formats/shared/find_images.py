@@ -1,0 +1,69 @@
+"""Finds the images that annotations are about."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from dsclean.storage import Tree, paths
+
+Place = TypeVar("Place")
+
+_TYPE_RANKS = {suffix: rank for rank, suffix in enumerate(paths.IMAGE_TYPES)}
+
+
+def images_with_stem(tree: Tree, folder: str, stem: str, *, any_case: bool = False) -> list[str]:
+    """Return the names of the images in `folder` that have this stem, the most usual type first.
+
+    The folder is listed only if the whole tree was. Otherwise each usual extension is tried, so
+    that the hook's cost does not depend on the size of the folder.
+    """
+    if tree.walked:
+        names = filter(paths.is_image, tree.with_stem(folder, stem))
+        found = [name for name in names if any_case or name.startswith(stem)]
+        return sorted(found, key=lambda n: _TYPE_RANKS[paths.suffix(n)]) if found[1:] else found
+    found = []
+    for suffix in paths.IMAGE_TYPES:
+        tries = (stem + spelling for spelling in (suffix, suffix.upper(), suffix.title()))
+        found += islice((name for name in tries if tree.is_file(paths.join(folder, name))), 1)
+    return found
+
+
+def find_images(tree: Tree, folders: Iterable[str], stem: str) -> list[str]:
+    """Return the paths of the images with this stem, from the first folder that has any."""
+    for folder in folders:
+        if names := images_with_stem(tree, folder, stem):
+            return [paths.join(folder, name) for name in names]
+    return []
+
+
+def best_place(
+    tree: Tree, places: Iterable[Place], files_at: Callable[[Place], Sequence[str]]
+) -> Place | None:
+    """Return the first place that has half of its files, or else the one that has the most.
+
+    Taking the most from the start would let a folder of previews hide a missing image.
+    """
+    best, most = None, 0
+    for place in places:
+        files = files_at(place)
+        found = sum(map(tree.is_file, files))
+        if found and 2 * found >= len(files):
+            return place
+        if found > most:
+            best, most = place, found
+    return best
+
+
+def under_image_root(image_root: str, folder: str) -> list[str]:
+    """Return the folders in `--image-root` that may stand for `folder`, the deepest first."""
+    return [paths.join(image_root, tail) for tail in paths.tails(folder)]
+
+
+def usual_suffix(tree: Tree, folder: str) -> str:
+    """Return the extension that a missing image of this folder probably had."""
+    names = filter(paths.is_image, tree.peek(folder).files[:400])
+    suffixes = Counter(name[name.rfind(".") :] for name in names)
+    return suffixes.most_common(1)[0][0] if suffixes else ".jpg"

@@ -1,0 +1,91 @@
+"""Streams an index as chunks that each begin with a video, without parsing it.
+
+A video's start is known by its look alone, so an index of any size takes little memory, and
+damage ends at the next video.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dsclean import limits
+from dsclean.errors import LimitError
+from dsclean.formats.shared import json_spans
+from dsclean.formats.shared.text_files import detect_encoding, encoding_fault, utf8_blocks
+from dsclean.model.faults import Fault
+from dsclean.model.settings import Settings
+from dsclean.storage import Store
+from dsclean.text.encodings import Encoding
+
+VIDEO_BYTES = 256 * limits.MIB
+BACKSLASH = rb"\\"  # as JSON writes one
+_BLOCK = limits.MIB
+_LONGEST_START = 1 << 16
+_KEY = rb'"(?<!\\")([^"\\]*+(?:\\.[^"\\]*+)*+)"\s*+:\s*+'
+# Members that are no frames may come first in a track.
+_NOTES = rb'(?:"[^"\d][^"]*+"\s*+:\s*+[\[{][^][{}]*+[]}]\s*+,\s*+)*+'
+VIDEO_START = re.compile(_KEY + rb"\{\s*+" + _KEY + rb"\{\s*+" + _NOTES + rb'"\d++"\s*+:\s*+\[')
+
+
+class Index(NamedTuple):
+    path: str
+    crops: str  # the folder that its videos are in
+    companions: tuple[str, ...] = (".z.jpg",)  # endings of the files that leave with a crop
+    encoding: Encoding = Encoding()
+
+
+class Chunk(NamedTuple):
+    """UTF-8 text. Each chunk but the first starts at a video's key."""
+
+    offset: int
+    line: int
+    text: bytes
+    last: bool = False
+
+    def part(self, start: int, end: int, line: int) -> Chunk:
+        last = self.last and end == len(self.text)
+        return Chunk(self.offset + start, line, self.text[start:end], last)
+
+
+def with_encoding(store: Store, index: Index, settings: Settings) -> tuple[Index, list[Fault]]:
+    decoded = detect_encoding(store, index.path, settings)
+    # In broken JSON, bytes that are not text are damage, which is reported where it is.
+    if decoded.is_plain or (not decoded.certain and json_spans.first_error(decoded.text.encode())):
+        return index, []
+    if decoded.certain:
+        index = index._replace(encoding=decoded.saved_as)
+    return index, [encoding_fault(decoded, index.path)]
+
+
+def chunks_of(store: Store, index: Index, size: int = _BLOCK) -> Iterator[Chunk]:
+    """Each has about `size` bytes, or one video. Joined, they are the file's text."""
+    offset, line, pending = 0, 1, bytearray()
+    for block in utf8_blocks(store, index.path, index.encoding):
+        searched = len(pending) - _LONGEST_START
+        pending += block
+        while video := VIDEO_START.search(pending, max(size, searched)):
+            cut, searched = video.start(), 0
+            chunk = bytes(pending[:cut])
+            del pending[:cut]
+            yield Chunk(offset, line, chunk)
+            offset, line = offset + cut, line + _line_ends(chunk)
+        if len(pending) > VIDEO_BYTES + size:
+            raise LimitError(
+                f"a video after byte {offset:,} is longer than the limit of {VIDEO_BYTES:,} bytes"
+            )
+    yield Chunk(offset, line, bytes(pending), True)
+
+
+def videos_in(chunk: Chunk) -> Iterator[Chunk]:
+    """The smallest chunks, which are the same however the file was divided."""
+    start, line = 0, chunk.line
+    for video in VIDEO_START.finditer(chunk.text, 1):
+        yield (part := chunk.part(start, video.start(), line))
+        start, line = video.start(), line + _line_ends(part.text)
+    yield chunk.part(start, len(chunk.text), line)
+
+
+def _line_ends(data: bytes) -> int:
+    return data.count(b"\n") or data.count(b"\r")

@@ -1,0 +1,130 @@
+"""Which files are shards, told from their names and their first bytes."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from dsclean.formats.shared.find_root import files_without_aliases
+from dsclean.storage import Store, Tree, paths
+from dsclean.text.encodings import LFS_POINTER
+
+_TAIL = r"(?:[-_.]\d+(?:-of-\d+)?)?(?:\.(?:gz|gzip|z|zz|zlib))?\Z"
+_SURE_NAME = re.compile(r"\.tf_?rec(?:ords?)?" + _TAIL, re.IGNORECASE)
+_LIKELY_NAME = re.compile(r"\.records?" + _TAIL, re.IGNORECASE)
+_NUMBERED = re.compile(r"\d-of-\d")
+_SERIAL = re.compile(r"[0-9a-f]{8,}|\d+")
+
+# Three nested messages open an Example. TensorBoard's logs are framed alike, but hold none.
+_NESTED = rb"(?:\n[\x80-\xff]{0,4}[\0-\x7f]){3}"
+_EXAMPLE_FRAME = re.compile(
+    rb".{4}\0{4}.{4}%b|.{12}%b(?:image/|img|gtboxes|num_objects)" % (_NESTED, _NESTED), re.DOTALL
+)
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
+_HEAD_BYTES = 2048
+
+# Files of these types are not opened to see whether they are shards.
+_OTHER_TYPES = frozenset(paths.IMAGE_TYPES).union(
+    re.findall(
+        r"\S+",
+        """
+        .xml .json .jsonl .txt .csv .tsv .yaml .yml .toml .ini .cfg .config .pbtxt .names
+        .label .md .rst .html .pdf .py .pyc .ipynb .sh .js .c .h .cpp .java .m .mat .npy
+        .npz .pkl .pt .pth .h5 .pb .cache .dvc .zip .tar .mp4 .avi .mov
+    """,
+    )
+)
+_MISSES_OF_A_TYPE = 200
+_MISSES = 1000
+_REMOTE_COST = 10  # a request counts as this many local reads
+
+
+def content_of(store: Store, path: str) -> str:
+    """One of examples, binary, text, pointer (of Git LFS), empty, or unreadable."""
+    try:
+        return content_kind(store.head(path, _HEAD_BYTES))
+    except OSError:
+        return "unreadable"
+
+
+def content_kind(head: bytes) -> str:
+    from dsclean.formats.tfrecord.streams import expanded_start
+
+    if not head:
+        return "empty"
+    if head.startswith(LFS_POINTER):
+        return "pointer"
+    if _EXAMPLE_FRAME.match(expanded_start(head, 64)):
+        return "examples"
+    return "binary" if len(head) < 16 or _CONTROL.search(head) else "text"
+
+
+def family_of(path: str) -> str:
+    """Equal for the shards that one run of a converter wrote."""
+    return _SERIAL.sub("#", path)
+
+
+def detect(tree: Tree) -> str | None:
+    misses: Counter[str] = Counter()
+    cost, spent, doubtful = _REMOTE_COST if tree.store.remote else 1, 0, None
+    for path in _candidates(tree):
+        named = "rec" in path.lower() and _is_named(path)
+        kind = "named" if named else family_of(paths.suffix(path))
+        if misses[kind] >= _MISSES_OF_A_TYPE or (spent >= _MISSES and not named):
+            continue
+        content = content_of(tree.store, path)
+        if content == "examples" or (content == "binary" and _SURE_NAME.search(path)):
+            return path
+        if named and content != "text":
+            doubtful = doubtful or path
+        misses[kind] += cost
+        spent += cost
+    # Beside loose images, an empty train.record is a leftover in a dataset of another format.
+    return None if not doubtful or any(map(tree.has_images, tree.walk())) else doubtful
+
+
+def is_shard(tree: Tree, path: str) -> bool:
+    """Also for a shard that is damaged, not fetched, or deleted."""
+    if paths.is_image(path):
+        return False
+    if _SURE_NAME.search(path):
+        return True
+    content = content_of(tree.store, path)
+    if _LIKELY_NAME.search(path):
+        return content != "text"
+    if content == "examples" or not _NUMBERED.search(paths.name(path)):
+        return content == "examples"
+    folder, family = paths.parent(path), family_of(path)
+    beside = (paths.join(folder, name) for name in tree.peek(folder).files)
+    others = [other for other in beside if family_of(other) == family][:4]
+    return any(content_of(tree.store, other) == "examples" for other in others)
+
+
+def shards_beside(tree: Tree, path: str) -> Iterator[str]:
+    folder = paths.parent(path)
+    names = (name for name in tree.peek(folder).files if paths.suffix(name) not in _OTHER_TYPES)
+    return _shards_among(tree, (paths.join(folder, name) for name in names))
+
+
+def all_shards(tree: Tree) -> list[str]:
+    return files_without_aliases(tree, _shards_among(tree, _candidates(tree)))
+
+
+def _shards_among(tree: Tree, files: Iterable[str]) -> Iterator[str]:
+    numbered: set[str] = set()  # one shard of 00000-of-01024 speaks for the others
+    for path in files:
+        if family_of(path) in numbered or is_shard(tree, path):
+            if _NUMBERED.search(paths.name(path)):
+                numbered.add(family_of(path))
+            yield path
+
+
+def _candidates(tree: Tree) -> Iterator[str]:
+    for folder in tree.walk():
+        if unknown := tree.suffixes(folder) - _OTHER_TYPES:
+            yield from (path for path in tree.paths_in(folder) if paths.suffix(path) in unknown)
+
+
+def _is_named(path: str) -> bool:
+    return bool(_SURE_NAME.search(path) or _LIKELY_NAME.search(path))

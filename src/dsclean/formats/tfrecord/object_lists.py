@@ -1,0 +1,82 @@
+"""Which features hold a value for each object, so that all shrink together when a box goes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from functools import lru_cache
+from typing import Any
+
+from dsclean.formats.tfrecord.example import Features
+from dsclean.formats.tfrecord.schema import MalformedError, Names
+from dsclean.model.causes import Cause
+from dsclean.storage import paths
+from dsclean.text.wording import count, short
+
+_ONE_EACH = re.compile(
+    r"image/object/(bbox/)?(difficult|truncated|occluded|view|area|is_crowd|group_of|weight)"
+)
+_SEVERAL_EACH = re.compile(r"image/object/(mask|keypoint/(x|y|z|visibility|text))")
+_ABOUT_OBJECTS = re.compile(r"(?<![a-z])(obj|objects?|b?box(es)?)(?![a-z])", re.IGNORECASE)
+_A_COUNT = re.compile(r"(?<![a-z])(n|num|number|count)(?![a-z])", re.IGNORECASE)
+_ABOUT_THE_IMAGE = re.compile(
+    r"image/(class/.*|caption.*|additional_channels/.*|neg_category_ids|not_exhaustive_.*)"
+)
+
+
+@lru_cache(maxsize=64)
+def _roles(present: tuple[str, ...], names: Names) -> list[tuple[str, str]]:
+    """The role of each feature that may concern the objects. Records mostly share their keys."""
+    per_object = {*names.corners, names.text, names.label, names.ssd_text, names.ssd_label}
+    prefix = paths.parent(names.xmin) + "/"
+    roles = []
+    for name in present:
+        if name in per_object or _ONE_EACH.fullmatch(name):
+            roles.append((name, "one"))
+        elif name in names or _ABOUT_THE_IMAGE.fullmatch(name):
+            continue
+        elif _SEVERAL_EACH.fullmatch(name):
+            roles.append((name, "several"))
+        elif _ABOUT_OBJECTS.search(name) or (name.startswith(prefix) and prefix != "image/"):
+            roles.append((name, "count" if _A_COUNT.search(name) else "likely"))
+        else:
+            roles.append((name, "unknown"))
+    return roles
+
+
+def check_lists(features: Features, names: Names, objects: int) -> bool:
+    """Raises if a known list has the wrong length. Returns whether a box can be dropped."""
+    droppable = True
+    for name, role in _roles(tuple(features), names):
+        found = features[name]
+        length = len(found)
+        if not length:
+            continue
+        if role == "one" or (name == "image/object/mask" and type(found[0]) is bytes):
+            if length != objects:
+                raise MalformedError(
+                    f"{short(name)} has {count(length, 'value')} for {count(objects, 'box')}",
+                    Cause.LIST_LENGTHS_DIFFER,
+                )
+        elif role == "several":
+            droppable &= objects > 0 and length % objects == 0
+        elif role == "unknown":  # as long as the boxes by chance, or not: nothing tells
+            droppable &= length != objects
+        else:
+            droppable &= length == objects or (role == "count" and found == [objects])
+    return droppable
+
+
+def without_objects(
+    features: Features, names: Names, objects: int, dropped: Collection[int]
+) -> dict[str, list[Any]]:
+    """The features that change, given that `check_lists` allowed it."""
+    changed: dict[str, list[Any]] = {}
+    for name, role in _roles(tuple(features), names):
+        found = features[name]
+        if role == "count" and found == [objects]:
+            changed[name] = [found[0] - len(dropped)]
+        elif found and role != "unknown":
+            each = len(found) // objects
+            changed[name] = [value for at, value in enumerate(found) if at // each not in dropped]
+    return changed

@@ -1,0 +1,150 @@
+"""From a stretch of a shard to records."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from math import inf
+from typing import NamedTuple
+
+from dsclean import limits
+from dsclean.errors import LimitError
+from dsclean.formats.shared.text_files import unreadable_fault
+from dsclean.formats.tfrecord import fpn, normalised
+from dsclean.formats.tfrecord.detect import content_kind
+from dsclean.formats.tfrecord.edits import Recompress
+from dsclean.formats.tfrecord.example import Features, parse
+from dsclean.formats.tfrecord.framing import Frame, read_frames
+from dsclean.formats.tfrecord.schema import Family, MalformedError, as_text, schema_of
+from dsclean.formats.tfrecord.streams import Stream, open_stream
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.records import Record
+from dsclean.model.settings import Settings
+from dsclean.model.splits import splits_of
+from dsclean.storage import Store, paths
+from dsclean.text.wording import short, some
+
+
+class Stretch(NamedTuple):
+    """A whole shard, or the frames of a plain one that begin between two offsets."""
+
+    path: str
+    size: int
+    family: Family
+    start: int = 0
+    stop: float = inf
+    first_index: int = 0
+
+
+def read(store: Store, work: Stretch, settings: Settings) -> Iterator[Record | Fault]:
+    try:
+        with store.open(work.path) as file:
+            if work.start:
+                yield from _records(store, Stream(file, work.size, work.start), work, settings)
+            elif fault := stand_in_fault(content_kind(file.read(512)), work.path):
+                yield fault
+            else:
+                file.seek(0)
+                yield from _records(store, open_stream(file, work.size), work, settings)
+    except (PermissionError, FileNotFoundError) as error:
+        yield unreadable_fault(error, work.path)
+    except LimitError as error:
+        message = f"the shard is not read to its end: {error}; decompress it, or split it"
+        yield Fault(message, Cause.LIMIT_EXCEEDED, path=work.path)
+
+
+def stand_in_fault(content: str, path: str) -> Fault | None:
+    """For a file that lies in a shard's place and is none."""
+    if content == "pointer":
+        message = "the shard is a Git LFS pointer, so it was not checked: run git lfs pull"
+        return Fault(message, Cause.IMAGE_NOT_FETCHED, path=path)
+    if content == "text":
+        message = "the file holds text, not TFRecords; download or write it again, or remove it"
+        return Fault(message, Cause.WRONG_KIND_OF_FILE, path=path)
+    return None
+
+
+def _records(
+    store: Store, stream: Stream, work: Stretch, settings: Settings
+) -> Iterator[Record | Fault]:
+    path, family, splits = work.path, work.family, splits_of(work.path)
+    known = family.labels.known if family.labels else None
+    index, damaged = work.first_index, False
+    for frame in read_frames(stream, work.stop):
+        record = Record(f"{path}#{index}", path, normalised.STYLE, index, splits=splits)
+        record.labels = known
+        try:
+            _fill(record, frame, family, settings)
+        except MalformedError as error:
+            record.faults.append(error.fault)
+            record.complete = False
+        damaged |= frame.payload is None
+        index += 1
+        yield record
+    if stream.flaw and not damaged:  # a damaged record explains a closing checksum
+        edit = Recompress(old=stream.flaw, new=f"a sound {stream.compression} stream")
+        message = f"{stream.flaw}, though every record is intact"
+        yield Fault(message, Cause.STREAM_DAMAGED, path=path, edit=edit, does="compresses it again")
+    if index == 0 and not _was_emptied_by_clean(store, path):
+        message = "the shard holds no records; if it should, write it again"
+        yield Fault(message, Cause.SHARD_EMPTY, path=path)
+
+
+def _was_emptied_by_clean(store: Store, path: str) -> bool:
+    first_record = json.dumps(f"{path}#0", ensure_ascii=False).encode(errors="replace")
+    try:
+        return first_record in store.read(paths.QUARANTINE_FILE, limits.TEXT_FILE_BYTES)
+    except (OSError, LimitError):
+        return False
+
+
+def _fill(record: Record, frame: Frame, family: Family, settings: Settings) -> None:
+    if frame.payload is None:
+        raise MalformedError(frame.trouble, frame.cause, offset=frame.offset)
+    features, names = parse(frame.payload), family.names
+    schema = schema_of(features, names)
+    if features is None or schema == "other":
+        if family.schema not in (schema, "foreign"):
+            cause = Cause.NOT_AN_EXAMPLE if features is None else Cause.VALUE_MISSING
+            raise MalformedError(_why_unknown(features, frame, family), cause, offset=frame.offset)
+        record.complete = False
+        return
+    origin = features.get(names.raw_name if schema == "rows" else names.filename)
+    if origin and type(origin[0]) is bytes:
+        record.origin = as_text(origin[0])
+    try:
+        if schema == "rows":
+            fpn.fill(record, features, family)
+        else:
+            record.complete = schema == "boxes" or family.schema == "boxes"
+            normalised.fill(record, features, family, settings.rename)
+    finally:
+        record.image_data = record.image_data or None
+    if record.image_data is None:
+        _look_elsewhere(record, names.pixels if schema == "rows" else names.image, family, settings)
+    has_texts = features.get(names.text) or features.get(names.ssd_text)
+    if not has_texts and not (family.labels and family.labels.by_id):
+        record.labels = None  # a plain list of names does not say which id it starts from
+        record.number_prefix = ""
+
+
+def _why_unknown(features: Features | None, frame: Frame, family: Family) -> str:
+    record = f"the record at byte {frame.offset:,}"
+    if features is None:
+        return f"{record} passes its checksums, but is no tf.train.Example with features"
+    wanted = family.names.rows if family.schema == "rows" else family.names.image
+    return f"{record} lacks {short(wanted)} and holds only {some(map(short, sorted(features)))}"
+
+
+def _look_elsewhere(record: Record, feature: str, family: Family, settings: Settings) -> None:
+    """For a record that holds no image."""
+    record.image_type = None
+    if settings.image_root is not None and record.origin and not family.has_images:
+        name = record.origin.replace("\\", "/")
+        name = paths.name(name) if paths.is_absolute(name) else name
+        record.image = paths.resolve(settings.image_root, name)
+    elif settings.images != "none" and (family.has_images or settings.image_root is not None):
+        record.faults.append(
+            Fault(f"the record has no bytes in {short(feature)}", Cause.IMAGE_NOT_EMBEDDED)
+        )

@@ -1,0 +1,35 @@
+"""The edits that dsclean can make to Pascal VOC files."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from dsclean.model.edits import BoxEdit, DropBox, Edit, EditTypes, SetBox, SetLabel, SetSize, Unlist
+
+
+@dataclass(frozen=True)
+class SetFilename(Edit):
+    action = "set-filename"
+    name: str
+
+
+@dataclass(frozen=True)
+class SetField(BoxEdit):
+    action = "set-field"
+    tag: str
+    text: str
+
+
+class OrderFields(BoxEdit):
+    action = "order-fields"
+
+
+class DropAbsent(Edit):
+    """Drop the lines of a list that name no XML file."""
+
+    action = "drop-absent"
+
+
+EDITS: EditTypes = frozenset(
+    {SetBox, DropBox, SetLabel, SetSize, Unlist, SetFilename, SetField, OrderFields, DropAbsent}
+)

@@ -1,0 +1,57 @@
+"""A short cut for files that end with their objects, written the usual way.
+
+The pattern accepts nothing but well-formed XML, so only what comes before the objects needs the
+parser. That halves the cost of reading. Anything unusual takes the long way.
+"""
+
+from __future__ import annotations
+
+import re
+
+from dsclean.model.boxes import Box
+from dsclean.text.encodings import decode
+
+_SPACE = r"[ \t\r\n]*+"
+_TEXT = r"[^<>&\x00-\x1f\ufffe\uffff]"
+_NUMBER = r"([0-9]++(?:\.[0-9]++)?+)"
+_OBJECT = re.compile(
+    _SPACE.join(
+        [
+            "<object>",
+            rf"<name>((?!\s){_TEXT}++)</name>",
+            *(rf"(?:<{tag}>[\w ]*+</{tag}>)?+" for tag in ("pose", "truncated", "occluded")),
+            "(?:<difficult>([01])</difficult>)?+",
+            "(?:<occluded>[01]</occluded>)?+",
+            "(<bndbox>)",
+            *(f"<{tag}>{_NUMBER}</{tag}>" for tag in ("xmin", "ymin", "xmax", "ymax")),
+            "</bndbox>",
+            "</object>",
+            "",
+        ]
+    )
+)
+_END = "</annotation>"
+_NOT_UTF8 = re.compile(r"""encoding\s*=\s*["'](?!utf-8)""", re.IGNORECASE)
+
+
+def split_off_objects(data: bytes, encoding: str | None) -> tuple[bytes, list[Box]] | None:
+    """The document without its objects, and the boxes that `read_objects` would make of them."""
+    decoded = decode(data, encoding)
+    content = decoded.text
+    start = content.find("<object")
+    head = content[:start]
+    if start < 0 or not decoded.is_plain or "xmlns" in head or "<!DOCTYPE" in head:
+        return None
+    if _NOT_UTF8.search(head, 0, 200) or (
+        "\r" in content and content.count("\r") != content.count("\r\n")
+    ):
+        return None
+    boxes: list[Box] = []
+    line, counted, position, next_object = 1, 0, start, _OBJECT.match
+    while match := next_object(content, position):
+        label, difficult, _, a, b, c, d = match.groups()
+        line += content.count("\n", counted, counted := match.start(3))
+        box = Box(float(a), float(b), float(c), float(d), label, len(boxes), line, (a, b, c, d))
+        box.flagged, position = difficult == "1", match.end()
+        boxes.append(box)
+    return ((head + _END).encode(), boxes) if content[position:].rstrip(" \t\r\n") == _END else None

@@ -1,0 +1,150 @@
+"""Where a VOC dataset keeps its XML files, and which folders hold their images."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from dsclean.formats.shared.find_images import images_with_stem, under_image_root
+from dsclean.formats.shared.find_root import common_folder
+from dsclean.formats.shared.text_files import sniff
+from dsclean.model.splits import splits_of
+from dsclean.storage import Tree, paths
+
+_DERIVED_FOLDER = re.compile(r"segmentation|visuali[sz]|(?:^|_)(?:vis|viz)(?:$|_)", re.IGNORECASE)
+_VOC_ROOT = re.compile(r"<(?:[\w.-]+:)?annotation[\s>/]", re.IGNORECASE)
+ANNOTATION_FOLDER = re.compile(r"anno|xml|^labels?$", re.IGNORECASE)
+IMAGE_FOLDER = re.compile(r"image|img|jpe?g|photo|pic", re.IGNORECASE)
+_LEVELS = 3  # how far above its files a dataset's root can be
+_SAMPLE = 16
+
+
+def annotation_folders(tree: Tree) -> list[str]:
+    return tree.without_aliases(f for f in tree.walk() if first_annotation(tree, f))
+
+
+def sample_of_xml(tree: Tree, folder: str) -> list[str]:
+    names = [name for name in tree.peek(folder).files if name[-4:].lower() == ".xml"]
+    return names[:: max(1, len(names) // _SAMPLE)]
+
+
+def first_annotation(tree: Tree, folder: str) -> str | None:
+    sample = [paths.join(folder, name) for name in sample_of_xml(tree, folder)]
+    found = next((path for path in sample if is_voc(tree, path)), None)
+    if found or not sample:
+        return found
+    # Files too broken to recognise still count where VOC keeps them, or beside their images.
+    if paths.name(folder).lower() == "annotations" and image_folders(tree, folder, None):
+        return next((path for path in sample if not _is_other_xml(tree, path)), None)
+    beside = (p for p in sample if images_with_stem(tree, folder, paths.stem(p)))
+    return next((path for path in beside if not _is_other_xml(tree, path)), None)
+
+
+def is_voc(tree: Tree, path: str) -> bool:
+    return _VOC_ROOT.match(_after_prolog(sniff(tree.store, path))) is not None
+
+
+def _is_other_xml(tree: Tree, path: str) -> bool:
+    return re.match(r"<[\w:.-]+[\s>/]", _after_prolog(sniff(tree.store, path))) is not None
+
+
+def _after_prolog(head: str) -> str:
+    prolog = re.match(
+        r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>[]*(?:\[.*?\])?\s*>)*+", head, re.DOTALL
+    )
+    return head[prolog.end() :] if prolog else head
+
+
+def counterparts(tree: Tree, folder: str) -> Iterator[str]:
+    """Folders that may hold the other half of `folder`'s pairs, nearest first."""
+
+    def inside(parent: str) -> list[str]:
+        return [paths.join(parent, name) for name in tree.peek(parent).folders]
+
+    yield from inside(folder)
+    for level, above in enumerate(paths.ancestors(folder)[:_LEVELS]):
+        own, _, rest = folder.removeprefix(above).lstrip("/").partition("/")
+        for sibling in inside(above):
+            if paths.name(sibling) == own:
+                continue
+            yield paths.join(sibling, rest)  # Annotations/train and JPEGImages/train
+            if level == 0:
+                yield from inside(sibling)  # Annotations and JPEGImages/train
+            elif ANNOTATION_FOLDER.search(own) or IMAGE_FOLDER.search(own):
+                yield sibling  # Annotations/train and JPEGImages
+        if level == 0:
+            yield above
+
+
+def image_folders(tree: Tree, folder: str, image_root: str | None) -> list[str]:
+    """Where the images of the XML files in `folder` are, best first."""
+    if image_root is not None:
+        tails = under_image_root(image_root, folder)
+        inner = [paths.join(image_root, name) for name in tree.peek(image_root).folders]
+        options = [f for f in dict.fromkeys([*tails, *inner]) if tree.has_images(f)] or [image_root]
+    else:
+        options = [
+            other
+            for other in dict.fromkeys([folder, *counterparts(tree, folder)])
+            if tree.has_images(other) and (other == folder or _may_serve(tree, other, folder))
+        ]
+    known = [f for f in options if image_root is not None or _is_plainly_ours(tree, f, folder)]
+    if len(options) == len(known) == 1:
+        return options
+    stems = [paths.stem(name) for name in sample_of_xml(tree, folder)]
+    hits = {f: {s for s in stems if images_with_stem(tree, f, s)} for f in options}
+    options = [option for option in options if hits[option] or option in known]
+    options.sort(key=lambda f: -_rank(tree, f, folder, len(hits[f]) / max(len(stems), 1)))
+    # A folder of previews repeats the same names, and would hide a missing image.
+    found = [f for f in options if f == options[0] or not hits[f] & hits[options[0]]]
+    return found or _folders_left_to_dvc(tree, paths.parent(folder))
+
+
+def covered_folders(folders: list[str]) -> list[str]:
+    """Of one annotation folder's image folders, those in which every image should be annotated."""
+    above = paths.parent(folders[0]) if folders else ""
+    divided = IMAGE_FOLDER.search(paths.name(above))
+    return [f for f in folders if f == folders[0] or (divided and paths.parent(f) == above)]
+
+
+def is_mask_folder(tree: Tree, folder: str) -> bool:
+    """Sets for detecting face masks have the word in the names of their photos' folders too."""
+    name, files = paths.name(folder), tree.peek(folder).files
+    photos = any(paths.suffix(file) in (".jpg", ".jpeg", ".xml") for file in files)
+    return bool(_DERIVED_FOLDER.search(name)) or ("mask" in name.lower() and not photos)
+
+
+def _folders_left_to_dvc(tree: Tree, above: str) -> list[str]:
+    """DVC leaves a stub in place of a folder that is not fetched."""
+    stubs = [name[:-4] for name in tree.peek(above).files if name.endswith(".dvc")]
+    return [paths.join(above, n) for n in stubs if IMAGE_FOLDER.search(n) and "." not in n][:1]
+
+
+def _own_parts(folder: str, other: str) -> list[str]:
+    """The names in `folder`'s path below what it has in common with `other`."""
+    return [part for part in folder[len(common_folder(folder, other)) :].split("/") if part]
+
+
+def _is_plainly_ours(tree: Tree, images: str, annotations: str) -> bool:
+    """Whether the folder's place alone shows that it has the images of these annotations."""
+    parts = _own_parts(images, annotations)
+    if images == annotations or (parts and IMAGE_FOLDER.search(parts[0])):
+        return True
+    return bool(tree.walked) and len(parts) == 1
+
+
+def _rank(tree: Tree, option: str, folder: str, share: float) -> float:
+    name = paths.name(option)
+    known = 0.3 * (name == "JPEGImages") + 0.2 * bool(IMAGE_FOLDER.search(name) or option == folder)
+    known += 0.5 * _is_plainly_ours(tree, option, folder)
+    return share + known + (1 if share else 0) - 0.9 * is_mask_folder(tree, option)
+
+
+def _may_serve(tree: Tree, images: str, annotations: str) -> bool:
+    theirs, ours = _own_parts(images, annotations), _own_parts(annotations, images)
+    splits = splits_of("/".join(theirs)), splits_of("/".join(ours))
+    if all(splits) and splits[0] != splits[1]:
+        return False
+    if any(_DERIVED_FOLDER.search(p) or p.lower() == "masks" for p in theirs if p not in ours):
+        return False
+    return not any(is_voc(tree, paths.join(images, n)) for n in sample_of_xml(tree, images)[:3])

@@ -1,0 +1,165 @@
+"""Reads XML files into records.
+
+Coordinates are kept as written. Both conventions in use, 1 to width and 0 to width - 1, lie
+within 0 to width, and nothing in a file tells them apart.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from dsclean import limits
+from dsclean.formats.shared.rows import to_number
+from dsclean.formats.shared.text_files import read_or_fault
+from dsclean.formats.voc.edits import SetFilename
+from dsclean.formats.voc.fast_path import split_off_objects
+from dsclean.formats.voc.objects import read_objects, wanted_field_checks
+from dsclean.formats.voc.xml import parse
+from dsclean.model.boxes import Box, BoxStyle
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.records import DeclaredSize, LabelList, Record
+from dsclean.model.settings import Settings
+from dsclean.model.splits import Splits
+from dsclean.storage import Store, paths
+from dsclean.text.wording import quoted, short
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element as Element
+
+STYLE = BoxStyle()
+
+# An XML file, the images that its list line or its stem suggests, and its splits.
+Pair = tuple[str, Sequence[str], tuple[str, ...]]
+
+
+class Absent(NamedTuple):
+    """A listed record with no XML file."""
+
+    xml: str
+    image: str | None
+    splits: Splits
+    fault: Fault | None
+
+
+class Batch(NamedTuple):
+    pairs: Sequence[Pair]
+    image_folders: Sequence[str]
+    labels: LabelList | None
+    absent: Sequence[Absent] = ()
+    deleted: Sequence[str] = ()  # images that a commit removes
+
+
+def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
+    quickly = not any(wanted_field_checks(settings))
+    for xml, images, splits in work.pairs:
+        record = Record(xml, xml, STYLE, splits=splits, labels=work.labels, files=(xml,))
+        data = read_or_fault(store, xml, limits.RECORD_FILE_BYTES)
+        root, boxes = None, None
+        if isinstance(data, Fault):
+            record.faults.append(data)
+        else:
+            root, boxes = _parse(data, record, settings, quickly)
+        if root is not None and root.tag != "annotation":
+            if not images:
+                continue  # some other XML file that lies among the annotations
+            message = f"the root is <{short(root.tag)}>, where VOC has <annotation>"
+            record.faults.append(Fault(message, Cause.XML_ROOT_WRONG, root.sourceline))
+            root = None
+        if root is None:
+            record.complete, record.image = False, images[0] if images else None
+        else:
+            filename, size = _filename_and_size(root)
+            record.size = _declared_size(size, root)
+            _pair(store, record, images, work, filename)
+            if boxes is None:
+                read_objects(root, record, settings)
+            else:
+                record.boxes = boxes
+        yield record
+    for xml, image, splits, fault in work.absent:
+        faults = [fault] if fault else []
+        yield Record(xml, xml, STYLE, faults=faults, image=image, splits=splits, complete=False)
+
+
+def _parse(
+    data: bytes, record: Record, settings: Settings, quickly: bool
+) -> tuple[Element | None, list[Box] | None]:
+    """The root, and the boxes too if they came cheaply and so are not in the tree."""
+    if quickly and (split := split_off_objects(data, settings.encoding)):
+        faults: list[Fault] = []
+        root = parse(split[0], record.path, settings, faults)
+        if not faults:
+            return root, split[1]
+    return parse(data, record.path, settings, record.faults), None
+
+
+def _filename_and_size(root: Element) -> tuple[Element | None, Element | None]:
+    filename = size = None
+    for child in root.iterchildren("filename", "size", reversed=True):  # the first one counts
+        if child.tag == "size":
+            size = child
+        else:
+            filename = child
+    return filename, size
+
+
+def _declared_size(size: Element | None, root: Element) -> DeclaredSize:
+    if size is None:
+        return DeclaredSize(
+            to_number(None), to_number(None), "missing", root.sourceline, (None, None)
+        )
+    values = {child.tag: (child.text or "").strip() for child in reversed(size)}
+    width, height = values.get("width"), values.get("height")
+    written = f"{short(width or '(none)', 24)}×{short(height or '(none)', 24)}"
+    return DeclaredSize(
+        to_number(width),
+        to_number(height),
+        written,
+        size.sourceline,
+        (width or None, height or None),
+    )
+
+
+def _pair(
+    store: Store,
+    record: Record,
+    images: Sequence[str],
+    work: Batch,
+    filename: Element | None,
+) -> None:
+    written = (filename.text or "").strip() if filename is not None else ""
+    named = paths.name(written.replace("\\", "/"))
+    if filename is None or not images:
+        record.image = images[0] if images else _image_by_name(store, record.path, named, work)
+        return
+    record.image = next((image for image in images if paths.name(image) == named), images[0])
+    actual = paths.name(record.image)
+    if named and named != actual and named != paths.stem(actual):
+        record.faults.append(
+            Fault(
+                f"<filename> says {quoted(written)}, but the image is {actual}",
+                Cause.FILENAME_MISMATCH,
+                filename.sourceline,
+                edit=SetFilename(actual, old=written, new=actual) if actual.isprintable() else None,
+                does="corrects it",
+                values={"written": (written,)},
+            )
+        )
+
+
+def _image_by_name(store: Store, xml: str, named: str, work: Batch) -> str:
+    """The image that <filename> names, or else where the image was to be expected."""
+    stem, folders = paths.stem(named) if paths.is_image(named) else named, work.image_folders
+    # A stale <filename> often names another record's image, which would hide that ours is gone.
+    if named and store.kind(paths.join(paths.parent(xml), f"{stem}.xml")) is None:
+        names = [named] if paths.is_image(named) else [named + s for s in paths.IMAGE_TYPES]
+        for path in (paths.join(folder, name) for folder in folders for name in names):
+            if store.kind(path) == "file" or path in work.deleted:
+                return path
+    folder = folders[0] if folders else paths.parent(xml)
+    if not folders and paths.name(folder).lower() == "annotations":
+        folder = paths.join(paths.parent(folder), "JPEGImages")
+    suffix = named[len(stem) :] or ".jpg"
+    return paths.join(folder, paths.stem(xml) + suffix)

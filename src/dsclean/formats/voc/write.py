@@ -1,0 +1,97 @@
+"""Writes edited XML files, and takes quarantined records out of the lists."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from dsclean import limits
+from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
+from dsclean.formats.shared.split_lists import LineChange, rewrite_list
+from dsclean.formats.shared.text_files import read_text
+from dsclean.formats.voc.edits import DropAbsent
+from dsclean.formats.voc.folders import is_mask_folder
+from dsclean.formats.voc.lists import Entry, SplitList, entries, lists_of_boxes
+from dsclean.formats.voc.xml import decode_xml
+from dsclean.model.edits import Edit, Recode, Unlist
+from dsclean.model.outcomes import Outcome
+from dsclean.model.settings import Settings
+from dsclean.model.splits import role
+from dsclean.storage import Store, Tree, paths
+
+
+def write(
+    tree: Tree, settings: Settings, lists: Sequence[SplitList], changes: Changes
+) -> Iterator[Output]:
+    leaving = {}
+    for outcome in changes.outcomes():
+        if outcome.quarantined or outcome.unlisted:
+            leaving[outcome.record.path] = outcome
+        if outcome.quarantined:
+            yield from _masks(tree, outcome)
+        elif edits := [edit for edit in outcome.edits if not isinstance(edit, Unlist)]:
+            yield _rewrite_xml(tree.store, outcome.record.path, edits, settings)
+    for split_list in lists:
+        yield from _rewrite_list(tree, settings, split_list, leaving, changes)
+    if changes.records and tree.walked:
+        for path in lists_of_boxes(tree):
+            yield LeaveOut(path, STALE, "it repeats boxes from annotations that changed")
+        for path in tree.with_suffix(".cache", ".pkl"):
+            if paths.suffix(path) == ".cache" or "cache" in paths.parent(path):
+                yield LeaveOut(path, STALE, "a trainer's cache of annotations that changed")
+
+
+def _rewrite_xml(store: Store, path: str, edits: Sequence[Edit], settings: Settings) -> Rewrite:
+    from dsclean.formats.voc.xml_edits import declaring_utf8, edit_xml  # a scan never needs these
+
+    decoded = decode_xml(store.read(path, limits.RECORD_FILE_BYTES), settings)
+    content, applied = edit_xml(decoded.text, edits)
+    if any(isinstance(edit, Recode) for edit in edits):
+        content = declaring_utf8(content)
+    else:  # the file's encoding may lack a new label's characters
+        content = content.encode(decoded.encoding, "xmlcharrefreplace").decode(decoded.encoding)
+    return Rewrite(path, [content.encode()], applied, decoded.saved_as)
+
+
+def _rewrite_list(
+    tree: Tree,
+    settings: Settings,
+    split_list: SplitList,
+    leaving: Mapping[str, Outcome],
+    changes: Changes,
+) -> Iterator[Rewrite]:
+    file = read_text(tree.store, split_list.path, settings)
+    drop_absent = [e for e in changes.files.get(split_list.path, ()) if isinstance(e, DropAbsent)]
+    if not (leaving or drop_absent or "/" in file.decoded.text or "\\" in file.decoded.text):
+        return  # no line can go, and none holds a path
+
+    def change(entry: Entry) -> LineChange:
+        rule = _why_unlisted(leaving[entry.xml], split_list) if entry.xml in leaving else None
+        if drop_absent and entry.position is None:
+            rule = rule or drop_absent[0].rule
+        return LineChange(entry.line, rule, entry.portable)
+
+    lines = map(change, entries(tree, split_list, file.lines))
+    for rewrite in rewrite_list(split_list.path, file, lines):
+        rewrite.applied.extend(drop_absent)
+        yield rewrite
+
+
+def _why_unlisted(outcome: Outcome, split_list: SplitList) -> str | None:
+    splits = [split_list.split]
+    if split_list.split is None and "/main/" in f"/{split_list.path.lower()}":
+        # A per-class list follows the split that it divides.
+        splits = [
+            split for split in outcome.unlisted if role(split) == role(paths.stem(split_list.path))
+        ]
+    return outcome.rule_that_removes_from(splits)
+
+
+def _masks(tree: Tree, outcome: Outcome) -> Iterator[LeaveOut]:
+    above = paths.parent(paths.parent(outcome.record.path))
+    for folder in tree.subfolders(above) if paths.parent(outcome.record.path) else ():
+        if is_mask_folder(tree, folder):
+            stem = paths.stem(outcome.record.path)
+            for name in tree.with_stem(folder, stem):
+                if name.startswith(stem) and (paths.is_image(name) or paths.suffix(name) == ".npy"):
+                    reason = f"a mask of the quarantined {outcome.record.id}"
+                    yield LeaveOut(paths.join(folder, name), outcome.rule, reason)

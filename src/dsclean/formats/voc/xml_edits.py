@@ -1,0 +1,116 @@
+"""Applies edits to the text of one XML file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from dsclean.formats.shared.rows import to_number
+from dsclean.formats.voc.edits import OrderFields, SetField, SetFilename
+from dsclean.formats.voc.objects import CORNERS
+from dsclean.formats.voc.splice import Node, Splicer
+from dsclean.formats.voc.xml import DECLARED_ENCODING
+from dsclean.model.boxes import Corners
+from dsclean.model.edits import BoxEdit, DropBox, Edit, SetBox, SetLabel, SetSize
+from dsclean.text.wording import number
+
+
+def edit_xml(content: str, edits: Sequence[Edit]) -> tuple[str, list[Edit]]:
+    """Return the new text, and the edits that changed it."""
+    # A later edit of the same thing starts from the earlier one's result, so it alone is written.
+    by_target: dict[object, list[Edit]] = {}
+    for edit in edits:
+        box = edit.box if isinstance(edit, BoxEdit) else None
+        by_target.setdefault((type(edit), box, isinstance(edit, SetField) and edit.tag), []).append(
+            edit
+        )
+    splicer, applied = Splicer(content.encode()), []
+    objects = _objects(splicer)
+    for own in by_target.values():
+        before = splicer.splices
+        _apply(splicer, objects, own)
+        if splicer.splices > before:
+            applied += own
+    data = splicer.result()
+    if reorders := {edit.box: edit for edit in edits if isinstance(edit, OrderFields)}:
+        # Moving fields would undo the other edits inside them, so it needs a second pass.
+        dropped = {edit.box for edit in edits if isinstance(edit, DropBox)}
+        kept = [at for at in range(len(objects)) if at not in dropped]
+        splicer = Splicer(data)
+        for at, node in zip(kept, _objects(splicer), strict=False):
+            if at in reorders:
+                splicer.reorder(_required(node, "bndbox"), CORNERS)
+                applied.append(reorders[at])
+        data = splicer.result()
+    return data.decode(), applied
+
+
+def declaring_utf8(content: str) -> str:
+    declaration = DECLARED_ENCODING.match(content)
+    return f"{declaration[1]}utf-8{content[declaration.end() :]}" if declaration else content
+
+
+def _apply(splicer: Splicer, objects: list[Node], edits: list[Edit]) -> None:
+    """Write the last of several edits of the same thing."""
+    root = splicer.nodes[0]
+    match edits[-1]:
+        case SetSize(size=size):
+            _set_size(splicer, root, *size)
+        case SetFilename(name=name):
+            splicer.set_text(_required(root, "filename"), name)
+        case DropBox(box=at):
+            splicer.remove(objects[at])
+        case SetLabel(box=at, label=label):
+            node = next(
+                child for child in objects[at].children if child.tag == "name" and child.text
+            )
+            splicer.set_text(node, label, keep_padding=False)
+        case SetField(box=at, tag=tag, text=text):
+            if old := objects[at].child(tag):
+                splicer.set_text(old, text)
+            else:
+                splicer.add_after(_required(objects[at], "name"), f"<{tag}>{text}</{tag}>")
+        case SetBox(box=at, corners=corners):
+            whole_numbers = any(edit.rule == "coordinate-fractional" for edit in edits)
+            _set_box(splicer, _required(objects[at], "bndbox"), corners, whole_numbers)
+
+
+def _set_box(splicer: Splicer, bndbox: Node, corners: Corners, whole_numbers: bool) -> None:
+    fields = [_required(bndbox, tag) for tag in CORNERS]
+    old = [node.text.strip() for node in fields]
+    for index, value in enumerate(corners):
+        # A swapped value keeps the digits that the user wrote.
+        same = [text for text in (old[index], old[index ^ 2]) if to_number(text) == value]
+        new = same[0] if same and not whole_numbers else number(value)
+        if new != old[index]:
+            splicer.set_text(fields[index], new)
+
+
+def _set_size(splicer: Splicer, root: Node, width: float, height: float) -> None:
+    size, values = root.child("size"), {"width": width, "height": height}
+    absent = "".join(
+        f"<{tag}>{number(value)}</{tag}>"
+        for tag, value in values.items()
+        if size is None or size.child(tag) is None
+    )
+    if size is None:
+        markup = f"<size>{absent}<depth>3</depth></size>"
+        if filename := root.child("filename"):
+            splicer.add_after(filename, markup)
+        else:
+            splicer.add_first(root, markup)
+        return
+    if absent:
+        splicer.add_first(size, absent)
+    for tag, value in values.items():
+        if (node := size.child(tag)) and to_number(node.text) != value:
+            splicer.set_text(node, number(value))
+
+
+def _objects(splicer: Splicer) -> list[Node]:
+    return [node for node in splicer.nodes if node.tag == "object"]
+
+
+def _required(parent: Node, tag: str) -> Node:
+    node = parent.child(tag)
+    assert node is not None, f"the reader saw <{tag}>"
+    return node

@@ -1,0 +1,25 @@
+"""The edits that dsclean can make to WIDER FACE files. They hold no labels, so none can be set."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from dsclean.model.causes import Cause
+from dsclean.model.edits import DropBox, Edit, EditTypes, SetBox, SetSize
+
+
+@dataclass(frozen=True)
+class Respell(Edit):
+    """Remove one unusual spelling from the whole file."""
+
+    action = "respell"
+    spelling: Cause
+
+
+class SetCount(Edit):
+    """The writer lowers an entry's count when it drops a box."""
+
+    action = "set-count"
+
+
+EDITS: EditTypes = frozenset({SetBox, DropBox, SetSize, Respell})

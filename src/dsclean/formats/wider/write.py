@@ -1,0 +1,158 @@
+"""Splices edits into the entries that change. All other text passes through as it is."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+
+from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
+from dsclean.formats.shared.line_edits import LineEditor
+from dsclean.formats.shared.rows import with_box
+from dsclean.formats.wider.chunks import Files, Index, chunks_of
+from dsclean.formats.wider.edits import Respell, SetCount
+from dsclean.formats.wider.grammar import SIZED_HEADER, is_count, name_in, starts_entry
+from dsclean.formats.wider.read import CORNERS, SIZES, image_path
+from dsclean.formats.wider.spelling import respelled
+from dsclean.model.edits import DropBox, Edit, SetBox, SetSize
+from dsclean.model.outcomes import Outcome
+from dsclean.model.splits import splits_of
+from dsclean.storage import Store, Tree, paths
+from dsclean.text.encodings import count_line_ends, split_lines
+from dsclean.text.wording import number
+
+
+def write(tree: Tree, files: Files, changes: Changes) -> Iterator[Output]:
+    for index in [*files.indexes, *files.lists]:
+        outcomes = changes.records.get(index.path, {})
+        respells = [e for e in changes.files.get(index.path, ()) if isinstance(e, Respell)]
+        gone = _images_gone(index, changes) if index in files.lists else {}
+        if not (outcomes or respells or gone or _leaves_copy(index)):
+            continue
+        applied: list[Edit] = []
+        content = _unless_blank(_edited_text(tree.store, index, outcomes, gone, respells, applied))
+        quarantined = next((outcome for outcome in outcomes.values() if outcome.quarantined), None)
+        if content is None and quarantined:
+            # An empty file would look like a failed export.
+            yield LeaveOut(index.path, quarantined.rule, "none of its entries is left")
+        else:
+            yield Rewrite(index.path, map(str.encode, content or ()), applied, index.encoding)
+        if outcomes:
+            for path in _derived_files(tree, index):
+                yield LeaveOut(path, STALE, f"it repeats {index.path}, which has changed")
+
+
+def _unless_blank(pieces: Iterator[str]) -> Iterator[str] | None:
+    start = []
+    for piece in pieces:
+        start.append(piece)
+        if piece.strip():
+            return chain(start, pieces)
+    return None
+
+
+def _images_gone(listing: Index, changes: Changes) -> dict[str, str]:
+    """Return the images that a list of names must lose, each with the rule."""
+    return {
+        image: outcome.rule
+        for outcome in changes.outcomes()
+        if outcome.quarantined and (image := outcome.record.image)
+        if outcome.record.splits == splits_of(listing.path)
+        # An image that stays has another entry that is kept.
+        if image in changes.left_out or outcome.rule != "image-duplicate"
+    }
+
+
+def _leaves_copy(index: Index) -> bool:
+    """A lone slash is what RetinaFace's scripts expect in front of a name."""
+    return len(index.prefix) > 1
+
+
+def _derived_files(tree: Tree, index: Index) -> Iterator[str]:
+    folder, stem = paths.parent(index.path), paths.stem(index.path)
+    for own in {stem, re.sub("(?i)_(?:bbx_gt|filelist)$", "", stem)}:
+        names = tree.with_stem(folder, own)
+        yield from (paths.join(folder, n) for n in names if paths.suffix(n) in (".mat", ".cache"))
+
+
+def _with_size(line: str, size: tuple[float, float]) -> str:
+    written = line.rstrip()
+    header = SIZED_HEADER.fullmatch(written)
+    name = header[1] if header else written
+    return f"{name} {number(size[0])} {number(size[1])}{line[len(written) :]}"
+
+
+def _edited_text(
+    store: Store,
+    index: Index,
+    outcomes: Mapping[int | str, Outcome],
+    gone: Mapping[str, str],
+    respells: Sequence[Respell],
+    applied: list[Edit],
+) -> Iterator[str]:
+    starts = sorted(map(int, outcomes))
+    for first, text in chunks_of(store, index):
+        last = first + count_line_ends(text) - text.endswith(("\n", "\r"))
+        own = starts[bisect_left(starts, first) : bisect_left(starts, last + 1)]
+        if not (own or gone or respells or _leaves_copy(index)):
+            yield text
+            continue
+        editor = LineEditor(split_lines(text), first)
+        numbers = range(first, first + len(editor.lines))
+        # Entries are measured before any line changes, since a path tells where one ends.
+        for entry in [_entry_at(editor, range(start, numbers.stop), index) for start in own]:
+            _edit_entry(editor, entry, outcomes[entry.start], index)
+        if gone or _leaves_copy(index):
+            for line in numbers:
+                _edit_path(editor, line, index, gone)
+        for edit in respells:
+            for line in numbers:
+                editor.set(line, respelled(editor[line], edit.spelling, index), edit)
+        applied += {id(edit): edit for edit in editor.applied}.values()
+        yield "".join(editor.lines)
+
+
+def _entry_at(editor: LineEditor, lines: range, index: Index) -> range:
+    """Return the lines of the entry that `lines` start with."""
+    for line in lines[1:]:
+        if (written := editor[line].strip()) and starts_entry(written, index.dialect):
+            return range(lines.start, line)
+    return lines
+
+
+def _edit_entry(editor: LineEditor, entry: range, outcome: Outcome, index: Index) -> None:
+    if outcome.quarantined:
+        editor.clear(entry)
+        return
+    style = CORNERS if index.dialect.kind == "sized" else SIZES
+    for edit in outcome.edits:
+        match edit:
+            case SetSize():
+                editor.set(entry.start, _with_size(editor[entry.start], edit.size), edit)
+            case SetBox():
+                editor.set(edit.box, with_box(editor[edit.box], 0, edit.corners, style), edit)
+            case DropBox():
+                editor.set(edit.box, "", edit)
+    drops = [edit for edit in outcome.edits if isinstance(edit, DropBox)]
+    if drops and index.dialect.kind == "counted":
+        _lower_count(editor, entry, drops)
+
+
+def _lower_count(editor: LineEditor, entry: range, drops: Sequence[DropBox]) -> None:
+    line = next((line for line in entry[1:] if editor[line].strip()), entry.start)
+    if is_count(old := editor[line].strip()):  # if not, count-mismatch was turned off
+        new = str(max(int(old) - len(drops), 0))
+        edit = SetCount(old=old, new=new, rule=drops[0].rule, line=line)
+        editor.set(line, editor[line].replace(old, new), edit)
+
+
+def _edit_path(editor: LineEditor, line: int, index: Index, gone: Mapping[str, str]) -> None:
+    written = editor[line].strip()
+    if not written or not starts_entry(written, index.dialect):
+        return
+    name = name_in(written, index.dialect)
+    if rule := gone.get(image_path(index, name)):
+        editor.drop(line, rule)
+    elif _leaves_copy(index) and name.replace("\\", "/").startswith(index.prefix):
+        editor.set_path(line, name, name[len(index.prefix) :])

@@ -1,0 +1,191 @@
+"""Plans a whole YOLO dataset: pairs each image with its label file and its splits."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from dsclean.formats.interface import Plan, Unit, batches, unit_size
+from dsclean.formats.shared.find_images import usual_suffix
+from dsclean.formats.shared.split_lists import absent_fault
+from dsclean.formats.yolo.contents import Absent, Contents, read_contents
+from dsclean.formats.yolo.edits import EDITS
+from dsclean.formats.yolo.folder_pairs import FolderPair
+from dsclean.formats.yolo.folders import has_rows, is_standard, may_be_label, usual_labels
+from dsclean.formats.yolo.read import Batch, Pair, make_unit
+from dsclean.formats.yolo.row_formats import RowFormats
+from dsclean.formats.yolo.rows import RowFormat
+from dsclean.formats.yolo.write import write
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.settings import Settings
+from dsclean.model.splits import Splits, role, splits_of
+from dsclean.storage import Tree, paths
+from dsclean.text.wording import short
+
+_LEAST_MISSING = 3  # from here on, dataset-layout reports absent images as one wrong root
+
+
+def plan_tree(tree: Tree, settings: Settings) -> Plan:
+    contents, finder = read_contents(tree, settings), RowFormats(tree, settings)
+    folder_pairs = list(contents.folder_pairs)
+    row_formats = {folder_pair.labels: finder.of(folder_pair) for folder_pair in folder_pairs}
+    absent: dict[str | None, list[Absent]] = {}
+    for one in contents.absent.values():
+        absent.setdefault(one.folder_pair.folder if one.folder_pair else None, []).append(one)
+    total = sum(
+        max(len(tree.names(s.images)), len(tree.names(s.labels))) // (1 + (s.images == s.labels))
+        for s in folder_pairs
+    )
+    size = unit_size(total, settings)
+
+    def units() -> Iterator[Unit[Batch]]:
+        used = {
+            folder_pair.labels: bytearray(len(tree.names(folder_pair.labels)))
+            for folder_pair in folder_pairs
+        }
+        sharing = Counter(folder_pair.images for folder_pair in folder_pairs)
+        groups: list[tuple[Iterable[Pair], RowFormat]] = []
+        for folder_pair in folder_pairs:
+            own, row_format = used[folder_pair.labels], row_formats[folder_pair.labels]
+            groups.append(
+                (
+                    _images(tree, contents, folder_pair, own, sharing[folder_pair.images] > 1),
+                    row_format,
+                )
+            )
+            groups.append(
+                (
+                    _listed(tree, contents, absent.get(folder_pair.folder, []), own, settings),
+                    row_format,
+                )
+            )
+        for labels, folder_pair in {
+            folder_pair.labels: folder_pair for folder_pair in reversed(folder_pairs)
+        }.items():
+            groups.append(
+                (_orphans(tree, contents, folder_pair, used[labels]), row_formats[labels])
+            )
+        groups.append(
+            (_listed(tree, contents, absent.get(None, []), bytearray(), settings), RowFormat())
+        )
+        for pairs, row_format in groups:
+            yield from (make_unit(batch, row_format) for batch in batches(pairs, size))
+
+    faults = [*contents.faults, *finder.faults, *_misplaced(folder_pairs, settings)]
+    return Plan(
+        units=units,
+        write=partial(write, tree, settings, row_formats, contents),
+        edits=EDITS,
+        records=total,
+        faults=faults,
+        skipped=finder.skipped(),
+    )
+
+
+def _misplaced(folder_pairs: list[FolderPair], settings: Settings) -> Iterator[Fault]:
+    for folder_pair in folder_pairs if settings.image_root is None else ():
+        wanted = usual_labels(folder_pair.folder)
+        if folder_pair.config and folder_pair.config.is_yaml and folder_pair.labels != wanted:
+            message = (
+                f"Ultralytics looks for the labels of {folder_pair.folder or '.'} in "
+                f"{wanted or '.'}, and would take every image for a background; move them there"
+            )
+            yield Fault(
+                message, Cause.LABELS_MISPLACED, path=folder_pair.labels or folder_pair.config.path
+            )
+
+
+def _splits(
+    contents: Contents, folder_pair: FolderPair | None, sources: Iterable[int]
+) -> tuple[str, ...]:
+    named = {
+        contents.splits[source]
+        for source in (*sources, *(folder_pair.whole if folder_pair else ()))
+    }
+    if named or folder_pair is None or folder_pair.folder in contents.memberships:
+        return tuple(sorted(named))
+    return splits_of(folder_pair.folder) or splits_of(folder_pair.labels)
+
+
+def _label_of(tree: Tree, folder_pair: FolderPair, image_name: str, used: bytearray) -> str | None:
+    wanted, names = f"{paths.stem(image_name)}.txt", tree.names(folder_pair.labels)
+    matches = tree.matches(folder_pair.labels, wanted)
+    if not matches:
+        return None
+    position = next((index for index in matches if names[index] == wanted), None)
+    if position is None:
+        position = matches[0]
+        stem = paths.stem(names[position])
+        others = (n for n in tree.with_stem(folder_pair.images, stem) if n != image_name)
+        if any(paths.is_image(name) and paths.stem(name) == stem for name in others):
+            return None  # A.txt is that of A.jpg, and a.jpg is a background
+    used[position] = 1
+    return paths.join(folder_pair.labels, names[position])
+
+
+def _images(
+    tree: Tree, contents: Contents, folder_pair: FolderPair, used: bytearray, shared: bool
+) -> Iterator[Pair]:
+    """In a folder that is `shared` among label folders, an image belongs where its label is."""
+    splits: dict[tuple[int, ...], Splits] = {}
+    for position, name in enumerate(tree.names(folder_pair.images)):
+        if not paths.is_image(name):
+            continue
+        sources = contents.memberships.of_file(folder_pair.folder, position)
+        if sources not in splits:
+            splits[sources] = _splits(contents, folder_pair, sources)
+        label = _label_of(tree, folder_pair, name, used)
+        if label or sources or not shared:
+            yield Pair(
+                folder_pair.record_id(name),
+                paths.join(folder_pair.images, name),
+                label,
+                splits[sources],
+            )
+
+
+def _listed(
+    tree: Tree, contents: Contents, absent: list[Absent], used: bytearray, settings: Settings
+) -> Iterator[Pair]:
+    for folder_pair, entry, list_path, sources in absent:
+        record_id, splits = contents.record_id(entry), _splits(contents, folder_pair, sources)
+        image = paths.join(folder_pair.images if folder_pair else entry.folder, entry.name)
+        other_case = folder_pair and tree.matches(folder_pair.images, entry.name)
+        label = None
+        if folder_pair and paths.is_image(image) and not _has_image(tree, folder_pair, entry.name):
+            label = _label_of(tree, folder_pair, entry.name, used)
+        bare = len(absent) >= _LEAST_MISSING and not (
+            folder_pair and tree.has_images(folder_pair.images)
+        )
+        # Test images come without labels, so with --images none nothing of them is looked for.
+        unseen = settings.images != "none" or all(role(split) == "test" for split in splits)
+        if paths.is_image(image) and (label or (unseen and (bare or other_case))):
+            yield Pair(record_id, image, label, splits, background=False)
+            continue
+        fault = absent_fault(tree, record_id, list_path, entry.line)
+        if not paths.is_image(image):
+            fault.cause = Cause.LISTED_BUT_ABSENT
+            fault.message = f"{short(record_id, 300)} is listed but is no image's path"
+        yield Pair(record_id, None, None, splits, fault, background=False)
+
+
+def _has_image(tree: Tree, folder_pair: FolderPair, name: str) -> bool:
+    return any(map(paths.is_image, tree.with_stem(folder_pair.images, paths.stem(name))))
+
+
+def _orphans(
+    tree: Tree, contents: Contents, folder_pair: FolderPair, used: bytearray
+) -> Iterator[Pair]:
+    """Label files with no image. Its extension is taken from the other images."""
+    suffix, splits = usual_suffix(tree, folder_pair.images), _splits(contents, folder_pair, ())
+    for position, name in enumerate(tree.names(folder_pair.labels)):
+        label = paths.join(folder_pair.labels, name)
+        if used[position] or not may_be_label(name) or label in contents.lists:
+            continue
+        if is_standard(folder_pair.labels) or has_rows(tree, label):
+            image = paths.stem(name) + suffix
+            yield Pair(
+                folder_pair.record_id(image), paths.join(folder_pair.images, image), label, splits
+            )

@@ -1,0 +1,199 @@
+"""Which folders hold label files, and which hold their images."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from dsclean.formats.shared.find_images import images_with_stem, under_image_root
+from dsclean.formats.shared.label_maps import LIST_NAMES
+from dsclean.formats.shared.text_files import sniff
+from dsclean.storage import Tree, paths
+
+CONFIG_SUFFIXES = (".yaml", ".yml", ".data")
+LEVELS = 4  # how far above its files a dataset's root can be
+
+_LABELS = re.compile(r"labels", re.IGNORECASE)
+_IMAGES = re.compile(r"images|JPEGImages", re.IGNORECASE)
+_MAY_HOLD_LABELS = re.compile(r".*(?:label|anno|yolo|txt).*", re.IGNORECASE)
+_NO_PHOTOS = re.compile(r"mask|segmentation|visuali[sz]|preview|depth", re.IGNORECASE)
+_ROW = re.compile(
+    r"\s*-?\d+(?:\.0*)?(?:\s+(?:[-+]?\.?\d[\d.,e+-]*|nan|-?inf)){4,}\s*", re.IGNORECASE
+)
+_FRACTIONS = re.compile(r"\s*\S+(?:\s+-?[01]?(?:[.,]\S+|\b)){4}(?:\s|$)")
+_NOT_LABELS = frozenset({*LIST_NAMES, "labels.txt", "predefined_classes.txt", "license.txt"})
+_VOUCHERS = ("classes.txt", "obj.names", "obj.data", "data.yaml")
+_SAMPLE = 12
+_MOST_CONFIGS = 100  # in one folder; more are a format of their own
+
+
+def first_label(tree: Tree, folder: str) -> str | None:
+    """A file that shows `folder` to hold YOLO labels."""
+    if is_standard(folder):
+        return _first_in_labels(tree, folder)
+    if tree.has_images(folder):
+        sample = sample_of_labels(tree, folder)
+        paired = (
+            path
+            for path in sample
+            if images_with_stem(tree, folder, paths.stem(path), any_case=True)
+        )
+        if found := next((path for path in paired if has_rows(tree, path)), None):
+            return found
+    vouched = _is_vouched_for(tree, folder)
+    found = (
+        first_with_fractions(tree, folder) if vouched or _label_part(folder) is not None else None
+    )
+    return found if found and (vouched or image_folders(tree, folder)) else None
+
+
+def _is_vouched_for(tree: Tree, folder: str) -> bool:
+    """Labels can come without their images, as in CVAT's exports or when PATH is labels/."""
+    if any(map(_LABELS.fullmatch, re.split(r"[/\\]+", tree.store.root)[-2:])):
+        return True
+    tries = (paths.join(f, n) for f in (folder, paths.parent(folder)) for n in _VOUCHERS)
+    return any(map(tree.is_file, tries))
+
+
+def first_with_fractions(tree: Tree, folder: str) -> str | None:
+    sample = sample_of_labels(tree, folder)
+    return next((path for path in sample if has_rows(tree, path, fractions=True)), None)
+
+
+def _first_in_labels(tree: Tree, folder: str) -> str | None:
+    sample = sample_of_labels(tree, folder)
+    if found := first_with_fractions(tree, folder):
+        return found
+    # Rows in pixels, and files too broken to recognise, need more to speak for them.
+    if any(has_rows(tree, path) for path in sample) and image_folders(tree, folder):
+        return sample[0]
+    near = paths.ancestors(folder)[:LEVELS] if sample else ()
+    return sample[0] if any(configs_in(tree, above) for above in near) else None
+
+
+def has_rows(tree: Tree, path: str, *, fractions: bool = False) -> bool:
+    lines = [line for line in sniff(tree.store, path, 1024).splitlines() if line.strip()][:5]
+    rows = [line for line in lines if _ROW.fullmatch(line.rstrip("-+. "))]
+    if fractions:
+        rows = [row for row in rows if _FRACTIONS.match(row) and re.search("[.,]", row)]
+    return bool(rows) and 2 * len(rows) >= len(lines)
+
+
+def may_be_label(name: str) -> bool:
+    lower = name.lower()
+    return lower.endswith(".txt") and lower not in _NOT_LABELS and not lower.startswith("readme")
+
+
+def sample_of_labels(tree: Tree, folder: str) -> list[str]:
+    names = [name for name in tree.peek(folder).files if name[-4:].lower() == ".txt"]
+    if len(names) > 4 * _SAMPLE:
+        names = names[:: len(names) // (2 * _SAMPLE)]
+    return [paths.join(folder, name) for name in names if may_be_label(name)]
+
+
+def _last_part(folder: str, pattern: re.Pattern[str]) -> int | None:
+    parts = folder.split("/")
+    near = range(len(parts) - 1, max(-1, len(parts) - 1 - LEVELS), -1)
+    return next((index for index in near if pattern.fullmatch(parts[index])), None)
+
+
+def _label_part(folder: str) -> int | None:
+    index = _last_part(folder, _LABELS)
+    return _last_part(folder, _MAY_HOLD_LABELS) if index is None else index
+
+
+def _around(folder: str, index: int) -> tuple[str, str]:
+    parts = folder.split("/")
+    return "/".join(parts[:index]), "/".join(parts[index + 1 :])
+
+
+def is_standard(folder: str) -> bool:
+    return _last_part(folder, _LABELS) is not None
+
+
+def usual_labels(images: str) -> str:
+    """Where loaders look: the last `images` becomes `labels`, or else beside the image."""
+    parts = images.split("/")
+    for index in reversed(range(len(parts))):
+        if _IMAGES.fullmatch(parts[index]):
+            return "/".join([*parts[:index], "labels", *parts[index + 1 :]])
+    return images
+
+
+def usual_images(labels: str) -> str:
+    index = _last_part(labels, _LABELS)
+    if index is None:
+        return labels
+    above, rest = _around(labels, index)
+    return paths.join(above, "images", rest)
+
+
+def _siblings(tree: Tree, above: str, own: str) -> list[str]:
+    names = [n for n in tree.peek(above).folders[:50] if n != own and not _NO_PHOTOS.search(n)]
+    return [paths.join(above, n) for n in sorted(names, key=lambda n: not _IMAGES.fullmatch(n))]
+
+
+def _image_options(tree: Tree, labels: str) -> Iterator[list[str]]:
+    yield [usual_images(labels)]
+    yield [labels]
+    if (index := _label_part(labels)) is None:
+        return
+    above, rest = _around(labels, index)
+    for sibling in _siblings(tree, above, labels.split("/")[index]):
+        named = _IMAGES.fullmatch(paths.name(sibling))
+        if named or tree.has_images(paths.join(sibling, rest)):
+            yield [paths.join(sibling, rest)]
+        if named:  # labels/train with one folder of images, or the reverse
+            yield [sibling] if rest else _siblings(tree, sibling, "")
+    yield [paths.join(above, rest)]
+
+
+def image_folders(tree: Tree, labels: str) -> list[str]:
+    """The folders that hold the images of the label files in `labels`."""
+    stems = [paths.stem(path) for path in sample_of_labels(tree, labels)]
+    for option in _image_options(tree, labels):
+        filled = [folder for folder in option if tree.has_images(folder)]
+        if any(
+            images_with_stem(tree, folder, stem, any_case=True)
+            for folder in filled
+            for stem in stems
+        ):
+            return filled
+    return []
+
+
+def label_options(tree: Tree, images: str) -> list[str]:
+    """Folders that may hold the labels of the images in `images`, likeliest first."""
+    options = [usual_labels(images), images]
+    for above in [images, *paths.ancestors(images)[:2]]:
+        rest = images[len(above) :].lstrip("/").partition("/")[2]
+        for name in filter(_MAY_HOLD_LABELS.fullmatch, tree.peek(above).folders):
+            options += [paths.join(above, name, rest), paths.join(above, name)]
+    return list(dict.fromkeys(options))
+
+
+def folder_in_image_root(tree: Tree, folder: str, image_root: str) -> str:
+    """Return the part of `--image-root` that stands for `folder`."""
+    plain = "/".join(part for part in folder.split("/") if not _IMAGES.fullmatch(part))
+    options = [*under_image_root(image_root, folder)[:-1], *under_image_root(image_root, plain)]
+    return next(filter(tree.has_images, options), image_root)
+
+
+def is_config(tree: Tree, path: str) -> bool:
+    """By its keys alone, so that a file which no longer parses is still recognised."""
+    if paths.suffix(path) == ".data":
+        keys = set(re.findall(r"(?:^|\r)[ \t]*(\w+)[ \t]*=", sniff(tree.store, path), re.MULTILINE))
+        return bool(keys & {"classes", "names"} and keys & {"train", "valid"})
+    if paths.suffix(path) not in CONFIG_SUFFIXES:
+        return False
+    head = sniff(tree.store, path, 1 << 17)
+    keys = set(re.findall(r"""(?:^|[\r{,])[ \t]*["']?(\w+)["']?[ \t]*:""", head, re.MULTILINE))
+    return bool(keys & {"names", "nc"} and keys & {"train", "val", "test"})
+
+
+def configs_in(tree: Tree, folder: str) -> list[str]:
+    """The usual names come first, and are found even in a folder too large to list."""
+    seen = [name for name in tree.peek(folder).files if name.lower().endswith(CONFIG_SUFFIXES)]
+    names = dict.fromkeys(["data.yaml", "dataset.yaml", "obj.data", *seen[:_MOST_CONFIGS]])
+    options = (paths.join(folder, name) for name in names)
+    return [path for path in options if tree.is_file(path) and is_config(tree, path)]

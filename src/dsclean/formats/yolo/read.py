@@ -1,0 +1,102 @@
+"""From an image and its label file to a record."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from dsclean import limits
+from dsclean.formats.interface import Unit
+from dsclean.formats.shared.text_files import read_text
+from dsclean.formats.yolo.rows import STYLE, RowFormat, Rows, parse_rows
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.records import LabelList, Record
+from dsclean.model.settings import Settings
+from dsclean.model.splits import Splits
+from dsclean.storage import Store, paths
+
+
+class Pair(NamedTuple):
+    id: str
+    image: str | None  # None if a list names the record and nothing of it exists
+    label: str | None  # None if there is no label file
+    splits: Splits
+    fault: Fault | None = None
+    background: bool = True  # what having no label file means
+
+
+class Batch(NamedTuple):
+    pairs: Sequence[Pair]
+    row_format: RowFormat
+
+
+def make_unit(pairs: Sequence[Pair], row_format: RowFormat) -> Unit[Batch]:
+    return Unit(read, Batch(pairs, row_format), [pair.label for pair in pairs if pair.label])
+
+
+def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record | Fault]:
+    row_format = work.row_format
+    for pair in work.pairs:
+        # Two images can share a label file, so the image tells their records apart.
+        record = Record(
+            pair.id, pair.label or pair.id, STYLE, pair.id, image=pair.image, splits=pair.splits
+        )
+        if pair.fault:
+            record.faults.append(pair.fault)
+        if pair.label is None:
+            record.complete = pair.background
+        else:
+            _read_label(store, record, row_format, settings)
+        if (
+            row_format.yaml
+            and not row_format.keypoints
+            and any(box.identity and box.shape == "box" for box in record.boxes)
+        ):
+            message = "the rows hold keypoints, which Ultralytics reads only with a kpt_shape here"
+            yield Fault(message, Cause.KEYPOINTS_UNDECLARED, path=row_format.yaml)
+        yield record
+
+
+def _read_label(store: Store, record: Record, row_format: RowFormat, settings: Settings) -> None:
+    record.files = (record.path,)
+    file = read_text(store, record.path, settings, limits.RECORD_FILE_BYTES)
+    if not file.readable or not file.decoded.certain:
+        record.faults += file.faults
+        record.complete = False
+        return
+    rows = parse_rows(file.lines, row_format)
+    record.boxes, record.complete = rows.boxes, rows.complete
+    record.faults += [*(file.faults if rows.complete else ()), *rows.faults]
+    record.number_prefix = None if row_format.classes else ""
+    record.labels = _known_labels(record, rows, row_format, settings)
+    found, wanted = paths.name(record.path), f"{paths.stem(record.id)}.txt"
+    if found != wanted:
+        message = (
+            f"loaders on Linux look for {wanted} and take the image for a background, as "
+            f"{paths.how_names_differ(wanted, found)}; rename the file"
+        )
+        record.faults.append(Fault(message, Cause.LABEL_FILE_CASE))
+
+
+def _known_labels(
+    record: Record, rows: Rows, row_format: RowFormat, settings: Settings
+) -> LabelList | None:
+    """An id with no name is reported here, where its range can be given, and not again."""
+    classes = row_format.classes
+    known = classes.labels if classes else None
+    reported = [box for box in rows.unknown if box.label not in settings.rename]
+    for box in reported:
+        class_id = box.label.removeprefix("id ")
+        message = f"class id {class_id} is "
+        if classes:
+            span = f"{min(classes.names)} to {max(classes.names)}" if classes.names else "none"
+            message += f"not in {classes.labels.path}, whose ids are {span}"
+        else:
+            message += "negative"
+        record.faults.append(
+            Fault(message, Cause.CLASS_ID_UNKNOWN, box=box, values={"written": (class_id,)})
+        )
+    if known is None or not reported:
+        return known
+    return known._replace(ids={**known.ids, **{box.label: -1 for box in reported}})

@@ -1,0 +1,59 @@
+"""Which class names and keypoints apply to a folder of labels."""
+
+from __future__ import annotations
+
+from dsclean.formats.yolo.classes import Classes, find_names_file, read_names_file
+from dsclean.formats.yolo.config_files import read_config
+from dsclean.formats.yolo.folder_pairs import FolderPair
+from dsclean.formats.yolo.rows import RowFormat
+from dsclean.model.faults import Fault
+from dsclean.model.settings import Settings
+from dsclean.storage import Tree, paths
+from dsclean.text.wording import some
+
+
+class RowFormats:
+    """Reads each file of names once."""
+
+    def __init__(self, tree: Tree, settings: Settings) -> None:
+        self._tree, self._settings = tree, settings
+        self._read: dict[str, Classes | None] = {}
+        self._found: dict[str, str | None] = {}
+        self._unnamed: list[str] = []
+        self.faults: list[Fault] = []
+
+    def of(self, folder_pair: FolderPair) -> RowFormat:
+        config, path = folder_pair.config, self._settings.labels
+        if path is None and config is None:
+            nearby = [folder_pair.labels, *paths.ancestors(folder_pair.labels), folder_pair.folder]
+            path = next(filter(None, map(self._names_in, nearby)), None)
+        classes = self._classes(path) if path else config.classes if config else None
+        if classes is None and self._tree.is_folder(folder_pair.labels):
+            self._unnamed.append(folder_pair.labels or ".")
+        if config and config.is_yaml and config.parsed:
+            return RowFormat(classes, config.keypoints, config.path)
+        return RowFormat(classes)
+
+    def skipped(self) -> list[str]:
+        if not self._unnamed:
+            return []
+        return [
+            f"Class ids were not checked in {some(dict.fromkeys(self._unnamed))}, for lack of "
+            "usable "
+            "class names; name a file of them with --labels."
+        ]
+
+    def _names_in(self, folder: str) -> str | None:
+        if folder not in self._found:
+            self._found[folder] = find_names_file(self._tree, [folder])
+        return self._found[folder]
+
+    def _classes(self, path: str) -> Classes | None:
+        if path not in self._read:
+            if paths.suffix(path) in (".yaml", ".yml", ".data"):
+                config = read_config(self._tree, path, self._settings)
+                self._read[path], faults = config.classes, config.faults
+            else:
+                self._read[path], faults = read_names_file(self._tree, path, self._settings)
+            self.faults += faults
+        return self._read[path]

@@ -1,0 +1,135 @@
+"""Splices edits into label files, and makes configs and lists point at the copy."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+
+from dsclean import limits
+from dsclean.errors import CleanRefusedError
+from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
+from dsclean.formats.shared.line_edits import LineEditor
+from dsclean.formats.shared.rows import to_number
+from dsclean.formats.shared.split_lists import LineChange, rewrite_list
+from dsclean.formats.shared.text_files import read_text
+from dsclean.formats.yolo.config import Config
+from dsclean.formats.yolo.contents import Contents
+from dsclean.formats.yolo.lists import Entry, entries, portable
+from dsclean.formats.yolo.rows import RowFormat, plain_box
+from dsclean.model.boxes import Corners
+from dsclean.model.edits import BoxEdit, DropBox, SetBox, SetLabel
+from dsclean.model.outcomes import Outcome
+from dsclean.model.settings import Settings
+from dsclean.storage import Tree, paths
+
+
+def write(
+    tree: Tree,
+    settings: Settings,
+    row_formats: Mapping[str, RowFormat],
+    contents: Contents | None,
+    changes: Changes,
+) -> Iterator[Output]:
+    """`row_formats` are by folder of labels. `contents` is None if only some files were planned."""
+    for path, own in changes.records.items():
+        # Images that share a label file ask for the same edits, so one of them is enough.
+        if edits := next(
+            (o.edits for o in own.values() if any(isinstance(e, BoxEdit) for e in o.edits)), ()
+        ):
+            file = read_text(tree.store, path, settings, limits.RECORD_FILE_BYTES)
+            editor = LineEditor(file.lines)
+            for edit in edits:
+                if isinstance(edit, BoxEdit) and editor[edit.box]:
+                    editor.set(
+                        edit.box,
+                        _edited_row(editor[edit.box], edit, row_formats[paths.parent(path)]),
+                        edit,
+                    )
+            yield from editor.rewrite(path, file)
+    if contents is None:
+        return
+    outcomes = {outcome.record.id: outcome for outcome in changes.outcomes()}
+    _require_lists(contents, outcomes)
+    others = [_rewrite_config(config) for config in contents.configs if config.splices]
+    for path in contents.lists:
+        others += _rewrite_list(tree, contents, path, outcomes, settings)
+    yield from others
+    if outcomes or others:
+        # YOLOv7 trusts its cache unchecked, and the image paths in it are those of the source.
+        for path in tree.with_suffix(".cache", ".cache3", ".shapes"):
+            yield LeaveOut(path, STALE, "a trainer's cache of labels and paths that changed")
+
+
+def _edited_row(row: str, edit: BoxEdit, row_format: RowFormat) -> str:
+    pieces = re.split(r"(\S+)", row)  # words at the odd places
+    match edit:
+        case DropBox():
+            return ""
+        case SetLabel(label=label):
+            pieces[1] = str(row_format.classes.labels.ids[label]) if row_format.classes else label
+        case SetBox():
+            pieces[1:10:2] = _moved(pieces[1:10:2], edit.corners)
+    return "".join(pieces)
+
+
+def _require_lists(contents: Contents, outcomes: dict[str, Outcome]) -> None:
+    """A record can leave a list and stay in the dataset, but it cannot leave a folder."""
+    whole = {
+        paths.parent(folder_pair.record_id("_")): folder_pair.whole
+        for folder_pair in contents.folder_pairs
+    }
+    for outcome in filter(lambda outcome: outcome.unlisted, outcomes.values()):
+        splits = {
+            contents.splits[source] for source in whole.get(paths.parent(outcome.record.id), ())
+        }
+        if stuck := sorted(splits.intersection(outcome.unlisted)):
+            raise CleanRefusedError(
+                f"nothing was written, because {outcome.record.id} is evaluation data inside "
+                f"the folder of {stuck[0]}; give {stuck[0]} a list or a folder of its own"
+            )
+
+
+def _moved(words: list[str], corners: Corners) -> list[str]:
+    """An axis that did not move keeps the digits that the user wrote."""
+    old = plain_box(words, list(map(to_number, words)), 0).corners
+    for axis in (0, 1):
+        low, high = corners[axis], corners[axis + 2]
+        if (low, high) != (old[axis], old[axis + 2]):
+            for index, value in ((1 + axis, (low + high) / 2), (3 + axis, high - low)):
+                if abs(to_number(words[index]) - value) > 1e-12:
+                    words[index] = _decimal(value)
+    return words
+
+
+def _decimal(value: float) -> str:
+    """Six decimals, as is usual, and more where the value needs them."""
+    written = f"{value:.12f}"
+    return written[:-6] + written[-6:].rstrip("0")
+
+
+def _rewrite_config(config: Config) -> Rewrite:
+    content, splices = config.decoded.text, sorted(config.splices, key=lambda s: s.start)
+    for splice in reversed(splices):
+        content = content[: splice.start] + splice.text + content[splice.end :]
+    return Rewrite(
+        config.path, [content.encode()], [s.edit for s in splices], config.decoded.saved_as
+    )
+
+
+def _rewrite_list(
+    tree: Tree, contents: Contents, path: str, outcomes: dict[str, Outcome], settings: Settings
+) -> Iterator[Rewrite]:
+    file = read_text(tree.store, path, settings)
+    splits = {contents.splits[source] for source in contents.lists[path]}
+    owners = [owner for source in contents.lists[path] if (owner := contents.owners[source])]
+    darknet = bool(owners) and not any(owner.is_yaml for owner in owners)
+
+    def change(entry: Entry) -> LineChange:
+        outcome = outcomes.get(contents.record_id(entry))
+        return LineChange(
+            entry.line,
+            outcome.rule_that_removes_from(splits) if outcome else None,
+            portable(path, entry, darknet=darknet) if entry.leaves_copy else None,
+        )
+
+    return rewrite_list(path, file, map(change, entries(tree, path, file.lines)))

@@ -1,0 +1,112 @@
+"""Remembers the result of decoding each good image, so that a rescan only reads and hashes it.
+
+The key is a 128-bit digest of the image's bytes, so a changed file has another key, whatever its
+size and times say. Each value has a checksum, so a damaged entry is the same as no entry. The worst
+that a failure here can cause is one more decode, and so every failure is ignored.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import xxhash
+
+from dsclean.model.images import DecodeResult
+from dsclean.storage import Store, paths
+
+if TYPE_CHECKING:
+    import sqlite3
+
+CacheEntry = tuple[bytes, bytes]  # a key and a value
+
+_MOST_BYTES = 1 << 30  # about 20 million images; a larger cache is started again
+_LOCK_SECONDS = 0.5
+
+
+def cache_file(source: Store) -> str | None:
+    """Return the cache's path. Its name depends on the decoders, so an upgrade starts a new one."""
+    folder = os.environ.get("DSCLEAN_CACHE_DIR")
+    if not folder:
+        import platformdirs
+
+        folder = platformdirs.user_cache_dir("dsclean", appauthor=False)
+    if paths.is_under(os.path.realpath(folder).replace(os.sep, "/"), source.real("")):
+        return None  # nothing is ever written into the dataset
+    modules = ("simplejpeg", "PIL", "dsclean.images.integrity")
+    origins = [spec.origin for name in modules if (spec := find_spec(name)) and spec.origin]
+    try:
+        versions = repr([(origin, os.stat(origin).st_mtime_ns) for origin in origins])
+    except OSError:
+        return None
+    return os.path.join(folder, f"images-{xxhash.xxh3_64_hexdigest(versions.encode())}.sqlite")
+
+
+class DecodeCache:
+    """Reads the cache file, and collects new entries for `remember`. Workers never write."""
+
+    def __init__(self, file: str | None) -> None:
+        self.new_entries: list[CacheEntry] = []
+        self._connection: sqlite3.Connection | None = None
+        if file and os.path.isfile(file):
+            import sqlite3
+
+            with suppress(sqlite3.Error):
+                self._connection = sqlite3.connect(file, timeout=_LOCK_SECONDS)
+
+    def get(self, digest: bytes) -> DecodeResult | None:
+        if self._connection is None:
+            return None
+        try:
+            query = "SELECT value FROM decoded WHERE key = ?"
+            found = self._connection.execute(query, (digest,)).fetchone()
+            return _unpack(digest, found[0]) if found else None
+        except Exception:  # a damaged file can raise more than sqlite3.Error
+            self.close()
+            return None
+
+    def add(self, digest: bytes, result: DecodeResult) -> None:
+        # A failure may have been this machine's, so a bad image is decoded again in each scan.
+        if result.trouble is None:
+            self.new_entries.append((digest, _pack(digest, result)))
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+
+def _pack(digest: bytes, result: DecodeResult) -> bytes:
+    payload = marshal.dumps(tuple[Any, ...](result))
+    return xxhash.xxh3_64_digest(digest + payload) + payload
+
+
+def _unpack(digest: bytes, value: bytes) -> DecodeResult | None:
+    checksum, payload = value[:8], value[8:]
+    if checksum != xxhash.xxh3_64_digest(digest + payload):
+        return None
+    return DecodeResult._make(marshal.loads(payload))
+
+
+def remember(file: str, entries: Iterable[CacheEntry]) -> None:
+    import sqlite3
+
+    try:
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        if os.path.exists(file) and os.path.getsize(file) > _MOST_BYTES:
+            os.remove(file)
+        with closing(sqlite3.connect(file, timeout=_LOCK_SECONDS)) as connection, connection:
+            connection.execute("PRAGMA synchronous = OFF")
+            connection.execute(
+                "CREATE TABLE IF NOT EXISTS decoded (key BLOB PRIMARY KEY, value) WITHOUT ROWID"
+            )
+            connection.executemany("INSERT OR REPLACE INTO decoded VALUES (?, ?)", sorted(entries))
+    except (OSError, sqlite3.OperationalError):
+        return  # read-only, full, or busy with another run
+    except (sqlite3.Error, ValueError):
+        with suppress(OSError):
+            os.remove(file)  # damaged: the next run starts a new one

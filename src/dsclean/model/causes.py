@@ -1,0 +1,187 @@
+"""The closed list of causes: exactly what was wrong, where a rule can fire for several reasons.
+
+Users see a cause's name in lower case with hyphens, such as `byte-order-mark`, and can give it
+wherever a rule's name goes. So a released name must stay. How severe a cause is does not belong
+here: each rule says that, in `dsclean.rules`.
+"""
+
+from enum import Enum
+
+
+class Cause(Enum):
+    """Each has its rule and its meaning. A rule's only cause has the rule's name and meaning.
+
+    A rule that finds its one cause by itself needs no entry here.
+    """
+
+    LABEL_MAP_MALFORMED = "label-map-invalid", "The file does not follow its syntax."
+    LABEL_LIST_EMPTY = "label-map-invalid", "The file names no label."
+    LABEL_NAME_TWICE = "label-map-invalid", "One name is listed twice."
+    LABEL_ID_TWICE = "label-map-invalid", "One id is given to two names."
+    LABEL_ID_GAP = "label-map-invalid", "The ids in data.yaml skip a number."
+    CLASS_COUNT_WRONG = "label-map-invalid", "`nc` is not the number of names."
+    DARKNET_CLASS_COUNT = "label-map-invalid", "`classes` is not the number of names."
+    NAMES_FILE_ABSENT = "label-map-invalid", "A .data file points to no names file."
+    CATEGORY_INCOMPLETE = "label-map-invalid", "A COCO category has no id or no name."
+    KEYPOINT_SHAPE_INVALID = "label-map-invalid", "`kpt_shape` is not two valid numbers."
+
+    FILE_EMPTY = "annotation-unreadable", "The file is empty."
+    FILE_BINARY = "annotation-unreadable", "The file holds binary data."
+    LFS_POINTER = "annotation-unreadable", "The file was not fetched from Git LFS."
+    XML_MALFORMED = "annotation-unreadable", "The XML does not parse."
+    XML_ENTITY = "annotation-unreadable", "The XML declares or uses entities."
+    XML_NAME_INVALID = "annotation-unreadable", "Python's parser refuses a tag's name."
+    XML_ROOT_WRONG = "annotation-unreadable", "The root is not `<annotation>`."
+    JSON_MALFORMED = "annotation-unreadable", "The JSON does not parse."
+    JSON_TRUNCATED = "annotation-unreadable", "The JSON ends early."
+    YAML_MALFORMED = "annotation-unreadable", "The YAML does not parse."
+    NOT_AN_EXAMPLE = "annotation-unreadable", "A record is not a tf.train.Example."
+    NO_ENTRIES = "annotation-unreadable", "The file lists no image or frame."
+    NO_TRACKS = "annotation-unreadable", "A gt.txt has no rows."
+    VALUE_MISSING = "annotation-unreadable", "A required field is absent."
+    VALUE_INVALID = "annotation-unreadable", "A field has the wrong type or shape."
+    ROW_MALFORMED = "annotation-unreadable", "A row has too few, too many or wrong values."
+    ROWS_MALFORMED = "annotation-unreadable", "Most rows of the file are malformed."
+    HEADING_ROW = "annotation-unreadable", "The first row holds column names."
+
+    LEGACY_ENCODING = "annotation-encoding", "The file is in GBK, Latin-1, UTF-16 or similar."
+    UNKNOWN_ENCODING = "annotation-encoding", "dsclean cannot detect the encoding."
+    BYTE_ORDER_MARK = "annotation-encoding", "A text file starts with a byte order mark."
+    JSON_BYTE_ORDER_MARK = "annotation-encoding", "A JSON file starts with a byte order mark."
+    XML_IN_UTF16 = "annotation-encoding", "An XML file is valid UTF-16."
+    WRONG_DECLARATION = "annotation-encoding", "An XML file in UTF-8 declares another encoding."
+
+    BACKSLASH = "annotation-dialect", "A path has backslashes."
+    BLANK_LINE = "annotation-dialect", "A line is empty, or holds only spaces."
+    EXTRA_SPACES = "annotation-dialect", "Tabs or several spaces separate the values."
+    SEMICOLON = "annotation-dialect", "Semicolons separate the values."
+    FOREIGN_PATH = "annotation-dialect", "Image names do not lead to the images as written."
+    TAG_SPELLING = "annotation-dialect", "An XML tag has capitals or a namespace."
+    NESTED_OBJECT = "annotation-dialect", "An `<object>` is inside another element."
+    SEVERAL_BOXES = "annotation-dialect", "An `<object>` has more than one box."
+    NUMBER_IN_QUOTES = "annotation-dialect", "A size or a box is written as text."
+    TEXT_ID = "annotation-dialect", "An annotation id is not a number."
+    BARE_POLYGON = "annotation-dialect", "A polygon is not inside a list of polygons."
+    LABELS_MISPLACED = "annotation-dialect", "Labels are not where Ultralytics looks."
+    LABEL_FILE_CASE = "annotation-dialect", "A label file's name has the wrong letter case."
+    KEYPOINTS_UNDECLARED = "annotation-dialect", "Rows have keypoints, but no `kpt_shape`."
+    UNLABELLED_KEYPOINT = "annotation-dialect", "A hidden keypoint is outside the image."
+    BOX_AMONG_POLYGONS = "annotation-dialect", "One file mixes boxes and polygons."
+    FRAMES_FROM_ZERO = "annotation-dialect", "Frames and their images count from 0."
+
+    LISTED_BUT_ABSENT = "annotation-missing", "A split lists a record that does not exist."
+    LEFTOVER_LIST = "annotation-missing", "A list that is not a split names such records."
+    SEQUENCE_NOT_ANNOTATED = "annotation-missing", "A sequence has no annotation file."
+
+    NO_PERMISSION = "file-unreadable", "This user may not read the file or folder."
+    FILE_ABSENT = "file-unreadable", "The file was not there when it was opened."
+
+    LIMIT_EXCEEDED = "limit-exceeded", ""
+
+    PATH_OUTSIDE = "path-outside", ""
+
+    RECORD_DAMAGED = "record-corrupt", "A record fails a checksum or ends early."
+    STREAM_DAMAGED = "record-corrupt", "The compression is damaged, but no record is."
+
+    FACE_COUNT_WRONG = "count-mismatch", "A WIDER FACE count is not the number of rows."
+    LIST_LENGTHS_DIFFER = "count-mismatch", "A record's lists have different lengths."
+    PIXEL_COUNT_WRONG = "count-mismatch", "Raw pixels do not fill the declared size."
+    KEYPOINT_COUNT_WRONG = "count-mismatch", "An object has too few or too many keypoints."
+    MASK_SIZE_WRONG = "count-mismatch", "An RLE mask does not fit its size or its image."
+    FRAME_COUNT_WRONG = "count-mismatch", "Rows, flags, images or `seqLength` disagree."
+    UNUSED_FRAMES = "count-mismatch", "Images with no rows come after `seqLength`."
+
+    KEY_NOT_SIX_DIGITS = "key-malformed", "A frame's key does not have six digits."
+    KEY_NOT_A_FRAME = "key-malformed", "A key in a track is not a frame number."
+
+    ENTRY_REPEATED = "id-duplicate", "A COCO image or category is listed twice."
+    ANNOTATION_ID_TWICE = "id-duplicate", "Two annotations have the same id."
+    ANNOTATION_ID_MISSING = "id-duplicate", "An annotation has no id."
+    IMAGE_ID_TWICE = "id-duplicate", "Two different images have the same id."
+    CATEGORY_ID_TWICE = "id-duplicate", "Two different categories have the same id."
+    TRACK_TWICE = "id-duplicate", "A track has two rows in one frame."
+    KEY_TWICE = "id-duplicate", "A track or a frame is twice in a SiamBAN index."
+
+    IMAGE_ID_UNKNOWN = "id-dangling", "No image has an annotation's `image_id`."
+    CATEGORY_ID_UNKNOWN = "id-dangling", "No category has an annotation's `category_id`."
+    ID_IN_QUOTES = "id-dangling", "An id is text in one place and a number in another."
+    FRAME_OUTSIDE = "id-dangling", "A row's frame is not in its sequence."
+    FRAMES_SHIFTED = "id-dangling", "Rows count frames from 0, and images count from 1."
+
+    ID_ZERO = "id-zero", ""
+
+    FILENAME_MISMATCH = "filename-mismatch", ""
+
+    FIELD_MISSING = "field-missing", ""
+
+    FIELD_ORDER = "field-order", ""
+
+    PLACEHOLDER_ROW = "placeholder-row", ""
+
+    POLYGON_INVALID = "polygon-invalid", ""
+
+    COORDINATE_NOT_A_NUMBER = "box-not-a-number", "A coordinate is NaN, infinite or text."
+    DECIMAL_COMMA = "box-not-a-number", "A coordinate has a decimal comma."
+    POINT_NOT_A_NUMBER = "box-not-a-number", "A point or an attribute is not a number."
+    NAN_FOR_ABSENT = "box-not-a-number", "A row of NaN stands for an absent target."
+
+    CORNERS_SWAPPED = "box-inverted", "A minimum is above its maximum."
+    NEGATIVE_SIZE = "box-inverted", "A width or a height is negative."
+
+    NO_AREA = "box-empty", "The width or the height is 0."
+    EMPTY_BOX_WITH_MASK = "box-empty", "The box is empty, but its mask shows an object."
+    ZEROS_FOR_ABSENT = "box-empty", "A row of zeros stands for an absent target."
+
+    OUTSIDE_IMAGE = "box-outside", "The box is outside the image."
+    KEYPOINT_OUTSIDE = "box-outside", "A labelled keypoint is outside the image."
+
+    IMAGE_ABSENT = "image-missing", "The image file does not exist."
+    IMAGE_NOT_EMBEDDED = "image-missing", "A TFRecord's record has no image bytes."
+    FRAMES_ABSENT = "image-missing", "Several frames of a sequence do not exist."
+    NO_FRAMES = "image-missing", "No frame of a sequence exists."
+
+    IMAGE_NOT_FETCHED = "image-not-fetched", ""
+
+    DECODER_CRASH = "decoder-crash", ""
+
+    NOT_AN_IMAGE = "image-corrupt", "The file is empty, or is not an image."
+    IMAGE_TRUNCATED = "image-corrupt", "The image data ends early."
+    IMAGE_DAMAGED = "image-corrupt", "The image data is damaged."
+
+    TYPE_DIFFERS = "image-wrong-type", "The content is not the type that the name says."
+    TYPE_NOT_DECODABLE = "image-wrong-type", "The type is not in `decodable`."
+
+    EXIF_ORIENTATION = "image-rotated", "Loaders disagree on which way is up."
+    EXIF_CONTRADICTS_SIZE = "image-rotated", "The boxes and the size are for different ways up."
+
+    SIZE_MISSING = "size-invalid", "The width or the height is not given."
+    SIZE_ZERO = "size-invalid", "The width or the height is 0."
+    SIZE_UNUSABLE = "size-invalid", "The width or the height is negative, or not a number."
+
+    SIZE_MISMATCH = "size-mismatch", ""
+
+    LABEL_NOT_LISTED = "label-unknown", "The label list does not have the label."
+    LABEL_REFUSED = "label-unknown", "The label is in `refuse`."
+    LABEL_SPACES = "label-unknown", "A listed label has spaces around it."
+    LABEL_RENAMED = "label-unknown", "The label is in the `rename` table."
+    RENAMED_TO_UNKNOWN = "label-unknown", "The label list does not have the new name."
+    CLASS_ID_UNKNOWN = "label-unknown", "A class id is negative, or has no name."
+    CLASS_ID_DIFFERS = "label-unknown", "The label map gives this label another id."
+
+    IMAGES_NOT_FOUND = "dataset-layout", "Nearly all images or sequences are missing."
+    NO_EMBEDDED_IMAGES = "dataset-layout", "A TFRecord shard holds no images."
+    WRONG_KIND_OF_FILE = "dataset-layout", "A file is not what its name or place says."
+    SHARD_EMPTY = "dataset-layout", "A TFRecord shard holds no records."
+    SPLIT_ABSENT = "dataset-layout", "A config names a split that is not there."
+    TEST_SPLIT_ABSENT = "dataset-layout", "A config names a test split that is not there."
+
+    SAME_SPLITS = "split-leak", "Two splits hold exactly the same records."
+    RECORD_IN_BOTH = "split-leak", "One record is listed in both splits."
+    IMAGE_IN_BOTH = "split-leak", "Two records in the two splits have the same image."
+
+    def __init__(self, rule: str, meaning: str) -> None:
+        self.rule, self.meaning = rule, meaning
+        self.public_name = self.name.lower().replace("_", "-")
+
+
+CAUSES = {cause.public_name: cause for cause in Cause}

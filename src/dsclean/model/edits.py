@@ -1,0 +1,122 @@
+"""Edits: each change that `clean` can make to a file is a type.
+
+The types here have a meaning in every format. A format adds its own in its `edits` module, and
+declares there which ones its writer can make.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from dsclean.model.boxes import Box, Corners, Size
+from dsclean.model.splits import Splits
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edit:
+    """A subclass holds what the writer needs. The fields here are those of changes.jsonl."""
+
+    action: ClassVar[str]
+
+    old: str | None = None
+    new: str | None = None
+    rule: str = ""
+    record: str | None = None
+    line: int | None = None
+
+
+# The edits that a format's writer can make.
+EditTypes = frozenset[type[Edit]]
+
+
+@dataclass(frozen=True)
+class BoxEdit(Edit):
+    """An edit to the box whose `Box.at` is `box`."""
+
+    box: int
+
+
+@dataclass(frozen=True)
+class SetBox(BoxEdit):
+    action = "set-box"
+    corners: Corners
+
+
+@dataclass(frozen=True)
+class SetLabel(BoxEdit):
+    action = "set-label"
+    label: str
+
+
+class DropBox(BoxEdit):
+    action = "drop-box"
+
+
+@dataclass(frozen=True)
+class SetSize(Edit):
+    action = "set-size"
+    size: Size
+
+
+@dataclass(frozen=True)
+class Unlist(Edit):
+    """Take the record out of these splits. The log shows the lines that were dropped for it."""
+
+    action = "unlist"
+    splits: Splits
+
+
+@dataclass(frozen=True)
+class Recode(Edit):
+    """Save the file, which is in `encoding`, as plain UTF-8. Every format gets this for free."""
+
+    action = "recode"
+    encoding: str
+
+
+# Nothing asks for the next three. Writers make them by themselves, and report them.
+
+
+class DropLine(Edit):
+    action = "drop-line"
+
+
+class Mask(Edit):
+    """A flag was set, so that trainers skip a frame."""
+
+    action = "mask"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetPath(Edit):
+    """A path was written again, so that it leads into the copy."""
+
+    action = "set-path"
+    rule: str = "path-absolute"
+
+
+def edited_box(box: Box, edit: Edit) -> Box | None:
+    """Return the box as it is after the edit, or None if the edit drops it."""
+    match edit:
+        case SetBox(corners=(x1, y1, x2, y2)):
+            return replace(box, x1=x1, y1=y1, x2=x2, y2=y2, text=())
+        case SetLabel():
+            return replace(box, label=edit.label)
+        case DropBox():
+            return None
+    return box
+
+
+def repaired_boxes(boxes: Iterable[Box], edits: Iterable[Edit]) -> list[Box]:
+    """Return the boxes as they are after all of the edits."""
+    by_place = {box.at: box for box in boxes}
+    for edit in edits:
+        if not isinstance(edit, BoxEdit) or edit.box not in by_place:
+            continue
+        if new := edited_box(by_place[edit.box], edit):
+            by_place[edit.box] = new
+        else:
+            del by_place[edit.box]
+    return list(by_place.values())

@@ -1,0 +1,94 @@
+"""The two later stages of a fault. The settings make a ruling of it, and the report a finding."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from enum import Enum
+from typing import Literal, NamedTuple
+
+from dsclean.model.edits import Edit
+from dsclean.model.faults import Fault, Values
+from dsclean.model.records import Key, RecordRef
+from dsclean.model.splits import Splits
+from dsclean.storage import paths
+
+Severity = Literal["error", "warning", "note"]
+SEVERITY_ORDER: tuple[Severity, ...] = ("error", "warning", "note")  # worst first
+Remedy = Literal["repair", "drop-box", "quarantine", "leave-out"]
+
+
+class Obstacle(Enum):
+    """Why the usual remedy is not possible."""
+
+    EDIT_NOT_SUPPORTED = "edit-not-supported"
+    LISTS_TIED_TO_BOXES = "lists-tied-to-boxes"
+    NO_BOX_LEFT = "no-box-left"
+    OUTSIDE_SPLIT = "outside-split"
+
+
+@dataclass(slots=True)
+class Ruling:
+    """A fault, with its severity and the remedy that it asks for.
+
+    A ruling sees one fault only. `scanning.outcomes` decides what really happens to the record.
+    """
+
+    fault: Fault  # with its path and line filled in
+    rule: str
+    severity: Severity
+    remedy: Remedy | None = None
+    edit: Edit | None = None
+    obstacle: Obstacle | None = None
+    record: RecordRef | None = None  # None for a file, or for the whole dataset
+    group: Sequence[RecordRef] = ()  # the records that a quarantine takes, if not just `record`
+    maskable: bool = False  # a flag on the frame can hide this fault from trainers
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One thing that is wrong, and where."""
+
+    rule: str
+    severity: Severity
+    record: str | None
+    path: str | None
+    line: int | None
+    message: str
+    remedy: str | None = None  # what `clean` does about it; None if nothing
+    related: tuple[str, ...] = ()
+    cause: str | None = None  # None only in a report from before causes existed
+
+    def __str__(self) -> str:
+        place, record, about = self.path or self.record or "dataset", self.record or "", ""
+        shard, _, index = record.rpartition("#")
+        if shard and place.endswith(shard):
+            place += f"#{index}"
+        elif record not in self.message and paths.stem(record) != paths.stem(place):
+            about = f"{record}: "  # one of many records in this file
+        if self.line is not None:
+            place += f":{self.line}"
+        return f"{place}: {self.severity} {self.rule}: {about}{self.message}"
+
+
+def _restore_finding(finding: Finding, state: Sequence[object]) -> None:
+    """Unpickle a finding. Fields that were added after it was pickled get their defaults."""
+    for index, own in enumerate(fields(Finding)):
+        object.__setattr__(finding, own.name, state[index] if index < len(state) else own.default)
+
+
+# Not in the class, because early versions of Python 3.11 overwrite a dataclass's own method.
+Finding.__setstate__ = _restore_finding  # type: ignore[attr-defined]
+
+
+class Evidence(NamedTuple):
+    """A finding, with the data that ranks it and that leads back to its record and its box."""
+
+    finding: Finding
+    problem: str  # the finding's message, without what `clean` does
+    values: Values
+    weight: float = 0.0
+    key: Key | None = None
+    unit: int | None = None
+    box: int | None = None
+    splits: Splits = ()

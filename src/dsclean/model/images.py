@@ -1,0 +1,31 @@
+"""What reading and decoding an image showed."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from dsclean.model.causes import Cause
+
+
+class DecodeResult(NamedTuple):
+    """The result of decoding a whole image. The cache keeps it for images with no trouble."""
+
+    trouble: Cause | None = None
+    detail: str = ""  # completes "the image …"
+    blank: bool | None = None  # whether the centre is one colour; None if that was not tested
+
+
+class ImageFacts(NamedTuple):
+    """What is known about a record's image."""
+
+    trouble: Cause | None = None  # why the image cannot be used
+    detail: str = ""  # completes "the image …"
+    kind: str = ""  # jpeg, png, …
+    width: int = 0  # as stored, before any EXIF rotation; 0 if unknown
+    height: int = 0
+    channels: str = ""  # grey, alpha, CMYK or 16-bit; "" for ordinary colour
+    orientation: int = 1
+    digest: bytes | None = None
+    decoded: bool = False
+    blank: bool = False
+    decodable: bool = True  # False for a valid image that none of our decoders can open

@@ -1,0 +1,67 @@
+"""Settings, once read and checked. `config` makes them from files and arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from dsclean.limits import GIB
+
+
+class RuleSetting(NamedTuple):
+    """What a trainer profile or the user said about one rule, or about one cause."""
+
+    severity: str | None = None
+    remedy: str | None = None
+    options: Mapping[str, Any] = {}
+
+
+class Exemption(NamedTuple):
+    """Rules or causes (all, if none is named) that do not apply to some files or records."""
+
+    rules: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    records: frozenset[str] = frozenset()
+
+    def covers(self, names: Collection[str], record: str | None, *files: str | None) -> bool:
+        """`names` are a fault's rule and cause."""
+        if self.rules and not any(name in self.rules for name in names):
+            return False
+        return record in self.records or any(
+            fnmatchcase(file, pattern) or file.startswith(pattern.rstrip("/") + "/")
+            for file in files
+            if file
+            for pattern in self.paths
+        )
+
+
+@dataclass(frozen=True)
+class Settings:
+    format: str | None = None
+    # By the time a format sees it: relative to the dataset's root if inside it, else absolute.
+    image_root: str | None = None
+    labels: str | None = None  # likewise
+    split: str | None = None
+    images: str = "full"
+    encoding: str | None = None
+    trainer: str | None = None
+    host_memory: int = 32 * GIB
+    gpu_memory: int = 8 * GIB
+    strict: bool = False
+    baseline: str | None = None
+    max_quarantine: float = 0.5
+    link: bool = False
+    jobs: int | None = None
+    cache: bool = True
+    scheduler: str | None = None
+    rules: Mapping[str, RuleSetting] = field(default_factory=dict)  # by rule or cause
+    exempt: tuple[Exemption, ...] = ()
+    rename: Mapping[str, str] = field(default_factory=dict)
+    tfrecord_features: Mapping[str, str] = field(default_factory=dict)
+    tfrecord_box_order: str | None = None
+
+    def turns_on(self, rule: str) -> bool:
+        """For a rule that is off by default, whose faults a reader need not look for."""
+        return self.rules.get(rule, RuleSetting()).severity not in (None, "off")

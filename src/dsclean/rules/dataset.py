@@ -1,0 +1,81 @@
+"""What a rule on the whole dataset is given, and what it yields."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dsclean.model.boxes import Size
+from dsclean.model.faults import Fault
+from dsclean.model.findings import Ruling
+from dsclean.model.records import Key, RecordRef
+from dsclean.model.settings import Settings
+from dsclean.model.splits import Splits
+from dsclean.rules.tallies import Tallies
+
+
+class RecordFacts(NamedTuple):
+    """The few facts about a record that are kept after it was checked."""
+
+    id: str
+    path: str
+    at: int | str
+    line: int | None
+    unit: int
+    splits: Splits
+    image: str | None
+    files: tuple[str, ...]
+    sequence: str | None
+    identity: int | None  # equal for the same bytes or, where those were not read, the same file
+    size: Size | None  # the real one
+    crop: bool
+    labels: dict[str, int | None]  # each with the line of its first use
+    boxes_digest: int
+    selected: bool  # False if read only for leaks, under --split
+
+    @property
+    def key(self) -> Key:
+        return self.path, self.at
+
+    @property
+    def ref(self) -> RecordRef:
+        return RecordRef(
+            self.id,
+            self.path,
+            self.at,
+            self.unit,
+            self.image,
+            self.files,
+            self.splits,
+            self.sequence,
+        )
+
+    @property
+    def image_name(self) -> str:
+        """The end of `image` that the annotation gives; the rest is the image root."""
+        image = self.image or ""
+        is_named_by_id = image.endswith(self.id) and self.at != self.id  # else the id is a path
+        return self.id if is_named_by_id else image.rpartition("/")[2]
+
+
+@dataclass(frozen=True, slots=True)
+class Dataset:
+    settings: Settings
+    splits: Mapping[Splits, int]  # how many records are in each combination of splits
+    tallies: Tallies
+    rulings: Sequence[Ruling]  # those made so far
+    records: Callable[[], Iterable[RecordFacts]]  # each call is a pass over all records
+    # Groups of records that have the same image, each sorted by id.
+    repeats: Callable[[], Iterable[Sequence[RecordFacts]]]
+    unlisted_images: Callable[[], Sequence[str]]  # images that no record covers
+    quarantined: Callable[[], Collection[Key]]  # by the rulings made so far
+    find_image_root: Callable[[RecordFacts], str | None]  # another folder that has this image
+
+
+class DatasetFault(NamedTuple):
+    fault: Fault
+    record: RecordFacts | None = None  # None for the dataset, or for the file at `fault.path`
+    group: Sequence[RecordFacts] = ()  # the records that a quarantine takes, if not just `record`
+    # Selects the rulings that this fault explains. If it is an error, it replaces them.
+    replaces: Callable[[Ruling], bool] | None = None

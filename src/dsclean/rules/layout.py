@@ -1,0 +1,113 @@
+"""Images that are all missing because dsclean, and so the trainer, looks in the wrong folder."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.findings import Ruling
+from dsclean.model.splits import Splits
+from dsclean.rules.by_split import affected_splits, total
+from dsclean.rules.dataset import Dataset, DatasetFault
+from dsclean.rules.registry import Stage, rule
+from dsclean.rules.subject import Subject
+from dsclean.rules.tallies import Tally, tally
+from dsclean.text.shell import command
+from dsclean.text.wording import count
+
+_LEAST_MISSING_IMAGES = 3
+_SYMPTOMS = ("image-missing", "path-outside")
+_OR_SKIP_IMAGES = "or --images none to check the annotations alone"
+
+
+@tally
+@dataclass
+class ImagePresence(Tally):
+    looked_for: Counter[Splits] = field(default_factory=Counter)
+    missing: Counter[Splits] = field(default_factory=Counter)
+
+    def add(self, subject: Subject) -> None:
+        if subject.image is not None:
+            self.looked_for[subject.record.splits] += 1
+            if (trouble := subject.image.trouble) and trouble.rule in _SYMPTOMS:
+                self.missing[subject.record.splits] += 1
+
+
+@rule(
+    "dataset-layout",
+    "error",
+    "",
+    Stage.DATASET,
+    order=-2,
+    by_cause={
+        Cause.SHARD_EMPTY: "warning",
+        Cause.SPLIT_ABSENT: "warning",
+        Cause.TEST_SPLIT_ABSENT: "note",
+    },
+)
+def dataset_layout(dataset: Dataset, *, min_share: float = 0.9) -> Iterator[DatasetFault]:
+    """Nearly all images are missing, or a file is of the wrong kind.
+
+    If `min-share` of the images or sequences of the set or of one split are missing, the root is
+    wrong rather than the records. Pass `--image-root`, or `--images none` to check the annotations
+    alone.
+    """
+    yield from _images_not_found(dataset, min_share)
+    yield from _sequences_not_found(dataset, min_share)
+
+
+def _images_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFault]:
+    images = dataset.tallies[ImagePresence]
+
+    def nearly_all_missing(splits: Collection[Splits]) -> bool:
+        least = max(_LEAST_MISSING_IMAGES, min_share * total(images.looked_for, splits))
+        return total(images.missing, splits) >= least
+
+    affected = affected_splits(images.looked_for, nearly_all_missing)
+
+    def is_symptom(ruling: Ruling) -> bool:
+        return ruling.rule in _SYMPTOMS and affected.covers(ruling)
+
+    keys = {r.record.key for r in dataset.rulings if r.record and r.record.image and is_symptom(r)}
+    if not keys:
+        return
+    example = next(record for record in dataset.records() if record.key in keys)
+    root = dataset.find_image_root(example)
+    way_out = command("--image-root", root) if root else "--image-root with their folder"
+    others = ", --split to check another split alone" if affected.where else ""
+    message = (
+        f"{total(images.missing, affected.splits):,} of the "
+        f"{count(total(images.looked_for, affected.splits), 'image')}{affected.where} are not "
+        f"there, such as {example.image}; pass {way_out}{others}, {_OR_SKIP_IMAGES}"
+    )
+    yield DatasetFault(Fault(message, Cause.IMAGES_NOT_FOUND), replaces=is_symptom)
+
+
+def _sequences_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFault]:
+    """A reader reports a sequence with no frames once, so here sequences count, and not frames."""
+    empty = [
+        (r, r.record) for r in dataset.rulings if r.record and r.fault.cause is Cause.NO_FRAMES
+    ]
+    if not empty:
+        return
+    sequences = {r.sequence: r.splits for r in dataset.records() if r.sequence and r.selected}
+    in_split, empty_in_split = Counter(sequences.values()), Counter(r.splits for _, r in empty)
+    lost = [
+        ruling
+        for ruling, record in empty
+        if empty_in_split[record.splits] >= min_share * in_split[record.splits]
+    ]
+    if lost:
+        message = (
+            f"found no frames for {count(len(lost), 'sequence')} of {len(sequences):,} (for "
+            f"example, {lost[0].fault.message}); pass --image-root with the folder that holds the "
+            f"sequences, {_OR_SKIP_IMAGES}"
+        )
+        replaced = set(map(id, lost))
+        yield DatasetFault(
+            Fault(message, Cause.IMAGES_NOT_FOUND, path=lost[0].fault.path),
+            replaces=lambda ruling: id(ruling) in replaced,
+        )

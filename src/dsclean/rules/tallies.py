@@ -1,0 +1,45 @@
+"""Tallies: counts that the workers keep as they check records, for the rules on the whole dataset.
+
+A tally is declared beside the rule that reads it, as a dataclass whose fields are all Counters.
+"""
+
+from __future__ import annotations
+
+from typing import TypeVar, cast
+
+from dsclean.rules.subject import Subject
+
+
+class Tally:
+    def add(self, subject: Subject) -> None:
+        """Count one record."""
+        raise NotImplementedError
+
+
+SomeTally = TypeVar("SomeTally", bound=Tally)
+_KINDS: list[type[Tally]] = []
+
+
+def tally(kind: type[SomeTally]) -> type[SomeTally]:
+    """Make every scan keep a tally of this kind."""
+    _KINDS.append(kind)
+    return kind
+
+
+class Tallies:
+    """One tally of each kind."""
+
+    def __init__(self) -> None:
+        self._by_kind = {kind: kind() for kind in _KINDS}
+
+    def __getitem__(self, kind: type[SomeTally]) -> SomeTally:
+        return cast(SomeTally, self._by_kind[kind])
+
+    def add(self, subject: Subject) -> None:
+        for own in self._by_kind.values():
+            own.add(subject)
+
+    def merge(self, other: Tallies) -> None:
+        for kind, own in self._by_kind.items():
+            for name, counter in vars(other[kind]).items():
+                getattr(own, name).update(counter)

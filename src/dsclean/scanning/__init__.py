@@ -1,0 +1,1 @@
+"""A scan: open the dataset, check its records in workers, check the whole, then decide."""

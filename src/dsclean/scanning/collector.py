@@ -1,0 +1,126 @@
+"""Collects the workers' results in little memory, for the rules that need all records."""
+
+from __future__ import annotations
+
+import io
+import marshal
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from dsclean.model.faults import Fault
+from dsclean.model.findings import Ruling
+from dsclean.model.splits import Splits
+from dsclean.rules.dataset import RecordFacts
+from dsclean.rules.tallies import Tallies
+from dsclean.scanning.unit import Unchecked, UnitResult
+from dsclean.storage import Tree, paths
+
+_FACTS_IN_MEMORY = 8 << 20  # bytes; the rest goes to a temporary file
+_IDENTITIES_AT_ONCE = 200_000
+_RECORDS_AT_ONCE = 50_000
+
+
+class Collector:
+    def __init__(self, tree: Tree, image_folders: Iterable[str]) -> None:
+        self.rulings: list[Ruling] = []
+        self.file_faults: list[Fault] = []
+        self.tallies = Tallies()
+        self.splits: Counter[Splits] = Counter()
+        self.unchecked: Counter[Unchecked] = Counter()
+        self.record_count = self.box_count = 0
+        self._tree = tree
+        self._packed: IO[bytes] = io.BytesIO()
+        self._chunks: list[int] = []
+        self._identities = array("q")
+        self._repeated: list[set[int]] | None = None
+        self._few_groups: list[list[RecordFacts]] = []
+        self._image_folders = list(image_folders)
+        self._claimed = array("q")  # hashes of the records' image paths
+
+    def add(self, result: UnitResult) -> None:
+        self.rulings += result.rulings
+        self.file_faults += result.file_faults
+        self.tallies.merge(result.tallies)
+        self.splits.update(result.splits)
+        self.unchecked.update(result.unchecked)
+        self.record_count += result.record_count
+        self.box_count += result.box_count
+        self._identities.extend(result.identities)
+        if self._image_folders:
+            self._claimed.extend(map(hash, map(paths.fold, result.images)))
+        if isinstance(self._packed, io.BytesIO) and self._packed.tell() > _FACTS_IN_MEMORY:
+            import tempfile
+
+            held, self._packed = self._packed, tempfile.TemporaryFile()  # noqa: SIM115
+            self._packed.write(held.getbuffer())
+        self._chunks.append(self._packed.write(result.packed_facts))
+
+    def records(self) -> Iterator[RecordFacts]:
+        for facts in self._unpacked():
+            yield RecordFacts._make(facts)
+
+    def repeats(self) -> Iterator[list[RecordFacts]]:
+        """Yield groups of records with the same image. Many groups take several passes."""
+        if self._repeated is None:
+            self._repeated, members = [set()], 0
+            for share in _shares(self._identities):
+                for value, times in Counter(share).items() if len(set(share)) < len(share) else ():
+                    if times > 1 and members > _RECORDS_AT_ONCE:
+                        self._repeated.append(set())
+                        members = 0
+                    if times > 1:
+                        self._repeated[-1].add(value)
+                        members += times
+        position = RecordFacts._fields.index("identity")
+        if self._few_groups:
+            yield from self._few_groups
+            return
+        for wanted in filter(None, self._repeated):
+            groups: dict[int, list[RecordFacts]] = {}
+            for facts in self._unpacked():
+                if facts[position] in wanted:
+                    groups.setdefault(facts[position], []).append(RecordFacts._make(facts))
+            found = [sorted(group, key=lambda facts: facts.id) for group in groups.values()]
+            self._few_groups = found if len(self._repeated) == 1 else []
+            yield from found
+
+    def unlisted_images(self) -> list[str]:
+        def images() -> Iterator[str]:
+            for folder in self._image_folders:
+                yield from filter(paths.is_image, self._tree.paths_in(folder))
+
+        present = array("q", map(hash, map(paths.fold, images())))
+        parts = 1 + max(len(present), len(self._claimed)) // _IDENTITIES_AT_ONCE
+        unclaimed: set[int] = set()
+        for here, claimed in zip(
+            _shares(present, parts), _shares(self._claimed, parts), strict=True
+        ):
+            unclaimed |= set(here).difference(claimed)
+        return (
+            [p for p, code in zip(images(), present, strict=True) if code in unclaimed]
+            if unclaimed
+            else []
+        )
+
+    def close(self) -> None:
+        self._packed.close()
+
+    def _unpacked(self) -> Iterator[tuple[Any, ...]]:
+        position = 0
+        for size in self._chunks:
+            self._packed.seek(position)
+            position += size
+            yield from marshal.loads(self._packed.read(size))
+
+
+def _shares(values: array[int], parts: int = 0) -> list[array[int]]:
+    """Divide the values into small shares, so that equal values are in the same share."""
+    parts = parts or 1 + len(values) // _IDENTITIES_AT_ONCE
+    if parts == 1:
+        return [values]
+    shares = [array("q") for _ in range(parts)]
+    for value in values:
+        shares[value % parts].append(value)
+    return shares

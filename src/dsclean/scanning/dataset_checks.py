@@ -1,0 +1,83 @@
+"""Rules on faults that belong to no record, and runs the rules that need all records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from dsclean.model.faults import Fault
+from dsclean.model.findings import Obstacle, Ruling
+from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
+from dsclean.rules.registry import Stage
+from dsclean.scanning.collector import Collector
+from dsclean.scanning.outcomes import quarantined_keys
+from dsclean.scanning.policy import Policy
+from dsclean.storage import Tree, paths
+
+
+def rule_on_files(faults: Iterable[Fault], policy: Policy) -> Iterator[Ruling]:
+    # Units that share a file may each report its fault.
+    for fault in {(fault.identity, fault.line): fault for fault in faults}.values():
+        assert fault.cause, "a format gives each fault a cause"
+        if ruling := policy.rule_on(fault.cause.rule, fault, None):
+            yield ruling
+
+
+def run_dataset_rules(collector: Collector, policy: Policy, tree: Tree) -> None:
+    """Add to the collector's rulings, and remove those that a new one explains."""
+    rulings = collector.rulings
+    dataset = Dataset(
+        settings=policy.settings,
+        splits=collector.splits,
+        tallies=collector.tallies,
+        rulings=rulings,
+        records=collector.records,
+        repeats=collector.repeats,
+        unlisted_images=collector.unlisted_images,
+        quarantined=lambda: quarantined_keys(rulings),
+        find_image_root=partial(_find_image_root, tree),
+    )
+    for active in policy.to_run(Stage.DATASET):
+        for found in list(active.check(dataset)):
+            if ruling := _rule_on(active.rule.name, found, policy):
+                if found.replaces and ruling.severity == "error":
+                    rulings[:] = [other for other in rulings if not found.replaces(other)]
+                rulings.append(ruling)
+
+
+def advice(rulings: Iterable[Ruling], policy: Policy) -> dict[str, str]:
+    """Return the sentences that rules add to the summary, by rule."""
+    advisers = {name: a.rule.adviser for name, a in policy.rules.items() if a.rule.adviser}
+    found: dict[str, list[Ruling]] = {name: [] for name in advisers}
+    for ruling in rulings:
+        if ruling.rule in found:
+            found[ruling.rule].append(ruling)
+    return {name: advisers[name](own, policy.settings) for name, own in found.items() if own}
+
+
+def _rule_on(rule: str, found: DatasetFault, policy: Policy) -> Ruling | None:
+    fault, record = found.fault, found.record
+    if record is None:
+        return policy.rule_on(rule, fault, None)
+    fault = replace(fault, path=fault.path or record.path, line=fault.line or record.line)
+    ruling = policy.rule_on(rule, fault, record.ref)
+    if ruling and ruling.remedy == "quarantine" and found.group:
+        ruling.group = [member.ref for member in found.group]
+    elif ruling and ruling.remedy and not record.selected and fault.edit is None:
+        ruling.remedy, ruling.obstacle = None, Obstacle.OUTSIDE_SPLIT
+    return ruling
+
+
+def _find_image_root(tree: Tree, record: RecordFacts) -> str | None:
+    """Look for a record's image in the whole dataset, and in the folders beside it."""
+    name, store = record.image_name, tree.store
+    for folder in tree.walked:
+        if tree.is_file(paths.join(folder, name)):
+            return store.real(folder)
+    top, root = store.from_top()
+    above, parent = Tree(top), paths.parent(root)
+    beside = [paths.join(parent, n) for n in above.peek(parent).folders[:50]]
+    inner = [paths.join(f, n) for f in [root, *beside] for n in above.peek(f).folders[:20]]
+    found = (folder for folder in [*beside, *inner] if above.is_file(paths.join(folder, name)))
+    return next(map(top.real, found), None)

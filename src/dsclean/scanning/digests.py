@@ -1,0 +1,39 @@
+"""Small numbers that stand for a record's image and for its boxes."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import xxhash
+
+from dsclean.model.boxes import Box
+from dsclean.model.images import ImageFacts
+from dsclean.model.records import Record
+
+
+def image_identity(record: Record, image: ImageFacts | None) -> int | None:
+    """Hash the image's bytes, or its path if the bytes were not read."""
+    if image and image.digest and not image.trouble:
+        return int.from_bytes(image.digest[:8], signed=True)
+    if record.image is None or (image and image.trouble):
+        return None
+    digest = xxhash.xxh3_64_digest(record.image.encode(errors="surrogatepass"))
+    return int.from_bytes(digest, signed=True)
+
+
+def boxes_digest(boxes: list[Box]) -> int:
+    """Hash a record's boxes so that their order does not matter."""
+    # Python's hash of a number, unlike that of text, is the same in every process.
+    return sum(
+        {
+            hash((box.x1, box.y1, box.x2, box.y2, _label_code(box.label)))
+            if box.x1 < box.x2 and box.y1 < box.y2  # a NaN's hash is its address
+            else 1
+            for box in boxes
+        }
+    )
+
+
+@lru_cache(maxsize=4096)
+def _label_code(label: str) -> int:
+    return xxhash.xxh3_64_intdigest(label.encode(errors="surrogatepass"))

@@ -1,0 +1,103 @@
+"""Puts rulings into words, after every record's fate is decided."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from dsclean.model.findings import SEVERITY_ORDER, Evidence, Finding, Obstacle, Remedy, Ruling
+from dsclean.model.outcomes import Outcome
+from dsclean.model.records import Key
+from dsclean.rules import RULES
+from dsclean.scanning.outcomes import quarantines
+from dsclean.text.wording import count
+
+_BECAUSE = {
+    Obstacle.NO_BOX_LEFT: ", as no box is left",
+    Obstacle.LISTS_TIED_TO_BOXES: ", as its other lists cannot be shortened to match",
+}
+
+
+def make_evidence(rulings: Iterable[Ruling], outcomes: Mapping[Key, Outcome]) -> list[Evidence]:
+    """Return the findings in the order of the report."""
+    evidence = []
+    for ruling, more_frames in _once_per_sequence(rulings):
+        fault, record = ruling.fault, ruling.record
+        outcome = outcomes.get(record.key) if record else None
+        problem = fault.message
+        if more_frames:
+            problem += f", like {count(more_frames, 'more frame')}"
+        does = _what_clean_does(ruling, outcome)
+        finding = Finding(
+            rule=ruling.rule,
+            severity=ruling.severity,
+            record=record.id if record else None,
+            path=fault.path,
+            line=fault.line,
+            message=f"{problem}; clean {does}" if does else problem,
+            remedy=final_remedy(ruling, outcome),
+            related=fault.related,
+            cause=cause_name(ruling),
+        )
+        found = Evidence(finding, problem, fault.values, fault.weight)
+        if record:
+            box = fault.box.at if fault.box else None
+            found = found._replace(key=record.key, unit=record.unit, box=box, splits=record.splits)
+        evidence.append(found)
+    return sorted(evidence, key=_rank)
+
+
+def cause_name(ruling: Ruling) -> str:
+    return ruling.fault.cause.public_name if ruling.fault.cause else ruling.rule
+
+
+def final_remedy(ruling: Ruling, outcome: Outcome | None) -> Remedy | None:
+    """A quarantined record is not repaired, whichever rule quarantined it."""
+    return "quarantine" if ruling.remedy and outcome and outcome.quarantined else ruling.remedy
+
+
+def _what_clean_does(ruling: Ruling, outcome: Outcome | None) -> str:
+    """Complete "clean …", or return "" if there is nothing to say."""
+    if ruling.severity != "error":
+        return ""
+    if ruling.remedy and outcome and outcome.quarantined:
+        return _quarantine_words(ruling, outcome)
+    if ruling.remedy == "leave-out":
+        return "leaves it out"
+    if ruling.remedy == "drop-box":
+        return "drops the box"
+    if ruling.obstacle is Obstacle.OUTSIDE_SPLIT:
+        return "cannot act outside --split"
+    if ruling.obstacle is Obstacle.EDIT_NOT_SUPPORTED:
+        return "refuses, because this change cannot be written into this kind of file"
+    return ruling.fault.does or ("refuses until this is corrected" if ruling.record else "")
+
+
+def _quarantine_words(ruling: Ruling, outcome: Outcome) -> str:
+    if outcome.record.sequence is not None:
+        words = "masks the frame" if outcome.masked else "quarantines the whole sequence"
+    elif ruling.group:
+        words = ruling.fault.does
+    else:
+        words = "quarantines the record" + (
+            _BECAUSE.get(ruling.obstacle, "") if ruling.obstacle else ""
+        )
+    return words if quarantines(ruling) else f"{words} for another error"
+
+
+def _once_per_sequence(rulings: Iterable[Ruling]) -> Iterator[tuple[Ruling, int]]:
+    """Yield each ruling that gets a finding, with the number of later frames that it stands for."""
+    groups: dict[tuple[str, str, str], list[Ruling]] = {}
+    for ruling in rulings:
+        sequence = ruling.record.sequence if ruling.record else None
+        if sequence is not None and RULES[ruling.rule].once_per_sequence:
+            groups.setdefault((cause_name(ruling), ruling.severity, sequence), []).append(ruling)
+        else:
+            yield ruling, 0
+    yield from ((group[0], len(group) - 1) for group in groups.values())
+
+
+def _rank(evidence: Evidence) -> tuple[int, str, float, str, int]:
+    """By severity and rule, worst first. The sort is stable, so ties stay in reading order."""
+    finding = evidence.finding
+    severity = SEVERITY_ORDER.index(finding.severity)
+    return severity, finding.rule, -evidence.weight, finding.path or "", finding.line or 0

@@ -1,0 +1,120 @@
+"""Runs the record rules on one record, in order. Later rules see the repairs of earlier ones."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from dsclean.model.boxes import Box
+from dsclean.model.edits import DropBox, edited_box
+from dsclean.model.faults import Fault
+from dsclean.model.findings import Obstacle, Ruling
+from dsclean.model.images import ImageFacts
+from dsclean.model.records import Record
+from dsclean.rules import RULES
+from dsclean.rules.images import image_fault
+from dsclean.rules.registry import Rule, Stage
+from dsclean.rules.subject import Subject, called, make_subject, written
+from dsclean.scanning.policy import ActiveRule, Policy
+from dsclean.text.wording import short
+
+_MOST_PASSES = 4
+
+
+class CheckedRecord(NamedTuple):
+    subject: Subject
+    rulings: list[Ruling]
+
+
+class RecordChecker:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._sizes_allowed = policy.min_side, policy.max_pixels
+        self._earlier_rules = policy.to_run(Stage.IMAGE, Stage.SIZE, Stage.LABELS)
+        self._box_rules = policy.to_run(Stage.BOXES, Stage.ROUNDING)
+        self._later_rules = policy.to_run(Stage.RECORD)
+
+    def check(self, record: Record, image: ImageFacts | None, unit: int = 0) -> CheckedRecord:
+        subject = make_subject(record, image, self._policy.settings, self._sizes_allowed)
+        rulings: list[Ruling] = []
+        checked = CheckedRecord(subject, rulings)
+        trouble = image_fault(subject) if image and image.trouble else None
+        for fault in [*record.faults, trouble] if trouble else record.faults:
+            assert fault.cause, "a reader gives each fault a cause"
+            self._take(RULES[fault.cause.rule], [fault], checked, unit)
+        self._run(self._earlier_rules, checked, unit)
+        # One repair can call for another, so the rules see the values that will be written.
+        for _ in range(_MOST_PASSES):
+            before = len(rulings)
+            self._run(self._box_rules, checked, unit)
+            if not any(ruling.edit for ruling in rulings[before:]):
+                break
+        self._run(self._later_rules, checked, unit)
+        if rulings:
+            _complete(checked)
+        return checked
+
+    def _run(self, rules: list[ActiveRule], checked: CheckedRecord, unit: int) -> None:
+        subject = checked.subject
+        for active in rules:
+            if faults := list(active.check(subject)):
+                self._take(active.rule, faults, checked, unit)
+
+    def _take(self, rule: Rule, faults: list[Fault], checked: CheckedRecord, unit: int) -> None:
+        """Rule on the faults, and update the boxes that later rules will see."""
+        subject, rulings = checked
+        record = subject.record
+        ref = rulings[0].record if rulings else record.ref(unit)
+        repeats = rule.stage in (Stage.BOXES, Stage.ROUNDING)
+        earlier = {
+            r.fault.box.at: r for r in rulings if repeats and r.rule == rule.name and r.fault.box
+        }
+        changed: dict[int, Box | None] = {}  # None hides a box from later rules
+        for fault in faults:
+            box = fault.box
+            if box and box.at in earlier:
+                if earlier[box.at].edit:  # its repair did not hold
+                    earlier[box.at].remedy, earlier[box.at].edit = "quarantine", None
+                    changed[box.at] = None
+                continue
+            ruling = self._policy.rule_on(rule.name, fault, ref, editable=record.style.editable)
+            if ruling:
+                rulings.append(ruling)
+                changed |= {explained.at: None for explained in fault.explains}
+            if box is None:
+                continue
+            if ruling and ruling.edit:
+                changed[box.at] = edited_box(box, ruling.edit)
+                subject.box_count -= isinstance(ruling.edit, DropBox)
+            elif rule.settles or (repeats and ruling and ruling.remedy):
+                changed[box.at] = None
+        if changed:
+            subject.set_boxes([new for box in subject.boxes if (new := changed.get(box.at, box))])
+
+
+def _complete(checked: CheckedRecord) -> None:
+    """Add to the rulings what only this process knows, because the record does not travel back."""
+    subject, rulings = checked
+    record = subject.record
+    drops = [ruling for ruling in rulings if ruling.remedy == "drop-box"]
+    if drops and subject.box_count <= 0:
+        drops[-1].obstacle = Obstacle.NO_BOX_LEFT
+    elif not record.droppable:
+        for ruling in drops:
+            ruling.obstacle = Obstacle.LISTS_TIED_TO_BOXES
+    # A flag hides a frame's boxes, but its image is still loaded.
+    maskable = record.maskable and (subject.image is None or subject.real is not None)
+    for ruling in rulings:
+        fault, box = ruling.fault, ruling.fault.box
+        ruling.maskable = maskable and RULES[ruling.rule].stage != Stage.IMAGE
+        if box and isinstance(ruling.edit, DropBox):
+            old = f"{called(box, record.style)} {written(box, record.style)}"
+            ruling.edit = replace(ruling.edit, old=old)
+        origin = f" (made from {short(record.origin)})" if record.origin else ""
+        ruling.fault = replace(
+            fault,
+            message=fault.message + origin,
+            line=fault.line or (box.line if box else None) or (None if fault.path else record.line),
+            path=fault.path or record.path,
+            explains=(),
+        )

@@ -1,0 +1,55 @@
+"""The result of a scan. Code outside this package reads it, and cannot change it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from dsclean.formats.interface import Plan
+from dsclean.model.findings import Evidence
+from dsclean.model.outcomes import Decisions, Outcome
+from dsclean.model.records import Key, Record
+from dsclean.model.splits import Splits
+from dsclean.report import Report
+from dsclean.rules.dataset import RecordFacts
+from dsclean.scanning.collector import Collector
+from dsclean.scanning.open import Source
+from dsclean.scanning.policy import Policy
+from dsclean.scanning.unit import Job, Unchecked, read_unit
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    source: Source
+    plan: Plan
+    policy: Policy
+    report: Report
+    evidence: tuple[Evidence, ...]  # in the order of `report.findings`
+    decisions: Decisions
+    advice: Mapping[str, str]  # the report's notices that come from rules, by rule
+    splits: Mapping[Splits, int]  # how many records are in each combination of splits
+    unchecked: Mapping[Unchecked, int]  # images that were not decoded
+    _job: Job
+    _collector: Collector
+
+    @property
+    def outcomes(self) -> Mapping[Key, Outcome]:
+        return self.decisions.outcomes
+
+    def records(self) -> Iterator[RecordFacts]:
+        """Yield the facts about every record, in reading order."""
+        return self._collector.records()
+
+    def reread(self, units: Iterable[int] | None = None) -> Iterator[Record]:
+        """Yield the records of these units, or of all units, as they are in the source."""
+        wanted, selection = None if units is None else set(units), self._job.selection
+        for index, unit in enumerate(self.plan.units()):
+            if wanted is not None and index not in wanted:
+                continue
+            for item in read_unit(self._job, unit):
+                if isinstance(item, Record) and (selection is None or selection.covers(item)):
+                    yield item
+
+    def close(self) -> None:
+        """Delete the temporary file that `records` reads."""
+        self._collector.close()

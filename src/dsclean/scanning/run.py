@@ -1,0 +1,218 @@
+"""Runs a scan, from a path to its result."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from functools import partial
+from types import MappingProxyType
+from typing import TYPE_CHECKING
+
+from dsclean.config.baseline import Baseline, new_findings, read_baseline
+from dsclean.errors import StorageError, UsageError
+from dsclean.formats.interface import Plan
+from dsclean.images import cache
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.findings import Ruling
+from dsclean.model.settings import Settings
+from dsclean.report import Report
+from dsclean.scanning.collector import Collector
+from dsclean.scanning.dataset_checks import advice, rule_on_files, run_dataset_rules
+from dsclean.scanning.findings import make_evidence
+from dsclean.scanning.open import Source, open_source
+from dsclean.scanning.outcomes import decide
+from dsclean.scanning.policy import Policy
+from dsclean.scanning.result import Scan
+from dsclean.scanning.selection import Selection
+from dsclean.scanning.unit import Job, Unchecked, run_unit
+from dsclean.storage import Tree, paths
+from dsclean.text.wording import count, some
+from dsclean.workers.progress import progress_bar
+from dsclean.workers.runners import Runner, open_runner, run_in_order
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_CACHE_ENTRIES_PER_WRITE = 50_000
+_SKIPPED = {
+    "none": (
+        "Images were not read (--images none): they, their real sizes, and duplicates or leaks "
+        "by content are unchecked."
+    ),
+    "header": (
+        "Images were not decoded (--images header): damage after the header, and duplicates or "
+        "leaks by content, are unchecked."
+    ),
+}
+_UNCHECKED = {
+    Unchecked.NOT_FETCHED: "not fetched, and so not checked",
+    Unchecked.TOO_LARGE: "over the pixel limit, and so not decoded",
+    Unchecked.NO_DECODER: "a kind of TIFF that dsclean cannot decode, and checked by header alone",
+}
+
+
+@contextmanager
+def scan_location(
+    location: str,
+    settings: Settings,
+    *,
+    executor: Executor | None = None,
+    progress: bool = False,
+    before_reading: Callable[[Source], None] | None = None,
+) -> Iterator[Scan]:
+    with open_scan_runner(settings, executor) as runner:
+        source = open_source(location, settings)
+        if before_reading:
+            before_reading(source)
+        selection = Selection(source.focus) if source.focus else None
+        local = executor is None and not settings.scheduler
+        plan = source.format.plan(source.tree, source.settings, source.focus)
+        scan = scan_source(source, plan, runner, selection, progress=progress, use_cache=local)
+    try:
+        if not scan.report.records and not scan.report.errors:
+            raise UsageError(_why_no_records(location, scan))
+        yield scan
+    finally:
+        scan.close()
+
+
+def open_scan_runner(
+    settings: Settings, executor: Executor | None = None
+) -> AbstractContextManager[Runner]:
+    decoders = ["simplejpeg"] if settings.images == "full" else []
+    return open_runner(settings, executor, [run_unit.__module__, *decoders])
+
+
+def scan_source(
+    source: Source,
+    plan: Plan,
+    runner: Runner,
+    selection: Selection | None,
+    *,
+    progress: bool = False,
+    use_cache: bool = True,
+    whole: bool = True,
+) -> Scan:
+    """Unless `whole`, the records are too few to run the rules on the whole dataset."""
+    tree, settings = source.tree, source.settings
+    baseline = read_baseline(settings.baseline) if settings.baseline else None
+    policy = Policy(settings, source.format.name, plan.edits)
+    use_cache = use_cache and settings.cache and settings.images == "full"
+    job = Job(
+        format=source.format.name,
+        edits=plan.edits,
+        store=tree.store,
+        settings=settings,
+        cache_file=cache.cache_file(tree.store) if use_cache else None,
+        selection=selection,
+        run=int.from_bytes(os.urandom(8)),
+    )
+    collector = _check_records(source, plan, runner, job, progress)
+    file_faults = [*plan.faults, *collector.file_faults, *_locked_folders(source)]
+    collector.rulings += rule_on_files(file_faults, policy)
+    _require_missing_files_absent(tree, collector.rulings)
+    if whole:
+        run_dataset_rules(collector, policy, tree)
+    rulings, collector.rulings = collector.rulings, []
+    decisions = decide(rulings, collector.records)
+    evidence = tuple(make_evidence(rulings, decisions.outcomes))
+    advised = advice(rulings, policy) if whole else {}
+    quarantined = [o.record.id for o in decisions.outcomes.values() if o.quarantined]
+    report = Report(
+        format=source.format.name,
+        findings=[each.finding for each in evidence],
+        quarantined=quarantined,
+        records=collector.record_count,
+        boxes=collector.box_count,
+        repaired=len(decisions.outcomes) - len(quarantined),
+        skipped=[*source.skipped, *plan.skipped, *_skipped(settings, collector.unchecked)],
+        notices=list(advised.values()),
+        root=tree.store.root,
+    )
+    return Scan(
+        source,
+        plan,
+        policy,
+        _with_verdict(report, settings.strict, baseline),
+        evidence,
+        decisions,
+        MappingProxyType(advised),
+        MappingProxyType(collector.splits),
+        MappingProxyType(collector.unchecked),
+        job,
+        collector,
+    )
+
+
+def _check_records(
+    source: Source, plan: Plan, runner: Runner, job: Job, progress: bool
+) -> Collector:
+    find_unlisted = source.settings.images != "none" and source.focus is None
+    # An image root outside the dataset may well serve other datasets too.
+    folders = filter(paths.is_within_root, plan.image_folders if find_unlisted else ())
+    collector, entries = Collector(source.tree, folders), []
+    with progress_bar(progress, plan.records, "Checking", "records") as advance:
+        for result in run_in_order(runner, partial(run_unit, job), plan.units()):
+            collector.add(result)
+            advance(result.seen)
+            entries += result.cache_entries
+            if job.cache_file and len(entries) >= _CACHE_ENTRIES_PER_WRITE:
+                cache.remember(job.cache_file, entries)
+                entries = []
+    if job.cache_file and entries:
+        cache.remember(job.cache_file, entries)
+    return collector
+
+
+def _locked_folders(source: Source) -> Iterator[Fault]:
+    if not source.focus:
+        for folder, reason in sorted(source.tree.unreadable.items()):
+            yield Fault(f"the folder cannot be listed: {reason}", Cause.NO_PERMISSION, path=folder)
+
+
+def _require_missing_files_absent(tree: Tree, rulings: Iterable[Ruling]) -> None:
+    """If a worker cannot see a file that we can see, the storage is at fault, not the record."""
+    for ruling in rulings:
+        cause, image = ruling.fault.cause, ruling.record.image if ruling.record else None
+        path = image if cause is Cause.IMAGE_ABSENT else ruling.fault.path
+        if cause in (Cause.IMAGE_ABSENT, Cause.FILE_ABSENT) and path and tree.is_file(path):
+            raise StorageError(
+                f"{path} is listed but could not be opened; check that the dataset is not "
+                "being changed, and that every worker sees it at the same path"
+            )
+
+
+def _with_verdict(report: Report, strict: bool, baseline: Baseline | None) -> Report:
+    """Return the report with the findings that fail it."""
+    counted = [*report.errors, *(report.warnings if strict else ())]
+    if baseline is None:
+        return replace(report, _failing=counted)
+    new = new_findings(counted, baseline)
+    notice = f"Against the baseline: {len(new):,} new, {len(counted) - len(new):,} known."
+    return replace(report, _failing=new, notices=[*report.notices, notice])
+
+
+def _skipped(settings: Settings, unchecked: Counter[Unchecked]) -> Iterator[str]:
+    if settings.images in _SKIPPED:
+        yield _SKIPPED[settings.images]
+    for why, words in _UNCHECKED.items():
+        if unchecked[why]:
+            yield f"{count(unchecked[why], 'image')}: {words}."
+    if settings.split:
+        yield f"Only {settings.split} was checked (--split); other splits were read for leaks."
+
+
+def _why_no_records(location: str, scan: Scan) -> str:
+    split = scan.source.settings.split
+    if split and scan.splits:
+        names = sorted({name for splits in scan.splits for name in splits})
+        known = (
+            f"its splits are {some(names, 10)}" if names else "it has no splits, so drop --split"
+        )
+        return f"{location} has no records in a split named {split}; {known}"
+    cause = next(map(str, scan.report.warnings), "check the path and --format")
+    return f"found no {scan.source.format.title} records in {location}; {cause}"

@@ -1,0 +1,1 @@
+"""Text: its encodings, and the wording of counts, quotes and shell commands."""

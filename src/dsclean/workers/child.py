@@ -1,0 +1,64 @@
+"""The main loop of a worker process."""
+
+from __future__ import annotations
+
+import gc
+import os
+import pickle
+import signal
+import sys
+import time
+from importlib import import_module
+from typing import Any
+
+from dsclean.workers import heartbeat
+
+_HEARTBEAT_SECONDS = 0.2
+
+
+def serve(preload: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent stops us
+    # Anything that a library prints must not land among the answers.
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    last_sent = time.monotonic()
+
+    def send(kind: str, value: Any) -> None:
+        nonlocal last_sent
+        answers.write(pickle.dumps((kind, value), pickle.HIGHEST_PROTOCOL))
+        answers.flush()
+        last_sent = time.monotonic()
+
+    def send_heartbeat() -> None:
+        if time.monotonic() - last_sent > _HEARTBEAT_SECONDS:
+            send("alive", None)
+
+    gc.disable()
+    heartbeat.beat = send_heartbeat
+    for name in filter(None, preload.split(",")):
+        import_module(name)
+    # Records hold no cycles, and the default of 700 would spend a tenth of the time looking.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    gc.enable()
+    while True:
+        try:
+            function, arguments = pickle.load(sys.stdin.buffer)
+        except (EOFError, pickle.UnpicklingError):
+            return  # the parent is gone
+        try:
+            answer = "result", function(*arguments)
+        except Exception as error:
+            answer = "error", _portable(error)
+        send(*answer)
+
+
+def _portable(error: Exception) -> Exception:
+    import traceback
+
+    error.add_note(traceback.format_exc())
+    try:
+        pickle.loads(pickle.dumps(error))
+    except Exception:
+        return RuntimeError(traceback.format_exc())
+    return error

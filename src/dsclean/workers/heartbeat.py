@@ -1,0 +1,13 @@
+"""Lets a long piece of work tell the pool that it has not hung."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+
+def _do_nothing() -> None:
+    """Only dsclean's own worker processes are watched."""
+
+
+# `child` replaces this in a worker process.
+beat: Callable[[], None] = _do_nothing

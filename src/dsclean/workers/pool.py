@@ -1,0 +1,140 @@
+"""Worker processes that can be killed and replaced one at a time.
+
+multiprocessing does not serve here: it cannot start from a daemonic data-loader worker, needs a
+`__main__` guard where it spawns, is unsafe to fork once TensorFlow has threads, and loses the
+whole pool when one worker dies. These are plain subprocesses that exchange pickles over pipes.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from dsclean import limits
+from dsclean.errors import WorkerDiedError
+
+_START = (
+    "import sys; sys.path[:] = sys.argv[2:]; from dsclean.workers.child import serve; "
+    "serve(sys.argv[1])"
+)
+_POLL_SECONDS = 0.25
+
+
+class Worker:
+    """Runs calls in order. Each answer is put on `answers` as (worker, kind, value)."""
+
+    def __init__(
+        self, answers: queue.SimpleQueue[tuple[Worker, str, Any]], preload: Sequence[str] = ()
+    ) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, ",".join(preload), *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,  # decoders print their own warnings
+            # NumPy only holds the decoder's output, and starting its threads takes time.
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        )
+        self.last_heard = time.monotonic()
+        self._hung = False
+        self._calls: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        threading.Thread(target=self._send, daemon=True).start()
+        threading.Thread(target=self._listen, args=(answers,), daemon=True).start()
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self._calls.put(pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL))
+
+    def kill_if_silent(self) -> None:
+        if time.monotonic() - self.last_heard > limits.DECODE_SECONDS:
+            self._hung = True
+            self._process.kill()
+
+    def stop(self) -> None:
+        self._calls.put(None)
+        self._process.kill()
+
+    def wait(self) -> None:
+        self._process.wait()
+
+    def _send(self) -> None:
+        assert self._process.stdin is not None
+        with suppress(OSError), self._process.stdin as pipe:  # a death is the listener's to tell
+            while (message := self._calls.get()) is not None:
+                pipe.write(message)
+                pipe.flush()
+
+    def _listen(self, answers: queue.SimpleQueue[tuple[Worker, str, Any]]) -> None:
+        assert self._process.stdout is not None
+        # A message that was cut short can fail in any way.
+        with suppress(Exception), self._process.stdout as pipe:
+            while True:
+                kind, value = pickle.load(pipe)
+                self.last_heard = time.monotonic()
+                if kind != "alive":
+                    answers.put((self, kind, value))
+        self.stop()
+        how = (
+            f"hung for {limits.DECODE_SECONDS:g} s"
+            if self._hung
+            else f"died (exit code {self._process.wait()})"
+        )
+        answers.put((self, "error", WorkerDiedError(how)))
+
+
+class Pool:
+    """Up to `size` workers, each with a call in hand and the next waiting in its pipe."""
+
+    def __init__(self, size: int, preload: Sequence[str] = ()) -> None:
+        self.capacity = 2 * size
+        self._size, self._preload = size, preload
+        self._answers: queue.SimpleQueue[tuple[Worker, str, Any]] = queue.SimpleQueue()
+        self._tickets: dict[Worker, list[int]] = {}
+        self._done: list[tuple[int, Any]] = []
+
+    def warm_up(self, workers: int) -> None:
+        """Lets workers import their libraries while the dataset is still being listed."""
+        while len(self._tickets) < min(workers, self._size):
+            self._tickets[Worker(self._answers, self._preload)] = []
+
+    def submit(self, ticket: int, function: Callable[..., Any], *arguments: Any) -> None:
+        if all(self._tickets.values()):
+            self.warm_up(len(self._tickets) + 1)
+        worker = min(self._tickets, key=lambda worker: len(self._tickets[worker]))
+        if not self._tickets[worker]:
+            worker.last_heard = time.monotonic()
+        self._tickets[worker].append(ticket)
+        worker.call(function, *arguments)
+
+    def next_done(self) -> tuple[int, Any]:
+        """A ticket with its result, or with the exception that came in its place."""
+        while not self._done:
+            for worker, tickets in self._tickets.items():
+                if tickets:
+                    worker.kill_if_silent()
+            try:
+                worker, _, value = self._answers.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                self.while_waiting()
+                continue
+            if isinstance(value, WorkerDiedError):
+                self._done += [(ticket, value) for ticket in self._tickets.pop(worker)]
+                worker.wait()
+            else:
+                self._done.append((self._tickets[worker].pop(0), value))
+        return self._done.pop(0)
+
+    def while_waiting(self) -> None:
+        """For a pool inside a worker, which must keep telling its own parent that it lives."""
+
+    def close(self) -> None:
+        for worker in self._tickets:
+            worker.stop()
+        for worker in self._tickets:
+            worker.wait()
