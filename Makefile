@@ -21,6 +21,7 @@ lint: .venv/has-lint
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
+	"$(BIN)/lint-imports" --no-cache
 
 # make bench ARGS="--help" lists the options.
 bench: .venv/has-bench

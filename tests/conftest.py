@@ -62,3 +62,15 @@ def make(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture
+def reword(monkeypatch):
+    """Call this to give all faults the same misleading words from then on."""
+    from dsclean.model.faults import Fault
+
+    def set_attribute(fault, name, value):
+        words = "reworded; clean has no xmin at byte 7, which is damaged or missing"
+        object.__setattr__(fault, name, words if name in ("message", "does") else value)
+
+    return lambda: monkeypatch.setattr(Fault, "__setattr__", set_attribute, raising=False)

@@ -20,7 +20,7 @@ class Report:
 
     format: str | None  # None if the hook saw no dataset, or several formats
     findings: list[Finding]  # errors first; within a rule, worst first
-    quarantined: list[str]  # ids of the records that `clean` withholds
+    quarantined: list[str]  # ids of the records that `clean` quarantines
     records: int
     boxes: int
     repaired: int = 0  # records that `clean` edits and keeps
@@ -122,12 +122,12 @@ def refusal(report: Report, max_quarantine: float) -> str | None:
     if stuck := [finding for finding in report.errors if finding.remedy is None]:
         others = f" (and {len(stuck) - 1:,} more)" if stuck[1:] else ""
         return f"this error has no safe remedy{others}: {stuck[0]}"
-    withheld = len(report.quarantined)
-    if withheld >= report.records:
+    quarantined = len(report.quarantined)
+    if quarantined >= report.records:
         return "every record would be quarantined; see why with dsclean scan"
-    if withheld > max_quarantine * report.records:
+    if quarantined > max_quarantine * report.records:
         return (
-            f"{withheld:,} of {count(report.records, 'record')} would be quarantined, which "
+            f"{quarantined:,} of {count(report.records, 'record')} would be quarantined, which "
             f"suggests one cause behind them; see dsclean scan, or raise --max-quarantine "
             f"(now {max_quarantine:g})"
         )

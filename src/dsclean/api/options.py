@@ -45,5 +45,5 @@ def as_location(path: Path) -> str:
         raise UsageError(f"expected a path, as str or os.PathLike, not {type(path).__name__}")
     location = os.fsdecode(path)
     if "\0" in location:
-        raise UsageError(f"{location!r} is no path: it holds a NUL character")
+        raise UsageError(f"{location!r} is not a path: it holds a NUL character")
     return os.path.expanduser(location)

@@ -79,11 +79,11 @@ def _require_usable(report: Report, max_quarantine: float | None) -> None:
     if stuck:
         others = f" (and {len(stuck) - 1:,} more)" if stuck[1:] else ""
         raise DatasetError(printable(f"this has no safe remedy{others}: {stuck[0]}"), report)
-    withheld = len(report.quarantined)
+    quarantined = len(report.quarantined)
     share = 1 if max_quarantine is None else max_quarantine
-    if withheld >= report.records or withheld > share * report.records:
+    if quarantined >= report.records or quarantined > share * report.records:
         message = (
-            f"{withheld:,} of {count(report.records, 'record')} would be skipped, for errors "
+            f"{quarantined:,} of {count(report.records, 'record')} would be skipped, for errors "
             f"such as {report.errors[0]}"
         )
         raise DatasetError(printable(message), report)

@@ -47,7 +47,9 @@ def require_file_outside(source: Source, file: str) -> None:
         and paths.suffix(file) not in _OUR_REPORTS
         and not _is_list_of_ours(file)
     ):
-        raise UsageError(f"{file} exists and is no earlier report; name another file, or remove it")
+        raise UsageError(
+            f"{file} exists and is not an earlier report; name another file, or remove it"
+        )
 
 
 def _is_list_of_ours(file: str) -> bool:

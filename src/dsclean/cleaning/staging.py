@@ -20,7 +20,7 @@ def require_free_folder(out: str) -> None:
             f"--out must be a folder on this machine, not {out!r}; upload it afterwards"
         )
     if os.path.lexists(out) and not os.path.isdir(out):
-        raise CleanRefusedError(f"{out} exists and is no folder; choose another --out")
+        raise CleanRefusedError(f"{out} exists and is not a folder; choose another --out")
     if os.path.isdir(out):
         try:
             taken = bool(os.listdir(out))

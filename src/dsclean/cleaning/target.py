@@ -73,7 +73,7 @@ class Target:
         return failed
 
     def remove_emptied_folders(self, left_out: Iterable[str]) -> None:
-        """Loaders take every folder for a sequence or a video, and trip on an empty one."""
+        """Loaders take every folder for a sequence or a video, and fail on an empty one."""
         emptied = {folder for path in left_out for folder in paths.ancestors(path)} - {""}
         for folder in sorted(emptied, reverse=True):
             if not self.link_above(folder) and _holds_only_folders(self.place(folder)):

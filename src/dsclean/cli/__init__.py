@@ -48,6 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
                 "not in your data. Run with DSCLEAN_DEBUG=1 and report the traceback"
             )
         return 2
+    if argv is None:
+        gc.freeze()  # or Python looks through every object for cycles before it exits
     return code
 
 

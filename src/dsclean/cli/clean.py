@@ -35,13 +35,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
-    out, withheld = arguments.out, len(report.quarantined)
+    out, quarantined = arguments.out, len(report.quarantined)
     if arguments.html:
         yield printable(f"Picture report: {arguments.html}")
     yield summary_line(report, FORMATS[report.format or ""].title)
     yield printable(
-        f"Wrote {out}: {count(report.records - withheld, 'record')} kept ({report.repaired:,} "
-        f"repaired), {withheld:,} quarantined. Details are in its {paths.QUARANTINE_FILE} and "
+        f"Wrote {out}: {count(report.records - quarantined, 'record')} kept ({report.repaired:,} "
+        f"repaired), {quarantined:,} quarantined. Details are in its {paths.QUARANTINE_FILE} and "
         f"{paths.CHANGES_FILE}."
     )
     if os.path.isdir(arguments.path) and not arguments.image_root:

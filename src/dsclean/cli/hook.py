@@ -17,7 +17,8 @@ def run(arguments: argparse.Namespace) -> int:
         closing = ["No record of a dataset is touched."]
     elif not report.ok:
         closing.append(
-            "Mend these and commit again. To accept one, add an [[exempt]] entry to dsclean.toml."
+            "Correct these and commit again. To accept one, add an [[exempt]] entry to "
+            "dsclean.toml."
         )
     show_report(report, arguments, report.root, closing)
     return 0 if report.ok else 1

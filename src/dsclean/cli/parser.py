@@ -61,7 +61,7 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument("path", metavar="PATH", help=where)
         command.add_argument("--html", metavar="FILE", help="write the picture report")
     scan.add_argument(
-        "--quarantine", metavar="FILE", help="write the list of records that clean would withhold"
+        "--quarantine", metavar="FILE", help="write the list of records that clean would quarantine"
     )
     clean.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
     clean.add_argument(

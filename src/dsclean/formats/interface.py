@@ -22,8 +22,7 @@ Work = TypeVar("Work")
 STALE = "stale"
 
 
-@dataclass(frozen=True, slots=True)
-class Unit(Generic[Work]):
+class Unit(NamedTuple, Generic[Work]):
     """A share of the records for one worker. It can be pickled, and holds no image bytes."""
 
     # Bad data never makes this raise. A fault that it yields alone is on the file at its `path`.
@@ -66,7 +65,7 @@ class LeaveOut(NamedTuple):
 Output = Rewrite | LeaveOut
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Plan:
     """How to read one dataset, and how to write its cleaned copy."""
 

@@ -7,44 +7,56 @@ declares there which ones its writer can make.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import ClassVar, TypeVar, dataclass_transform
 
 from dsclean.model.boxes import Box, Corners, Size
 from dsclean.model.splits import Splits
 
+SomeEdit = TypeVar("SomeEdit")
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass_transform(eq_default=False, frozen_default=True)
+def edit_type(kind: type[SomeEdit]) -> type[SomeEdit]:
+    """Make a frozen dataclass. Generating `__eq__` and `__repr__` would slow down every start."""
+    return dataclass(frozen=True, eq=False, repr=False)(kind)
+
+
+@edit_type
 class Edit:
     """A subclass holds what the writer needs. The fields here are those of changes.jsonl."""
 
     action: ClassVar[str]
 
+    _: KW_ONLY
     old: str | None = None
     new: str | None = None
     rule: str = ""
     record: str | None = None
     line: int | None = None
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
+
 
 # The edits that a format's writer can make.
 EditTypes = frozenset[type[Edit]]
 
 
-@dataclass(frozen=True)
+@edit_type
 class BoxEdit(Edit):
     """An edit to the box whose `Box.at` is `box`."""
 
     box: int
 
 
-@dataclass(frozen=True)
+@edit_type
 class SetBox(BoxEdit):
     action = "set-box"
     corners: Corners
 
 
-@dataclass(frozen=True)
+@edit_type
 class SetLabel(BoxEdit):
     action = "set-label"
     label: str
@@ -54,13 +66,13 @@ class DropBox(BoxEdit):
     action = "drop-box"
 
 
-@dataclass(frozen=True)
+@edit_type
 class SetSize(Edit):
     action = "set-size"
     size: Size
 
 
-@dataclass(frozen=True)
+@edit_type
 class Unlist(Edit):
     """Take the record out of these splits. The log shows the lines that were dropped for it."""
 
@@ -68,7 +80,7 @@ class Unlist(Edit):
     splits: Splits
 
 
-@dataclass(frozen=True)
+@edit_type
 class Recode(Edit):
     """Save the file, which is in `encoding`, as plain UTF-8. Every format gets this for free."""
 
@@ -89,12 +101,12 @@ class Mask(Edit):
     action = "mask"
 
 
-@dataclass(frozen=True, kw_only=True)
+@edit_type
 class SetPath(Edit):
     """A path was written again, so that it leads into the copy."""
 
     action = "set-path"
-    rule: str = "path-absolute"
+    rule: str = field(default="path-absolute", kw_only=True)
 
 
 def edited_box(box: Box, edit: Edit) -> Box | None:

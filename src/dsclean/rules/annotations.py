@@ -11,7 +11,7 @@ declare(
     "",
     """A label list or label map that is malformed, or repeats a name or an id.
 
-    Labels are not checked against it until it is mended. Name another file with `--labels`.
+    Labels are not checked against it until it is corrected. Name another file with `--labels`.
     """,
     by_cause={
         Cause.LABEL_NAME_TWICE: "warning",
@@ -109,7 +109,7 @@ declare(
     "key-malformed",
     "error",
     "repair quarantine",
-    """A key in a SiamBAN index that its loader trips on.
+    """A key in a SiamBAN index that its loader fails on.
 
     It is repaired where the crop exists under the proper key.
     """,

@@ -39,11 +39,11 @@ def box_not_a_number(subject: Subject) -> Iterator[Fault]:
 def _not_a_number(box: Box, style: BoxStyle) -> Fault:
     fault = Fault("", Cause.COORDINATE_NOT_A_NUMBER, box=box)
     if box.shape != "box":
-        fault.message = f"{called(box, style)} has a coordinate that is no finite number"
+        fault.message = f"{called(box, style)} has a coordinate that is not a number"
         return fault
     values = [str(value).strip() for value in box.text[:4] or values_of(box.corners, style)]
     bad = [index for index, value in enumerate(values) if not _is_finite(value)]
-    why = "is no finite number"
+    why = "is not a number"
     if any(re.fullmatch(r"-?\d+,\d+", values[index]) for index in bad):
         fault.cause, why = Cause.DECIMAL_COMMA, "has a decimal comma where loaders need a point"
     fault.message = f"{called(box, style)} has {written(box, style, *bad)}, which {why}"
@@ -80,7 +80,7 @@ def box_inverted(subject: Subject, *, swap_negative: bool = False) -> Iterator[F
         if style.layout == "xyxy" or swap_negative:
             (x1, x2), (y1, y2) = sorted((box.x1, box.x2)), sorted((box.y1, box.y2))
             fault.edit = set_box(box, style, (x1, y1, x2, y2))
-            fault.does = "swaps them" if style.layout == "xyxy" else "turns the box round"
+            fault.does = "swaps them" if style.layout == "xyxy" else "turns the box around"
         yield fault
 
 

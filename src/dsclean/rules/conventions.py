@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 
 from dsclean.model.boxes import values_of
 from dsclean.model.faults import Fault
@@ -20,17 +19,16 @@ _BOXES_SAMPLED = 4  # of each record: a convention shows in any of them
 
 
 @tally
-@dataclass
 class BoxReadings(Tally):
     """How many of the sampled boxes fit each other convention, by split."""
 
-    records: Counter[Splits] = field(default_factory=Counter)
-    boxes: Counter[Splits] = field(default_factory=Counter)
-    invalid: Counter[Splits] = field(default_factory=Counter)  # in the format's own convention
-    as_fractions: Counter[Splits] = field(default_factory=Counter)
-    as_pixels: Counter[Splits] = field(default_factory=Counter)
-    as_sizes: Counter[Splits] = field(default_factory=Counter)
-    as_corners: Counter[Splits] = field(default_factory=Counter)
+    records: Counter[Splits]
+    boxes: Counter[Splits]
+    invalid: Counter[Splits]  # in the format's own convention
+    as_fractions: Counter[Splits]
+    as_pixels: Counter[Splits]
+    as_sizes: Counter[Splits]
+    as_corners: Counter[Splits]
 
     def add(self, subject: Subject) -> None:
         record = subject.record

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from dsclean.model.boxes import Size
@@ -59,8 +58,7 @@ class RecordFacts(NamedTuple):
         return self.id if is_named_by_id else image.rpartition("/")[2]
 
 
-@dataclass(frozen=True, slots=True)
-class Dataset:
+class Dataset(NamedTuple):
     settings: Settings
     splits: Mapping[Splits, int]  # how many records are in each combination of splits
     tallies: Tallies

@@ -1,11 +1,10 @@
-"""Labels that are unknown, or that look like a slip of another."""
+"""Labels that are unknown, or that look like a misspelling of another."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from dsclean.model.boxes import Box
 from dsclean.model.causes import Cause
@@ -48,7 +47,7 @@ def label_unknown(subject: Subject, *, refuse: tuple[str, ...] = ()) -> Iterator
             yield Fault(message, Cause.LABEL_REFUSED, box=box, values={"written": (box.label,)})
         elif known is not None and label != box.label and label in known.ids:
             message = (
-                f"{quoted(box.label)} has spaces round it, so loaders that do not strip them will "
+                f"{quoted(box.label)} has spaces around it, so loaders that do not strip them will "
                 f"not find it in {known.path}"
             )
             edit = SetLabel(box.at, label, old=box.label, new=label)
@@ -78,12 +77,11 @@ def _renamed(box: Box, new: str, subject: Subject) -> Fault:
 
 
 @tally
-@dataclass
 class LabelUses(Tally):
     """Boxes by label. A label that is missing from its list is left out: it has its finding."""
 
-    listed: Counter[str] = field(default_factory=Counter)
-    without_list: Counter[str] = field(default_factory=Counter)
+    listed: Counter[str]
+    without_list: Counter[str]
 
     def add(self, subject: Subject) -> None:
         known = subject.record.labels
@@ -100,19 +98,21 @@ def label_similar(dataset: Dataset, *, max_share: float = 0.05) -> Iterator[Data
     """A rare label that differs from a common one by letter case, spaces or a typo.
 
     Each spelling becomes a class of its own. A typo counts if it is used at most `max-share` as
-    often as the common label. To mend it, add it to the `rename` table in the settings.
+    often as the common label. To correct it, add it to the `rename` table in the settings.
     """
     listed = dataset.tallies[LabelUses].listed
     uses = listed + dataset.tallies[LabelUses].without_list
     del uses[""]
-    slips = {rare: common for rare, common in _slips(uses, max_share) if rare not in listed}
-    if not slips:
+    misspellings = {
+        rare: common for rare, common in _misspellings(uses, max_share) if rare not in listed
+    }
+    if not misspellings:
         return
     for record in dataset.records():
-        for label in sorted(record.labels.keys() & slips.keys()) if record.selected else ():
-            common = slips[label]
+        for label in sorted(record.labels.keys() & misspellings.keys()) if record.selected else ():
+            common = misspellings[label]
             message = (
-                f"{quoted(label)} ({count(uses[label], 'box')}) looks like a slip of "
+                f"{quoted(label)} ({count(uses[label], 'box')}) looks like a misspelling of "
                 f"{quoted(common)} ({count(uses[common], 'box')})"
             )
             does = "needs it in the rename table of dsclean.toml"
@@ -123,7 +123,7 @@ def _plain(label: str) -> str:
     return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "", paths.fold(label))
 
 
-def _slips(uses: Counter[str], max_share: float) -> Iterator[tuple[str, str]]:
+def _misspellings(uses: Counter[str], max_share: float) -> Iterator[tuple[str, str]]:
     ranked = sorted(uses, key=lambda label: (-uses[label], label != label.strip(), label))
     commonest: dict[str, str] = {}
     for label in ranked:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
@@ -24,10 +23,9 @@ _OR_SKIP_IMAGES = "or --images none to check the annotations alone"
 
 
 @tally
-@dataclass
 class ImagePresence(Tally):
-    looked_for: Counter[Splits] = field(default_factory=Counter)
-    missing: Counter[Splits] = field(default_factory=Counter)
+    looked_for: Counter[Splits]
+    missing: Counter[Splits]
 
     def add(self, subject: Subject) -> None:
         if subject.image is not None:

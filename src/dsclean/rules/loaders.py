@@ -1,4 +1,4 @@
-"""Valid annotations that one trainer's parser trips on. Trainer profiles turn these on."""
+"""Valid annotations that one trainer's parser fails on. Trainer profiles turn these on."""
 
 from __future__ import annotations
 

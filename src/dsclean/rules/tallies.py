@@ -1,16 +1,21 @@
 """Tallies: counts that the workers keep as they check records, for the rules on the whole dataset.
 
-A tally is declared beside the rule that reads it, as a dataclass whose fields are all Counters.
+A tally is declared beside the rule that reads it, as a class whose fields are all Counters.
 """
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TypeVar, cast
 
 from dsclean.rules.subject import Subject
 
 
 class Tally:
+    def __init__(self) -> None:
+        for name in type(self).__annotations__:
+            setattr(self, name, Counter())
+
     def add(self, subject: Subject) -> None:
         """Count one record."""
         raise NotImplementedError

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsclean.model.boxes import Size
@@ -33,10 +32,9 @@ class SizeInGroup(NamedTuple):
 
 
 @tally
-@dataclass
 class ImageSizes(Tally):
-    crops: Counter[SizeInGroup] = field(default_factory=Counter)
-    frames: Counter[SizeInGroup] = field(default_factory=Counter)
+    crops: Counter[SizeInGroup]
+    frames: Counter[SizeInGroup]
 
     def add(self, subject: Subject) -> None:
         record = subject.record

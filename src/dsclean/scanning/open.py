@@ -14,8 +14,10 @@ from dsclean.text.wording import some
 _ARCHIVES = (".zip", ".tar", ".tgz", ".rar", ".7z")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Source:
+    """A dataset that has been found, but not yet read."""
+
     tree: Tree
     format: Format
     settings: Settings

@@ -75,7 +75,7 @@ def _quarantine_whole_sequences(
     for outcome in outcomes.values():
         record = outcome.record
         if outcome.quarantined and not outcome.masked and record.sequence is not None:
-            reason = Reason(outcome.rule, f"its sequence is withheld for {record.id}")
+            reason = Reason(outcome.rule, f"its sequence is quarantined for {record.id}")
             broken.setdefault(record.sequence, reason)
     for frame in records() if broken else ():
         if frame.sequence in broken:

@@ -30,7 +30,8 @@ class RecordChecker:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._sizes_allowed = policy.min_side, policy.max_pixels
-        self._earlier_rules = policy.to_run(Stage.IMAGE, Stage.SIZE, Stage.LABELS)
+        self._image_rules = policy.to_run(Stage.IMAGE, Stage.SIZE)
+        self._label_rules = policy.to_run(Stage.LABELS)
         self._box_rules = policy.to_run(Stage.BOXES, Stage.ROUNDING)
         self._later_rules = policy.to_run(Stage.RECORD)
 
@@ -42,7 +43,9 @@ class RecordChecker:
         for fault in [*record.faults, trouble] if trouble else record.faults:
             assert fault.cause, "a reader gives each fault a cause"
             self._take(RULES[fault.cause.rule], [fault], checked, unit)
-        self._run(self._earlier_rules, checked, unit)
+        if image or record.size:
+            self._run(self._image_rules, checked, unit)
+        self._run(self._label_rules, checked, unit)
         # One repair can call for another, so the rules see the values that will be written.
         for _ in range(_MOST_PASSES):
             before = len(rulings)
@@ -57,8 +60,9 @@ class RecordChecker:
     def _run(self, rules: list[ActiveRule], checked: CheckedRecord, unit: int) -> None:
         subject = checked.subject
         for active in rules:
-            if faults := list(active.check(subject)):
-                self._take(active.rule, faults, checked, unit)
+            # Nearly always there is no fault, and then no list is built.
+            for first in (faults := iter(active.check(subject))):
+                self._take(active.rule, [first, *faults], checked, unit)
 
     def _take(self, rule: Rule, faults: list[Fault], checked: CheckedRecord, unit: int) -> None:
         """Rule on the faults, and update the boxes that later rules will see."""

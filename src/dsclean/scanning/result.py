@@ -18,8 +18,10 @@ from dsclean.scanning.policy import Policy
 from dsclean.scanning.unit import Job, Unchecked, read_unit
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Scan:
+    """The report, and all that lies behind it."""
+
     source: Source
     plan: Plan
     policy: Policy

@@ -31,5 +31,5 @@ def read_user_file(path: str, limit: int = limits.CONFIG_BYTES) -> str:
     except LimitError as error:
         raise UsageError(f"cannot read {path}: {error}") from None
     if not decoded.certain:
-        raise UsageError(f"{path} is in an encoding that cannot be told; save it as UTF-8")
+        raise UsageError(f"{path} is in an encoding that cannot be detected; save it as UTF-8")
     return decoded.text

@@ -39,7 +39,7 @@ def plan_fix(case: Case, blame: Blame, first: Scan) -> Fix:
     if reason := refusal(trial.report, 1):
         return Fix(obstacle=f"clean would refuse, because {reason}.")
     if _missed(blame, trial):
-        return Fix(obstacle="edit the records named above, which clean cannot mend.")
+        return Fix(obstacle="edit the records named above, which clean cannot repair.")
     words = list(changes.words())
     if refusal(trial.report, case.settings.max_quarantine):
         words += ["--max-quarantine", "1"]
@@ -52,9 +52,11 @@ def plan_fix(case: Case, blame: Blame, first: Scan) -> Fix:
 def _missed(blame: Blame, trial: Scan) -> set[str]:
     """The rules of the suspects that `clean` would leave as they are."""
     handled = {(e.key, e.finding.rule) for e in trial.evidence if e.finding.remedy}
-    withheld = {key for key, outcome in trial.outcomes.items() if outcome.quarantined}
+    quarantined = {key for key, outcome in trial.outcomes.items() if outcome.quarantined}
     return {
-        s.rule for s in blame.suspects if (s.key, s.rule) not in handled and s.key not in withheld
+        s.rule
+        for s in blame.suspects
+        if (s.key, s.rule) not in handled and s.key not in quarantined
     }
 
 

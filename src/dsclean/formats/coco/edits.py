@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
-from dsclean.model.edits import BoxEdit, DropBox, Edit, EditTypes, SetBox, SetLabel, SetSize
+from dsclean.model.edits import (
+    BoxEdit,
+    DropBox,
+    Edit,
+    EditTypes,
+    SetBox,
+    SetLabel,
+    SetSize,
+    edit_type,
+)
 
 
-@dataclass(frozen=True)
+@edit_type
 class SetId(BoxEdit):
     action = "set-id"
     key: Literal["id", "image_id", "category_id"]
     value: object
 
 
-@dataclass(frozen=True)
+@edit_type
 class Unquote(Edit):
     """Make numbers of the text in an annotation's bbox or, with no annotation, in the size."""
 
@@ -28,7 +36,7 @@ class NestPolygon(BoxEdit):
     action = "nest-polygon"
 
 
-@dataclass(frozen=True)
+@edit_type
 class DropEntries(Edit):
     """Drop entries that belong to no record."""
 
@@ -37,7 +45,7 @@ class DropEntries(Edit):
     positions: Sequence[int]
 
 
-@dataclass(frozen=True)
+@edit_type
 class NumberIds(Edit):
     """Give these annotations the ids from `first` upwards."""
 

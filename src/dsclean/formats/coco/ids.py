@@ -229,7 +229,7 @@ def _orphan_faults(
         example = spelled(entries.value(data, 0).get("image_id"))
         message = (
             f"no annotation has the id of an image in the file (the first of {len(entries):,} has "
-            f"image_id {example}); mend the script that wrote them"
+            f"image_id {example}); correct the script that wrote them"
         )
         yield Fault(message, Cause.IMAGE_ID_UNKNOWN, entries.lines[0], path)
         return

@@ -148,7 +148,7 @@ def _skipped(files: Files) -> list[str]:
         for index in files.indexes
         if index.document.kind != "instances" and (index.document.annotations or not index.links)
     ]
-    return [f"Not checked, being no lists of boxes: {some(names)}."] if names else []
+    return [f"These files hold no boxes, so they were not checked: {some(names)}."] if names else []
 
 
 def _labels(index: Index, links: IdLinks, settings: Settings) -> LabelList | None:

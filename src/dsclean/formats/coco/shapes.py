@@ -65,9 +65,7 @@ def _polygon_fault(outline: object, at: int) -> Fault | None:
             return None  # how some converters say that there is none
         if not isinstance(polygon, list) or not _are_numbers(polygon):
             if isinstance(polygon, list) and all(type(v) in (int, float) for v in polygon):
-                return Fault(
-                    "has a polygon point that is no finite number", Cause.POINT_NOT_A_NUMBER
-                )
+                return Fault("has a polygon point that is not a number", Cause.POINT_NOT_A_NUMBER)
             return Fault(f"has the polygon {spelled(polygon)}, not numbers", Cause.POLYGON_INVALID)
         if len(polygon) % 2:
             return Fault(
@@ -106,7 +104,7 @@ def _keypoints_fault(points: object, category: Category | None) -> Fault | None:
     if not isinstance(points, list) or any(isinstance(v, list | dict) for v in points):
         return Fault(f"has the keypoints {spelled(points)}, not numbers", Cause.VALUE_INVALID)
     if not _are_numbers(points):
-        return Fault("has a keypoint that is no finite number", Cause.POINT_NOT_A_NUMBER)
+        return Fault("has a keypoint that is not a number", Cause.POINT_NOT_A_NUMBER)
     numbers = count(len(points), "keypoint number")
     if category and category.keypoints and len(points) != 3 * category.keypoints:
         message = f"has {numbers}, where its category's keypoints need {3 * category.keypoints}"

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
-from dsclean.model.edits import DropBox, Edit, EditTypes, SetBox, SetLabel, SetSize
+from dsclean.model.edits import DropBox, Edit, EditTypes, SetBox, SetLabel, SetSize, edit_type
 
 
-@dataclass(frozen=True)
+@edit_type
 class SetLength(Edit):
     """Set `seqLength` in seqinfo.ini."""
 

@@ -49,9 +49,9 @@ def malformed(values: Sequence[str], width: int) -> str | None:
     if len(values) != width:
         return f"has {count(len(values), 'value')}, where the other rows have {width}"
     if not to_number(values[1]).is_integer():
-        return f"has {quoted(values[1])} for its track, which is no whole number"
+        return f"has {quoted(values[1])} for its track, which is not a whole number"
     if not are_numbers(values[X:] if is_flagged(values) else values[FLAG:]):
-        return f"has {quoted(next(v for v in values if not is_number(v)))}, which is no number"
+        return f"has {quoted(next(v for v in values if not is_number(v)))}, which is not a number"
     return None
 
 

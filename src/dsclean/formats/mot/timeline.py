@@ -65,7 +65,7 @@ def _declared_length(info: Info, numbers: list[int], faults: list[Fault]) -> int
         faults.append(Fault(message, Cause.LIMIT_EXCEEDED, line, info.path))
         return None
     if line and length is None:
-        message = f"seqLength is {quoted(info.text('seqlength'))}, which is no number of frames"
+        message = f"seqLength is {quoted(info.text('seqlength'))}, which is not a number of frames"
         fault = Fault(
             message,
             Cause.VALUE_INVALID,

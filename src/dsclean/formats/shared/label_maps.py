@@ -141,7 +141,7 @@ def _pbtxt_items(content: str) -> Iterator[tuple[int, dict[str, str]]]:
                 and not (len(token) > 1 and token[0] in "\"'")
             ):
                 raise _MalformedError(
-                    f"the {key} {quoted(token)} needs straight quotes round it", line
+                    f"the {key} {quoted(token)} needs straight quotes around it", line
                 )
             fields |= {key: token} if depth == 1 else {}
             key = None

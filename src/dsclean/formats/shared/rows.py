@@ -66,7 +66,7 @@ def sniff_widths(store: Store, path: str) -> set[int]:
 
 def semicolon_faults(lines: Sequence[str], path: str) -> list[Fault]:
     first = next((n for n, line in enumerate(lines, 1) if ";" in line), None)
-    message = "values are parted by semicolons, which the usual loaders cannot read; use commas"
+    message = "values are separated by semicolons, which the usual loaders cannot read; use commas"
     return [Fault(message, Cause.SEMICOLON, first, path)] if first else []
 
 

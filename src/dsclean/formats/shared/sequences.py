@@ -79,7 +79,7 @@ def name_of(store: Store, folder: str) -> str:
 
 def find_frames(tree: Tree, options: Sequence[str], usual: tuple[str, int, str]) -> Frames:
     """The frames in the first of these folders that has images."""
-    # A README's screenshots are no frames: a frame's name has a number in it.
+    # A README's screenshots are not frames: a frame's name has a number in it.
     named = ((f, name) for f in options if tree.has_images(f) for name in tree.peek(f).files)
     folder = next(
         (f for f, name in named if paths.is_image(name) and _NUMBERED.fullmatch(paths.stem(name))),

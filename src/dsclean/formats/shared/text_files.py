@@ -143,7 +143,7 @@ def encoding_fault(decoded: Decoded, path: str) -> Fault:
     odd = re.search(r"[^\0-\x7f]+", decoded.text)
     line = len(split_lines(decoded.text[: odd.end()])) if odd and not decoded.bom else None
     if not decoded.certain:
-        message = "the file is not UTF-8 and its encoding cannot be told; pass --encoding"
+        message = "the file is not UTF-8 and its encoding cannot be detected; pass --encoding"
         return Fault(message, Cause.UNKNOWN_ENCODING, line, path)
     if decoded.encoding == "utf-8":
         cause, why = Cause.BYTE_ORDER_MARK, "many loaders take for text"

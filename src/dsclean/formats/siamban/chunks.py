@@ -24,7 +24,7 @@ BACKSLASH = rb"\\"  # as JSON writes one
 _BLOCK = limits.MIB
 _LONGEST_START = 1 << 16
 _KEY = rb'"(?<!\\")([^"\\]*+(?:\\.[^"\\]*+)*+)"\s*+:\s*+'
-# Members that are no frames may come first in a track.
+# Members that are not frames may come first in a track.
 _NOTES = rb'(?:"[^"\d][^"]*+"\s*+:\s*+[\[{][^][{}]*+[]}]\s*+,\s*+)*+'
 VIDEO_START = re.compile(_KEY + rb"\{\s*+" + _KEY + rb"\{\s*+" + _NOTES + rb'"\d++"\s*+:\s*+\[')
 

@@ -22,7 +22,7 @@ _INTERMEDIATE = re.compile(r'"(?:base_path|frame|objs|bbox|img_path)"\s*:')
 _COCO = re.compile(r'"(?:images|annotations|categories|licenses)"\s*:\s*\[|\{\s*"info"\s*:\s*\{')
 _FIRST_FRAME = re.compile(
     r'"([^"]*+)"\s*:\s*\{\s*"([^"]*+)"\s*:\s*\{\s*'  # video and track
-    r'(?:"[^"\d][^"]*+"\s*:\s*[\[{][^][{}]*+[]}]\s*,\s*)*+'  # members that are no frames
+    r'(?:"[^"\d][^"]*+"\s*:\s*[\[{][^][{}]*+[]}]\s*,\s*)*+'  # members that are not frames
     r'"(\d{1,9})"\s*:\s*\[[^][{}]*+\]'
 )
 _FEW = 32  # a folder with more JSON files than this has one for each image

@@ -5,18 +5,16 @@ A crop was cut around its box, so no box can change.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
-from dsclean.model.edits import Edit, EditTypes
+from dsclean.model.edits import Edit, EditTypes, edit_type
 
 
-@dataclass(frozen=True)
+@edit_type
 class SetKey(Edit):
     action = "set-key"
     key: str
 
 
-@dataclass(frozen=True)
+@edit_type
 class DropDamage(Edit):
     """Drop what follows a JSON error, to the end of the video that starts at `offset`."""
 

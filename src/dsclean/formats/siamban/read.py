@@ -85,7 +85,9 @@ def _damage_fault(index: Index, chunk: Chunk, shift: int, damage: Damage) -> Fau
         does = "closes it after the last whole frame"
     else:
         message = f"the JSON is malformed at byte {offset:,}: {error.reason}"
-        does = f"drops the rest of this video ({count(frames, 'frame')})" if frames else "mends it"
+        does = (
+            f"drops the rest of this video ({count(frames, 'frame')})" if frames else "repairs it"
+        )
     edit = DropDamage(chunk.offset, old=short(shown, 200), new="")
     return Fault(
         message, error.cause, chunk.line + error.line - 1, index.path, edit=edit, does=does
@@ -162,7 +164,9 @@ class _Reader(NamedTuple):
 
     def _why_not_ignored(self, node: Node, has_frames: bool) -> str:
         if not has_frames:
-            return f"{quoted(node.key)} is no frame number, and a track with none stops the loader"
+            return (
+                f"{quoted(node.key)} is not a frame number, and a track with none stops the loader"
+            )
         written = self._written(node)
         if _BOX.fullmatch(written) or written.startswith("{"):
             return ""

@@ -151,5 +151,5 @@ def _require_utf8(chunks: Iterable[bytes], index: Index) -> Iterator[bytes]:
     except UnicodeDecodeError:
         raise CleanRefusedError(
             f"nothing was written, because what would be left of {index.path} is not UTF-8 and its "
-            "encoding cannot be told; pass --encoding"
+            "encoding cannot be detected; pass --encoding"
         ) from None

@@ -48,7 +48,7 @@ def unreadable(flags: Flags, file: TextFile) -> Fault | None:
         if not is_number(value)
     )
     return Fault(
-        f"the flag {quoted(value)} is no number",
+        f"the flag {quoted(value)} is not a number",
         Cause.VALUE_INVALID,
         line,
         flags.path,

@@ -67,7 +67,7 @@ def rows_of(features: Features, names: Names, row_width: int) -> list[Row]:
     row_bytes = 4 * row_width
     if len(data) % row_bytes or stated not in (None, len(data) // row_bytes):
         held = (
-            f"{count(len(data), 'byte')}, which are no whole rows"
+            f"{count(len(data), 'byte')}, which are not whole rows"
             if len(data) % row_bytes
             else count(len(data) // row_bytes, "row")
         )

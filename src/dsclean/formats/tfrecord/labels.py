@@ -39,7 +39,8 @@ class LabelMaps:
             labels = self.use(self.settings.labels)
             if labels and not labels.by_id:
                 self.skipped.append(
-                    f"Class ids were not checked, since {labels.known.path} is no .pbtxt label map."
+                    f"Class ids were not checked, since {labels.known.path} is not a .pbtxt "
+                    "label map."
                 )
             return labels
         near = next(filter(None, (self._maps_in([f]) for f in paths.ancestors(shard))), [])

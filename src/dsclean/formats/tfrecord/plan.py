@@ -146,7 +146,7 @@ def _layout_faults(shards: list[Stretch], settings: Settings) -> Iterator[Fault]
     shards = [shard for shard in shards if is_selected(settings.split, splits_of(shard.path))]
     if foreign := [shard.path for shard in shards if shard.family.schema == "foreign"]:
         yield Fault(
-            f"the records of {_called(foreign)} are no tf.train.Examples, so only their checksums "
+            f"the records of {_called(foreign)} are not tf.train.Examples, so only their checksums "
             "were checked; give a folder or a shard that holds Examples",
             Cause.WRONG_KIND_OF_FILE,
             path=foreign[0],

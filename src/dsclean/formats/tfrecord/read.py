@@ -132,7 +132,7 @@ def _fill(record: Record, frame: Frame, family: Family, settings: Settings) -> N
 def _why_unknown(features: Features | None, frame: Frame, family: Family) -> str:
     record = f"the record at byte {frame.offset:,}"
     if features is None:
-        return f"{record} passes its checksums, but is no tf.train.Example with features"
+        return f"{record} passes its checksums, but is not a tf.train.Example with features"
     wanted = family.names.rows if family.schema == "rows" else family.names.image
     return f"{record} lacks {short(wanted)} and holds only {some(map(short, sorted(features)))}"
 

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dsclean.model.edits import (
+    BoxEdit,
+    DropBox,
+    Edit,
+    EditTypes,
+    SetBox,
+    SetLabel,
+    SetSize,
+    Unlist,
+    edit_type,
+)
 
-from dsclean.model.edits import BoxEdit, DropBox, Edit, EditTypes, SetBox, SetLabel, SetSize, Unlist
 
-
-@dataclass(frozen=True)
+@edit_type
 class SetFilename(Edit):
     action = "set-filename"
     name: str
 
 
-@dataclass(frozen=True)
+@edit_type
 class SetField(BoxEdit):
     action = "set-field"
     tag: str

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from dsclean.model.causes import Cause
-from dsclean.model.edits import DropBox, Edit, EditTypes, SetBox, SetSize
+from dsclean.model.edits import DropBox, Edit, EditTypes, SetBox, SetSize, edit_type
 
 
-@dataclass(frozen=True)
+@edit_type
 class Respell(Edit):
     """Remove one unusual spelling from the whole file."""
 

@@ -126,7 +126,7 @@ def _add_row(entry: _Entry, words: list[str], line: int, dialect: Dialect) -> bo
     if isfinite(x + y + right + bottom):
         odd = next((w for w in words[4:] if not isfinite(to_number(w))), words[4])
         what = "landmarks" if dialect.has_headers else "attributes"
-        message = f"{LABEL} has {quoted(odd)} among its {what}, which is no finite number"
+        message = f"{LABEL} has {quoted(odd)} among its {what}, which is not a number"
         entry.record.faults.append(
             Fault(message, Cause.POINT_NOT_A_NUMBER, box=box, values={"written": (odd,)})
         )

@@ -167,7 +167,7 @@ def _listed(
         fault = absent_fault(tree, record_id, list_path, entry.line)
         if not paths.is_image(image):
             fault.cause = Cause.LISTED_BUT_ABSENT
-            fault.message = f"{short(record_id, 300)} is listed but is no image's path"
+            fault.message = f"{short(record_id, 300)} is listed but is not the path of an image"
         yield Pair(record_id, None, None, splits, fault, background=False)
 
 

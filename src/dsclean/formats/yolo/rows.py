@@ -113,7 +113,7 @@ def _shape(
 def _why_no_class(words: list[str]) -> str:
     if words[0].count(",") + words[0].count(";") > 1 or words[0][-1] in ",;":
         return f"the row {quoted(' '.join(words))} needs spaces alone between its values"
-    return f"the row starts with {quoted(words[0])}, where a whole class id is due"
+    return f"the row starts with {quoted(words[0])}, which is not a whole class id"
 
 
 def plain_box(words: Sequence[str], values: Sequence[float], line: int) -> Box:
@@ -155,7 +155,7 @@ def _keypoint_faults(box: Box, words: list[str], values: list[float], each: int)
             continue
         name = f"keypoint {(start - 5) // each} ({short(' '.join(words[start : start + each]))})"
         if not isfinite(sum(point)):
-            return [Fault(f"{name} is no finite number", Cause.POINT_NOT_A_NUMBER, box.line)]
+            return [Fault(f"{name} is not a number", Cause.POINT_NOT_A_NUMBER, box.line)]
         if flag[0] > 0 if flag else min(x, y) >= 0:
             return [
                 Fault(f"{name} lies outside the image (0 to 1)", Cause.KEYPOINT_OUTSIDE, box.line)

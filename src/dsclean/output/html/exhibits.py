@@ -124,7 +124,7 @@ def companions(scan: Scan, pictured: list[Evidence]) -> dict[tuple[Key, str], li
 
 
 def image_paths(scan: Scan) -> dict[Key, str]:
-    """Of the records with a finding whose id is no path, such as a frame's or a bare name."""
+    """Of the records with a finding whose id is not a path, such as a frame's or a bare name."""
     blamed = {evidence.key for evidence in scan.evidence}
     return {
         row.key: row.image

@@ -34,12 +34,16 @@ def why(cli, tmp_path):
 
 
 @pytest.fixture
-def blamed(why, cli):
+def blamed(why, cli, reword):
     """The blamed records, after seeing that the command leaves a copy with none to blame."""
 
     def run(log, dataset, *options):
         document = why(log, dataset, *options)
         assert document["verdict"] == "data", document
+        reword()  # the verdict must not depend on the words of any finding
+        again = why(log, dataset, *options)
+        for key in ("verdict", "records", "command", "ruled_out"):
+            assert again[key] == document[key]
         words = [w.strip('"') for w in shlex.split(document["command"], posix=os.name != "nt")]
         assert cli(*words[1:])[::2] == (0, "")
         assert why(log, words[words.index("--out") + 1], *options)["records"] == []

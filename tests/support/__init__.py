@@ -1,4 +1,4 @@
-"""Helpers that the tests share."""
+"""Builders and helpers that the tests share. The datasets themselves are drawn by `generate`."""
 
 import json
 import shutil
@@ -12,8 +12,9 @@ from generate.voc import xml
 
 import dsclean
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "sample_data"
+POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 9\n"
 LOGS = ("quarantine.jsonl", "changes.jsonl")
 
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dsclean.formats.shared import json_spans as js
+from dsclean.model.causes import Cause
 
 scalars = (
     st.none() | st.booleans() | st.integers() | st.floats() | st.text('a"\\[]{},é\n', max_size=5)
@@ -58,7 +59,7 @@ def test_a_cut_text_gives_its_intact_items(array, draw):
         found.extend(js.items(data[:cut], 0))
     spans = list(js.items(data, 0))
     assert [span for span in spans if span.end < cut] == [s for s in found if s.end < cut]
-    assert (found, caught.value.kind) == (spans[: len(found)], "truncated")
+    assert (found, caught.value.cause) == (spans[: len(found)], Cause.JSON_TRUNCATED)
 
 
 @given(values, st.data())
@@ -68,7 +69,7 @@ def test_validity_is_that_of_pythons_json(value, draw):
     try:
         json.loads(data)
     except ValueError:
-        assert error_in(bytes(data)).kind in ("syntax", "truncated")
+        assert error_in(bytes(data)).cause in (Cause.JSON_MALFORMED, Cause.JSON_TRUNCATED)
     else:
         assert js.value_end(bytes(data), js.root(bytes(data))) == len(data.rstrip())
 

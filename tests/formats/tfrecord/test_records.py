@@ -5,9 +5,9 @@ import sys
 
 import pytest
 from generate.scenes import resaved, save, scene
-from generate.tfrecord import LABEL_MAP
+from generate.tfrecord import LABEL_MAP, frame
 from support import SAMPLES, clean, contents, found, scan
-from test_tfrecord_shards import (
+from support.tfrecords import (
     COMPRESSIONS,
     LABEL,
     TEXT,
@@ -121,8 +121,8 @@ def test_valid_variations(changes, shard):
 @pytest.mark.parametrize(
     ("record", "rule", "words"),
     [
-        (b"\xff\xff no example", "annotation-unreadable", "no tf.train.Example"),
-        (b"", "annotation-unreadable", "no tf.train.Example"),
+        (b"\xff\xff no example", "annotation-unreadable", "not a tf.train.Example"),
+        (b"", "annotation-unreadable", "not a tf.train.Example"),
         ({"words": [b"x"]}, "annotation-unreadable", "holds only words"),
         (api(1, {XMIN: [1, 2, 3]}), "annotation-unreadable", "holds whole numbers"),
         (api(1, {"image/width": [320, 320]}), "annotation-unreadable", "2 values"),
@@ -167,7 +167,7 @@ def test_a_plain_list_of_names_checks_texts_but_not_ids(shard):
     report = scan(shard, labels=shard.with_name("names.txt"))
     assert (found(report), report.skipped) == (
         [("label-unknown", "a.record#1")],
-        ["Class ids were not checked, since names.txt is no .pbtxt label map."],
+        ["Class ids were not checked, since names.txt is not a .pbtxt label map."],
     )
 
 
@@ -268,3 +268,8 @@ def test_corpus(folder, options, expected, corpus, tmp_path):
     if report.ok:
         clean(source, tmp_path / "out", **options)
         assert contents(tmp_path / "out") == contents(source)
+
+
+def test_tensorflow_reads_what_the_sample_generator_writes(tmp_path):
+    (tmp_path / "a.record").write_bytes(frame(api(0)))
+    assert read(tmp_path / "a.record") == [stored(api(0))]

@@ -7,7 +7,7 @@ from generate.scenes import Scene, scene
 from hypothesis import given
 from hypothesis import strategies as st
 from support import clean, found, scan
-from test_memory_models import sample_crop
+from support.crop_sampler import sample_crop
 
 from dsclean.model.boxes import Box, BoxStyle
 from dsclean.model.records import Record

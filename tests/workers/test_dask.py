@@ -6,8 +6,8 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from servers import HOST, free_port, python_process, wait_for_port
 from support import SAMPLES, scan
+from support.servers import HOST, free_port, python_process, wait_for_port
 
 import dsclean
 from dsclean.formats.registry import FORMATS

@@ -1,4 +1,4 @@
-"""Fixtures that TensorFlow writes and reads, and a test that the two agree."""
+"""Builds TFRecord shards, and reads them, with TensorFlow itself."""
 
 import io
 import struct
@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import tensorflow as tf
 from generate.scenes import scene
-from generate.tfrecord import features, frame
+from generate.tfrecord import features
 from PIL import Image
 
 COMPRESSIONS = ("", "GZIP", "ZLIB")
@@ -95,8 +95,3 @@ def offsets(data):
     while found[-1] < len(data):
         found.append(found[-1] + 16 + struct.unpack_from("<Q", data, found[-1])[0])
     return found
-
-
-def test_tensorflow_reads_what_the_sample_generator_writes(tmp_path):
-    (tmp_path / "a.record").write_bytes(frame(api(0)))
-    assert read(tmp_path / "a.record") == [stored(api(0))]

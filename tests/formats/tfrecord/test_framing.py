@@ -10,8 +10,8 @@ import pytest
 from generate.scenes import save
 from hypothesis import given
 from hypothesis import strategies as st
-from support import clean, contents, found, scan
-from test_tfrecord_shards import COMPRESSIONS, api, offsets, payloads, serialized, write
+from support import POINTER, clean, contents, found, scan
+from support.tfrecords import COMPRESSIONS, api, offsets, payloads, serialized, write
 
 import dsclean
 from dsclean.formats.registry import FORMATS
@@ -20,7 +20,6 @@ from dsclean.model.settings import Settings
 from dsclean.storage import Tree, open_store
 
 RECORDS = [serialized(api(seed)) for seed in range(6)]
-POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 9\n"
 PACK = {"": bytes, "GZIP": gzip.compress, "ZLIB": zlib.compress}
 
 

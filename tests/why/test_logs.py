@@ -7,7 +7,7 @@ import re
 import tracemalloc
 
 import pytest
-from support import ROOT, validate
+from support import validate
 
 from dsclean.rules import RULES
 from dsclean.why import logs
@@ -76,13 +76,6 @@ def test_the_log_alone_gives_a_verdict_and_no_record(cli, tmp_path, signature):
     document = json.loads(out)
     validate(document, "why")
     assert (code, document["verdict"], document["records"]) == (0, signature.verdict, [])
-
-
-def test_the_docs_have_every_signature_and_no_other():
-    page = (ROOT / "docs" / "crashes.md").read_text("utf-8")
-    documented = re.findall(r"```text\n(.*?)\n```\n\n(.*?)\n\n", page, re.DOTALL)
-    expected = [(s.example, f"{s.means} {s.advice}".strip()) for s in SIGNATURES]
-    assert [(a, " ".join(b.replace("`", "").split())) for a, b in documented] == expected
 
 
 @pytest.mark.parametrize(

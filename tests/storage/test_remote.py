@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from generate import voc as voc_generator
 from generate.scenes import scene, truncated
-from servers import HOST, free_port
 from support import SAMPLES, clean, contents, scan
+from support.servers import HOST, free_port
 
 import dsclean
 from dsclean.formats.registry import FORMATS

@@ -10,13 +10,12 @@ from importlib import import_module
 import pytest
 import yaml
 from generate.scenes import save, scene, truncated
-from support import ROOT, contents, replace_in, set_boxes, validate
+from support import POINTER, ROOT, contents, replace_in, set_boxes, validate
 
 from dsclean.formats.registry import FORMATS
 from dsclean.storage import LocalStore
 
 INVERTED = ("ball", 90, 10, 20, 50)
-POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
 
 
 def git(*words, check=True):

@@ -3,9 +3,8 @@ import sys
 import pytest
 import tensorflow as tf
 from generate.scenes import save
-from support import SAMPLES, clean
-from test_tfrecord_framing import POINTER
-from test_tfrecord_shards import (
+from support import POINTER, SAMPLES, clean
+from support.tfrecords import (
     COMPRESSIONS,
     XMAX,
     XMIN,

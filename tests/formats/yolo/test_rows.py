@@ -51,7 +51,7 @@ def test_valid_rows(tmp_path, rows):
         ("3 0.5 0.5 0.2 0.2", "label-unknown", "ids are 0 to 2"),
         ("-1 0.5 0.5 0.2 0.2", "label-unknown", "class id -1"),
         ("0 0.1 0.1 0.5 0.1 0.3 0.6 0.4", "polygon-invalid", "7 coordinates"),
-        ("0 0.1 0.1 0.5 0.1 0.3 nan", "box-not-a-number", "no finite number"),
+        ("0 0.1 0.1 0.5 0.1 0.3 nan", "box-not-a-number", "not a number"),
         ("0 0.1 0.1 1.2 0.1 0.3 0.6", "box-overhang", "crosses the edge"),
     ],
 )
