@@ -28,6 +28,7 @@ class Cause(Enum):
     FILE_EMPTY = "annotation-unreadable", "The file is empty."
     FILE_BINARY = "annotation-unreadable", "The file holds binary data."
     LFS_POINTER = "annotation-unreadable", "The file was not fetched from Git LFS."
+    MERGE_CONFLICT = "annotation-unreadable", "The file has the markers of an unfinished git merge."
     XML_MALFORMED = "annotation-unreadable", "The XML does not parse."
     XML_ENTITY = "annotation-unreadable", "The XML declares or uses entities."
     XML_NAME_INVALID = "annotation-unreadable", "Python's parser refuses a tag's name."
@@ -166,6 +167,7 @@ class Cause(Enum):
     LABEL_RENAMED = "label-unknown", "The label is in the `rename` table."
     RENAMED_TO_UNKNOWN = "label-unknown", "The label list does not have the new name."
     CLASS_ID_UNKNOWN = "label-unknown", "A class id is negative, or has no name."
+    CLASS_ID_SHIFTED = "label-unknown", "`--shift-class-ids` changes the id."
     CLASS_ID_DIFFERS = "label-unknown", "The label map gives this label another id."
 
     IMAGES_NOT_FOUND = "dataset-layout", "Nearly all images or sequences are missing."

@@ -9,6 +9,7 @@ from typing import TypedDict
 from dsclean.model.boxes import Box
 from dsclean.model.causes import Cause
 from dsclean.model.edits import Edit
+from dsclean.model.labels import LabelList
 
 
 class Values(TypedDict, total=False):
@@ -19,6 +20,7 @@ class Values(TypedDict, total=False):
     offset: int  # in bytes, from the start of the file
     orientation: int  # from EXIF
     claimed_type: str  # the image type that a name or a record gives
+    label_list: LabelList  # the one that the label was checked against
     chance: float  # that one epoch crashes on this record
 
 
@@ -39,5 +41,5 @@ class Fault:
     @property
     def identity(self) -> Hashable:
         """Equal for the same fault in two readings of a file, also if it moved to another line."""
-        values = tuple(sorted(self.values.items()))
+        values = repr(sorted(self.values.items()))
         return self.cause, self.path, values, self.edit and self.edit.old

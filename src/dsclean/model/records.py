@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsclean.model.boxes import Box, BoxStyle
 from dsclean.model.faults import Fault
+from dsclean.model.labels import LabelList
 from dsclean.model.splits import Splits
 
 # A record's annotation file and its place there. Ids can repeat; keys cannot.
@@ -22,13 +22,6 @@ class DeclaredSize(NamedTuple):
     text: str  # for messages, such as "640×480"
     line: int | None = None
     written: tuple[str | None, ...] = ()  # the two values as written; None for a missing one
-
-
-class LabelList(NamedTuple):
-    """The labels that a dataset allows, with their ids where it has any."""
-
-    path: str
-    ids: Mapping[str, int]
 
 
 @dataclass(slots=True)

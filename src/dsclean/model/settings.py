@@ -59,6 +59,8 @@ class Settings:
     rules: Mapping[str, RuleSetting] = field(default_factory=dict)  # by rule or cause
     exempt: tuple[Exemption, ...] = ()
     rename: Mapping[str, str] = field(default_factory=dict)
+    drop_labels: Collection[str] = ()
+    shift_class_ids: int = 0
     tfrecord_features: Mapping[str, str] = field(default_factory=dict)
     tfrecord_box_order: str | None = None
 

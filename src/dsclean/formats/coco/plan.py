@@ -25,7 +25,7 @@ from dsclean.formats.shared.find_root import files_without_aliases
 from dsclean.formats.shared.label_maps import read_label_list
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
-from dsclean.model.records import LabelList
+from dsclean.model.labels import LabelList
 from dsclean.model.settings import Settings
 from dsclean.model.splits import is_selected
 from dsclean.storage import Tree, paths

@@ -14,7 +14,8 @@ from dsclean.formats.shared.rows import to_number
 from dsclean.model.boxes import Box, BoxStyle
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
-from dsclean.model.records import DeclaredSize, LabelList, Record
+from dsclean.model.labels import LabelList
+from dsclean.model.records import DeclaredSize, Record
 from dsclean.model.settings import Settings
 from dsclean.model.splits import Splits
 from dsclean.storage import Store

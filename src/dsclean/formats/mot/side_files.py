@@ -5,7 +5,7 @@ from __future__ import annotations
 from dsclean.formats.shared.label_maps import read_label_list
 from dsclean.formats.shared.sequences import SequenceFiles
 from dsclean.model.faults import Fault
-from dsclean.model.records import LabelList
+from dsclean.model.labels import LabelList
 from dsclean.model.settings import Settings
 from dsclean.storage import Store, paths
 

@@ -10,7 +10,7 @@ from dsclean import limits
 from dsclean.formats.shared.text_files import read_text, sniff
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
-from dsclean.model.records import LabelList
+from dsclean.model.labels import LabelList
 from dsclean.model.settings import Settings
 from dsclean.storage import Store, Tree, paths
 from dsclean.text.encodings import split_lines

@@ -18,6 +18,7 @@ from dsclean.text.encodings import (
     LFS_POINTER,
     Decoded,
     Encoding,
+    count_line_ends,
     decode,
     split_lines,
     utf16_without_bom,
@@ -25,6 +26,8 @@ from dsclean.text.encodings import (
 from dsclean.text.wording import quoted
 
 _BLOCK = limits.MIB
+# A row of equals signs alone proves nothing: it also underlines headings.
+_MERGE_MARKER = re.compile(r"(?<![^\r\n])(?:<{7}|>{7}|\|{7})(?![^ \r\n])")
 
 
 class TextFile(NamedTuple):
@@ -45,6 +48,8 @@ def read_text(
     if len(data) > limits.LINE_CHARACTERS and max(map(len, lines)) > limits.LINE_CHARACTERS:
         line = next(n for n, line in enumerate(lines, 1) if len(line) > limits.LINE_CHARACTERS)
         return TextFile(decoded, [], [long_line_fault(line, path)], False)
+    if fault := merge_fault(decoded.text, path):
+        return TextFile(decoded, [], [fault], False)
     return TextFile(decoded, lines, [] if decoded.is_plain else [encoding_fault(decoded, path)])
 
 
@@ -124,6 +129,16 @@ def unreadable_fault(error: OSError | LimitError, path: str) -> Fault:
 def long_line_fault(line: int, path: str | None = None) -> Fault:
     message = f"the line is longer than the limit of {limits.LINE_CHARACTERS:,} characters"
     return Fault(message, Cause.LIMIT_EXCEEDED, line, path)
+
+
+def merge_fault(text: str, path: str | None, first_line: int = 1) -> Fault | None:
+    """Report git's conflict markers. Only the user knows which side is right, so it has no edit."""
+    has_run = "<<<<<<<" in text or ">>>>>>>" in text or "|||||||" in text  # far quicker to test
+    if not (has_run and (marker := _MERGE_MARKER.search(text))):
+        return None
+    line = first_line + count_line_ends(text[: marker.start()])
+    message = "the file has the markers of an unfinished git merge; resolve the conflict"
+    return Fault(message, Cause.MERGE_CONFLICT, line, path)
 
 
 def no_content_fault(data: bytes, path: str | None = None) -> Fault | None:

@@ -10,7 +10,8 @@ from dsclean.errors import UsageError
 from dsclean.formats.tfrecord.example import KIND_NAMES, Features
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault, Values
-from dsclean.model.records import DeclaredSize, LabelList
+from dsclean.model.labels import LabelList
+from dsclean.model.records import DeclaredSize
 from dsclean.text.wording import did_you_mean, quoted, short
 
 SchemaName = Literal["boxes", "images", "rows", "other", "foreign"]

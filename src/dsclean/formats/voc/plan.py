@@ -18,7 +18,7 @@ from dsclean.formats.voc.membership import Membership
 from dsclean.formats.voc.read import Batch, Pair, read
 from dsclean.formats.voc.write import write
 from dsclean.model.faults import Fault
-from dsclean.model.records import LabelList
+from dsclean.model.labels import LabelList
 from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of
 from dsclean.storage import Tree, paths

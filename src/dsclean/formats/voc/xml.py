@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from dsclean import limits
-from dsclean.formats.shared.text_files import encoding_fault, no_content_fault
+from dsclean.formats.shared.text_files import encoding_fault, merge_fault, no_content_fault
 from dsclean.model.causes import Cause
 from dsclean.model.edits import Recode
 from dsclean.model.faults import Fault
@@ -97,7 +97,7 @@ def _syntax_fault(data: bytes, reason: str, line: int | None) -> Fault:
     if "Excessive depth" in reason:
         message = f"the XML is nested deeper than the limit of {limits.XML_DEPTH}"
         return Fault(message, Cause.LIMIT_EXCEEDED, line)
-    if fault := no_content_fault(data):
+    if fault := no_content_fault(data) or merge_fault(data.decode(errors="replace"), None):
         return fault
     reason = re.sub(r",? line \d+, column \d+$", "", reason).strip()
     return Fault(f"the XML is malformed: {short(reason, 160)}", Cause.XML_MALFORMED, line)

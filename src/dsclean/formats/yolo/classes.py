@@ -10,7 +10,7 @@ from dsclean.formats.shared.label_maps import find_label_list, read_label_list
 from dsclean.formats.shared.text_files import read_text
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
-from dsclean.model.records import LabelList
+from dsclean.model.labels import LabelList
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
 

@@ -10,8 +10,9 @@ from dsclean.formats.interface import Unit
 from dsclean.formats.shared.text_files import read_text
 from dsclean.formats.yolo.rows import STYLE, RowFormat, Rows, parse_rows
 from dsclean.model.causes import Cause
-from dsclean.model.faults import Fault
-from dsclean.model.records import LabelList, Record
+from dsclean.model.faults import Fault, Values
+from dsclean.model.labels import LabelList
+from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.model.splits import Splits
 from dsclean.storage import Store, paths
@@ -65,7 +66,7 @@ def _read_label(store: Store, record: Record, row_format: RowFormat, settings: S
         record.faults += file.faults
         record.complete = False
         return
-    rows = parse_rows(file.lines, row_format)
+    rows = parse_rows(file.lines, row_format, settings.shift_class_ids)
     record.boxes, record.complete = rows.boxes, rows.complete
     record.faults += [*(file.faults if rows.complete else ()), *rows.faults]
     record.number_prefix = None if row_format.classes else ""
@@ -94,9 +95,10 @@ def _known_labels(
             message += f"not in {classes.labels.path}, whose ids are {span}"
         else:
             message += "negative"
-        record.faults.append(
-            Fault(message, Cause.CLASS_ID_UNKNOWN, box=box, values={"written": (class_id,)})
-        )
+        values = Values(written=(class_id,))
+        if classes:
+            values["label_list"] = classes.labels
+        record.faults.append(Fault(message, Cause.CLASS_ID_UNKNOWN, box=box, values=values))
     if known is None or not reported:
         return known
     return known._replace(ids={**known.ids, **{box.label: -1 for box in reported}})

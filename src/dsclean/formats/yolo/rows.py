@@ -10,6 +10,7 @@ from dsclean.formats.shared.rows import bounds_of, to_number
 from dsclean.formats.yolo.classes import Classes
 from dsclean.model.boxes import Box, BoxStyle
 from dsclean.model.causes import Cause
+from dsclean.model.edits import SetLabel
 from dsclean.model.faults import Fault
 from dsclean.text.wording import count, quoted, short
 
@@ -33,7 +34,8 @@ class Rows(NamedTuple):
     complete: bool
 
 
-def parse_rows(lines: Sequence[str], row_format: RowFormat) -> Rows:
+def parse_rows(lines: Sequence[str], row_format: RowFormat, shift: int = 0) -> Rows:
+    """`shift` is added to every class id."""
     boxes: list[Box] = []
     faults: list[Fault] = []
     unknown: list[Box] = []
@@ -52,7 +54,7 @@ def parse_rows(lines: Sequence[str], row_format: RowFormat) -> Rows:
         if isinstance(box, Fault):
             bad.append(box)
             continue
-        class_id = int(values[0])
+        class_id = int(values[0]) + shift
         if names is not None and class_id in names:
             box.label = names[class_id]
         else:
@@ -63,11 +65,19 @@ def parse_rows(lines: Sequence[str], row_format: RowFormat) -> Rows:
                 box.label = f"id {class_id}"
             if names is not None or class_id < 0:
                 unknown.append(box)
+        if shift and not (unknown and unknown[-1] is box):
+            faults.append(_shift_fault(box, words[0], class_id))
         boxes.append(box)
     if len(bad) > 1:
         bad[0].message += f" ({count(len(bad) - 1, 'more row')} cannot be read either)"
     _settle_outlines(boxes, faults)
     return Rows(boxes, [*bad[:1], *faults], unknown, not bad)
+
+
+def _shift_fault(box: Box, old: str, new: int) -> Fault:
+    edit = SetLabel(box.at, box.label, old=old, new=str(new))
+    message = f"--shift-class-ids applies to class id {old}"
+    return Fault(message, Cause.CLASS_ID_SHIFTED, box=box, edit=edit, does=f"makes it {new}")
 
 
 def _spaces_only(line: int) -> Fault:
