@@ -4,14 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from dsclean.errors import DatasetError
 from dsclean.model.findings import Finding
-from dsclean.text.wording import count, printable
+from dsclean.text.wording import count, printable, quoted, some
 
 SCHEMA_VERSION = 1
 _ERRORS_IN_EXCEPTION = 10
+
+
+class Loss(NamedTuple):
+    """A class or a split of which `clean` would remove over half of the records."""
+
+    kind: str  # "class" or "split"
+    name: str
+    lost: int
+    records: int
+    rule: str  # the one that removes the most
 
 
 @dataclass(repr=False)
@@ -28,6 +38,7 @@ class Report:
     notices: list[str] = field(default_factory=list)
     root: str = ""  # the folder or URL that the findings' paths are relative to
     _failing: list[Finding] = field(default_factory=list)
+    _losses: tuple[Loss, ...] = ()
 
     @property
     def errors(self) -> list[Finding]:
@@ -118,17 +129,40 @@ def counts_line(report: Report) -> str:
 
 
 def refusal(report: Report, max_quarantine: float) -> str | None:
-    """Why `clean` would write nothing."""
+    """Return why `clean` would write nothing, or None if it would write the copy."""
     if stuck := [finding for finding in report.errors if finding.remedy is None]:
         others = f" (and {len(stuck) - 1:,} more)" if stuck[1:] else ""
         return f"this error has no safe remedy{others}: {stuck[0]}"
-    quarantined = len(report.quarantined)
-    if quarantined >= report.records:
+    if len(report.quarantined) >= report.records:
         return "every record would be quarantined; see why with dsclean scan"
-    if quarantined > max_quarantine * report.records:
+    if loss := loss_above(report, max_quarantine):
         return (
-            f"{quarantined:,} of {count(report.records, 'record')} would be quarantined, which "
-            f"suggests one cause behind them; see dsclean scan, or raise --max-quarantine "
-            f"(now {max_quarantine:g})"
+            f"{loss}, which suggests one cause behind them; see dsclean scan, or raise "
+            f"--max-quarantine (now {max_quarantine:g}) to {share_needed(report):g}"
         )
     return None
+
+
+def loss_above(report: Report, max_quarantine: float) -> str | None:
+    """Describe what `clean` would remove too much of: the dataset, a class or a split."""
+    quarantined = len(report.quarantined)
+    if quarantined > max_quarantine * report.records:
+        return f"{quarantined:,} of {count(report.records, 'record')} would be quarantined"
+    if heavy := [loss for loss in report._losses if loss.lost > max_quarantine * loss.records]:
+        kind, name, lost, records, rule = heavy[0]
+        others = f" (like {some(quoted(loss.name) for loss in heavy[1:])})" if heavy[1:] else ""
+        return (
+            f"the {kind} {quoted(name)}{others} would lose {lost:,} of its "
+            f"{count(records, 'record')}, mostly to {rule}"
+        )
+    return None
+
+
+def share_needed(report: Report) -> float:
+    """Return the lowest `--max-quarantine`, in whole percent, under which no guard refuses."""
+    parts = [
+        (len(report.quarantined), report.records),
+        *((loss.lost, loss.records) for loss in report._losses),
+    ]
+    # One percent more than fits exactly, so that rounding cannot matter.
+    return min(1, max(100 * lost // max(records, 1) + 1 for lost, records in parts) / 100)

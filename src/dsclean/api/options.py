@@ -36,6 +36,8 @@ class Options(TypedDict, total=False):
     rules: Mapping[str, Mapping[str, Any]] | None
     exempt: Iterable[Mapping[str, Iterable[str]]] | None
     rename: Mapping[str, str] | None
+    drop_labels: Iterable[str] | None
+    shift_class_ids: int | None
     tfrecord_features: Mapping[str, str] | None
     tfrecord_box_order: Literal["xyxy", "yxyx"] | None
 

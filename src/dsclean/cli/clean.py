@@ -45,4 +45,5 @@ def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
         f"{paths.CHANGES_FILE}."
     )
     if os.path.isdir(arguments.path) and not arguments.image_root:
-        yield f"Next: train on the copy, or check it with: {repeat_command('scan', out, arguments)}"
+        check = repeat_command("scan", out, arguments, without=["shift_class_ids"])
+        yield f"Next: train on the copy, or check it with: {check}"

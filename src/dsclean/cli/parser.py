@@ -68,7 +68,8 @@ def build_parser() -> argparse.ArgumentParser:
         "--max-quarantine",
         type=float,
         metavar="SHARE",
-        help="refuse above this share of records (default 0.5)",
+        help="refuse to lose more than this share of the records, of a class or of a split "
+        "(default 0.5)",
     )
     _flag(clean, "--link", "hard-link untouched images instead of copying them")
     why.add_argument("log", metavar="LOG", help="the training log, or - for standard input")
@@ -132,6 +133,18 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
         action="append",
         metavar="RULE.OPTION=VALUE",
         help="a rule's setting, such as too-many-boxes.max-boxes=300",
+    )
+    add(
+        "--drop-labels",
+        action="append",
+        metavar="NAME",
+        help="drop the boxes of a class and keep its images; can be repeated",
+    )
+    add(
+        "--shift-class-ids",
+        type=int,
+        metavar="N",
+        help="add N to every YOLO class id, such as -1 for ids that count from 1",
     )
     add = parser.add_argument_group("the run").add_argument
     add("--jobs", type=int, metavar="N", help="worker processes (default: one a core; 0: none)")

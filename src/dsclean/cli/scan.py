@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from dsclean.api.scan import scan
 from dsclean.cli.parser import settings_of
 from dsclean.cli.show import repeat_command, show_report, suggested_out
+from dsclean.config.load import load_settings
 from dsclean.formats.registry import FORMATS
 from dsclean.output.text import cleaning_words, summary_line
-from dsclean.report import Report, refusal
+from dsclean.report import Report, loss_above, share_needed
 from dsclean.text.wording import printable
 
 
@@ -42,11 +43,19 @@ def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
             "Next: clean would quarantine every record, so look for one cause behind these errors."
         )
     elif report.errors:
-        more = ["--max-quarantine", "1"] if refusal(report, 0.5) else []
+        share, more = load_settings(arguments.path, settings_of(arguments)).max_quarantine, []
+        opening = "Next"
+        if loss := loss_above(report, share):
+            yield printable(
+                f"clean refuses, because {loss}: more than --max-quarantine {share:g} allows. "
+                "Look for one cause behind these errors first."
+            )
+            opening = "If that loss is right, lift this guard"
+            more = ["--max-quarantine", f"{share_needed(report):g}"]
         line = repeat_command(
             "clean", arguments.path, arguments, "--out", suggested_out(arguments.path), *more
         )
-        yield f"Next, to {cleaning_words(report)}: {line}"
+        yield f"{opening}, to {cleaning_words(report)}: {line}"
     elif report.warnings:
         yield (
             "Nothing here stops training. To read about a warning: dsclean rules "

@@ -62,6 +62,7 @@ FIELDS: dict[str, Schema] = {
         "description": "Files or records to which some rules do not apply.",
     },
     "rename": {**_NAME_MAP, "description": "Wrong labels, each with the right one."},
+    "drop-labels": {**_TEXTS, "description": "Classes whose boxes are dropped. Their images stay."},
     "tfrecord-features": {**_NAME_MAP, "description": "Standard feature names, each with yours."},
     "tfrecord-box-order": {"enum": ["xyxy", "yxyx"], "description": "Of gtboxes_and_label rows."},
 }
@@ -73,7 +74,7 @@ def check_settings(values: Mapping[str, Any], where: str, base: str) -> dict[str
         key: os.fspath(value) if isinstance(value, os.PathLike) else value
         for key, value in values.items()
     }
-    for key in ("error", "ignore"):
+    for key in ("error", "ignore", "drop-labels"):
         if isinstance(settings.get(key), str):
             settings[key] = [settings[key]]
         elif isinstance(settings.get(key), Iterator | KeysView):
@@ -83,6 +84,8 @@ def check_settings(values: Mapping[str, Any], where: str, base: str) -> dict[str
         raise UsageError(f"{where}{min(both)} is in both error and ignore; keep one")
     if any(not entry.keys() & {"paths", "records"} for entry in settings.get("exempt", ())):
         raise UsageError(f"{where}each exempt entry needs paths or records; or use ignore")
+    if "drop-labels" in settings:
+        settings["drop-labels"] = frozenset(label.strip() for label in settings["drop-labels"])
     _refuse_chained_renames(settings.get("rename", {}), where)
     for key in settings.keys() & {"host-memory", "gpu-memory"}:
         settings[key] = _memory(settings[key], where + key)

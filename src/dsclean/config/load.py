@@ -9,8 +9,9 @@ from typing import Any
 from dsclean.config.fields import check_settings
 from dsclean.config.files import find_config, read_config
 from dsclean.errors import UsageError
-from dsclean.model.causes import CAUSES
+from dsclean.model.causes import CAUSES, Cause
 from dsclean.model.settings import Exemption, RuleSetting, Settings
+from dsclean.text.schema import validate
 
 
 def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Settings:
@@ -23,6 +24,9 @@ def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Setting
         name, option, value = _parse_set(entry)
         tables = given["rules"] = dict(given.get("rules", {}))
         tables[name] = {**tables.get(name, {}), option: value}
+    # A settings file is copied with its dataset, where it would shift the ids a second time.
+    shift = given.pop("shift-class-ids", 0)
+    validate(shift, {"type": "integer"}, "", "shift-class-ids")
     config = given.pop("config", None)
     if not isinstance(config, str | os.PathLike | None):
         raise UsageError(f"config must be the path of a settings file, not {config!r}")
@@ -31,6 +35,15 @@ def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Setting
     layers = [read_config(config) if config else {}, check_settings(given, "", "")]
     merged = {**layers[0], **layers[1]}
     rule_layers = [_rule_tables(layer) for layer in layers]
+    if shift and "split" in merged:
+        raise UsageError("--shift-class-ids must change all splits alike, so drop --split")
+    # What the user asks for by name is done, even if the rest of its rule is turned off.
+    for asked, cause in (
+        (shift, Cause.CLASS_ID_SHIFTED),
+        (merged.get("drop-labels"), Cause.LABEL_DROPPED),
+    ):
+        if asked:
+            rule_layers.append({cause.public_name: {"severity": "error", "remedy": "repair"}})
     if "trainer" in merged:
         from dsclean.trainers import load_profile
 
@@ -49,7 +62,7 @@ def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Setting
         for layer in layers
         for entry in layer.get("exempt", ())
     )
-    return Settings(**plain, rules=_merge_rules(rule_layers), exempt=exempt)
+    return Settings(**plain, rules=_merge_rules(rule_layers), exempt=exempt, shift_class_ids=shift)
 
 
 def _parse_set(entry: str) -> tuple[str, str, Any]:

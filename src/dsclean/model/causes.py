@@ -45,7 +45,12 @@ class Cause(Enum):
     ROWS_MALFORMED = "annotation-unreadable", "Most rows of the file are malformed."
     HEADING_ROW = "annotation-unreadable", "The first row holds column names."
 
-    LEGACY_ENCODING = "annotation-encoding", "The file is in GBK, Latin-1, UTF-16 or similar."
+    LEGACY_ENCODING = (
+        "annotation-encoding",
+        "The file is in UTF-16, or in an encoding that is named.",
+    )
+    GUESSED_ENCODING = "annotation-encoding", "The file is not UTF-8, and names no encoding."
+    ENCODING_UNCERTAIN = "annotation-encoding", "The dataset's text does not prove the guess."
     UNKNOWN_ENCODING = "annotation-encoding", "dsclean cannot detect the encoding."
     BYTE_ORDER_MARK = "annotation-encoding", "A text file starts with a byte order mark."
     JSON_BYTE_ORDER_MARK = "annotation-encoding", "A JSON file starts with a byte order mark."
@@ -105,6 +110,7 @@ class Cause(Enum):
 
     IMAGE_ID_UNKNOWN = "id-dangling", "No image has an annotation's `image_id`."
     CATEGORY_ID_UNKNOWN = "id-dangling", "No category has an annotation's `category_id`."
+    CATEGORIES_STALE = "id-dangling", "So many annotations lack a category that the list is wrong."
     ID_IN_QUOTES = "id-dangling", "An id is text in one place and a number in another."
     FRAME_OUTSIDE = "id-dangling", "A row's frame is not in its sequence."
     FRAMES_SHIFTED = "id-dangling", "Rows count frames from 0, and images count from 1."
@@ -135,6 +141,9 @@ class Cause(Enum):
 
     OUTSIDE_IMAGE = "box-outside", "The box is outside the image."
     KEYPOINT_OUTSIDE = "box-outside", "A labelled keypoint is outside the image."
+
+    CROSSES_EDGE = "box-overhang", "The box crosses the edge of the image."
+    BOX_PASTED = "box-overhang", "The same box crosses the edge of several unrelated images."
 
     IMAGE_ABSENT = "image-missing", "The image file does not exist."
     IMAGE_NOT_EMBEDDED = "image-missing", "A TFRecord's record has no image bytes."
@@ -167,6 +176,9 @@ class Cause(Enum):
     LABEL_RENAMED = "label-unknown", "The label is in the `rename` table."
     RENAMED_TO_UNKNOWN = "label-unknown", "The label list does not have the new name."
     CLASS_ID_UNKNOWN = "label-unknown", "A class id is negative, or has no name."
+    LABEL_DROPPED = "label-unknown", "The label is in `drop-labels`."
+    LABEL_LIST_STALE = "label-unknown", "So many boxes disagree with the list that it is wrong."
+    CLASS_IDS_FROM_ONE = "label-unknown", "The boxes count class ids from 1, and the list from 0."
     CLASS_ID_SHIFTED = "label-unknown", "`--shift-class-ids` changes the id."
     CLASS_ID_DIFFERS = "label-unknown", "The label map gives this label another id."
 

@@ -21,6 +21,9 @@ class Values(TypedDict, total=False):
     orientation: int  # from EXIF
     claimed_type: str  # the image type that a name or a record gives
     label_list: LabelList  # the one that the label was checked against
+    encoding: str  # the one that a file was read in
+    words: tuple[bytes, ...]  # a sample of its words that are not ASCII, still encoded
+    view: bytes  # a tiny grey picture of the image
     chance: float  # that one epoch crashes on this record
 
 

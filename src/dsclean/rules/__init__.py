@@ -11,6 +11,8 @@ from dsclean.rules import (  # noqa: F401  (importing a module registers its rul
     loaders,
     memory,
     sizes,
+    stale_lists,
+    text_encodings,
     tracking,
 )
 from dsclean.rules.registry import RULES, Rule

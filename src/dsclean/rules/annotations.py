@@ -35,11 +35,14 @@ declare(
     "repair quarantine",
     """Text that dsclean can read but the usual loaders cannot: GBK, Latin-1, UTF-16.
 
-    The repair saves the file as UTF-8. If dsclean cannot detect the encoding, name it with
-    `--encoding`. A byte order mark is fine in XML and YAML. In JSON it is an error, because Python
+    The repair saves the file as UTF-8. An encoding that no file names is decided from the text of
+    the whole dataset. Unless it is certain, `clean` refuses until you pass `--encoding`.
+
+    A byte order mark is fine in XML and YAML. In JSON it is an error, because Python
     refuses it. In other text files only some loaders fail on it, so it is a warning.
     """,
     by_cause={Cause.BYTE_ORDER_MARK: "warning", Cause.XML_IN_UTF16: "warning"},
+    never_quarantines=[Cause.UNKNOWN_ENCODING, Cause.ENCODING_UNCERTAIN],
 )
 declare(
     "annotation-dialect",

@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import isfinite
 
-from dsclean.model.boxes import Box, BoxStyle, values_of
+from dsclean.model.boxes import Box, BoxStyle, Corners, Size, values_of
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
-from dsclean.rules.registry import Stage, declare, off_for, rule
+from dsclean.model.findings import Ruling
+from dsclean.model.records import Key
+from dsclean.rules.dataset import Dataset, DatasetFault
+from dsclean.rules.registry import Stage, declare, off_for, reviews, rule
 from dsclean.rules.subject import Subject, called, set_box, written
 from dsclean.text.wording import count, dimensions, number
+
+_LEAST_KEPT_BY_ROUNDING = 0.95  # of a box's area; many images share a box that is a pixel too large
+_LEAST_PASTED_IMAGES = 3
 
 declare(
     "polygon-invalid",
@@ -69,6 +76,8 @@ def box_inverted(subject: Subject, *, swap_negative: bool = False) -> Iterator[F
     for box in subject.doubtful:
         if box.x1 <= box.x2 and box.y1 <= box.y2:
             continue
+        if style.layout == "xyxy" and (box.x1 == box.x2 or box.y1 == box.y2):
+            continue  # no swap gives it an area, so box-empty reports it
         axes = [axis for axis in (0, 1) if box.corners[axis] > box.corners[axis + 2]]
         if style.layout == "xyxy":
             parts = [f"{written(box, style, a)} above {written(box, style, a + 2)}" for a in axes]
@@ -79,8 +88,11 @@ def box_inverted(subject: Subject, *, swap_negative: bool = False) -> Iterator[F
         fault.values["fields"] = tuple(style.names[axis] for axis in axes)
         if style.layout == "xyxy" or swap_negative:
             (x1, x2), (y1, y2) = sorted((box.x1, box.x2)), sorted((box.y1, box.y2))
-            fault.edit = set_box(box, style, (x1, y1, x2, y2))
-            fault.does = "swaps them" if style.layout == "xyxy" else "turns the box around"
+            if _is_outside((x1, y1, x2, y2), _extent(subject)):
+                fault.message += f", and is outside {_the_image(subject)} either way"
+            else:
+                fault.edit = set_box(box, style, (x1, y1, x2, y2))
+                fault.does = "swaps them" if style.layout == "xyxy" else "turns the box around"
         yield fault
 
 
@@ -122,6 +134,11 @@ def _extent(subject: Subject) -> tuple[float, float] | None:
     return subject.bounds or (float("inf"), float("inf"))
 
 
+def _is_outside(corners: Corners, extent: Size | None) -> bool:
+    x1, y1, x2, y2 = corners
+    return extent is not None and (x1 >= extent[0] or y1 >= extent[1] or x2 <= 0 or y2 <= 0)
+
+
 @rule("box-outside", "error", "quarantine drop-box", Stage.BOXES, settles=True)
 def box_outside(subject: Subject) -> Iterator[Fault]:
     """No part of the box is inside the image, which mostly means a wrong scale or image.
@@ -130,9 +147,8 @@ def box_outside(subject: Subject) -> Iterator[Fault]:
     """
     if not subject.doubtful or not (extent := _extent(subject)):
         return
-    width, height = extent
     for box in subject.doubtful:
-        if box.x1 >= width or box.y1 >= height or box.x2 <= 0 or box.y2 <= 0:
+        if _is_outside(box.corners, extent):
             where = written(box, subject.record.style)
             message = (
                 f"{called(box, subject.record.style)} at {where} lies outside {_the_image(subject)}"
@@ -144,7 +160,10 @@ def box_outside(subject: Subject) -> Iterator[Fault]:
 def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
     """The box crosses the image's edge by more than the format's rounding.
 
-    It is clipped if at least `min-kept` of its area is left. Off for tracking formats and rotated
+    It is clipped if at least `min-kept` of its area is left. A box that was pasted into three
+    or more unrelated images is not clipped, since it marks nothing there.
+
+    Off for tracking formats and rotated
     boxes, which leave the frame on purpose.
     """
     if not subject.doubtful or not (extent := _extent(subject)):
@@ -161,14 +180,45 @@ def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
         fault = Fault(
             f"{called(box, style)} at {written(box, style)} crosses the edge of "
             f"{_the_image(subject)}",
+            Cause.CROSSES_EDGE,
             box=box,
             weight=1 - kept,
         )
+        if kept < _LEAST_KEPT_BY_ROUNDING:
+            fault.values["view"] = b""  # for `pasted_boxes`
         if kept >= min_kept:
             fault.edit, fault.does = set_box(box, style, (x1, y1, x2, y2)), "clips it"
         else:
             fault.message += f", and only {kept:.0%} of it is inside"
         yield fault
+
+
+@reviews("box-overhang")
+def pasted_boxes(dataset: Dataset, rulings: Sequence[Ruling]) -> Iterator[DatasetFault]:
+    """A fixed camera also repeats the box of a still object, so the images must differ too."""
+    from dsclean.images.views import are_unrelated
+
+    groups: dict[tuple[str, Corners], list[Ruling]] = {}
+    for ruling in rulings:
+        if (box := ruling.fault.box) and ruling.fault.values.get("view"):
+            groups.setdefault((box.label, box.corners), []).append(ruling)
+    pasted: dict[Key, list[tuple[Ruling, int]]] = {}
+    for group in groups.values():
+        views = list(dict.fromkeys(ruling.fault.values["view"] for ruling in group))
+        unrelated = sum(map(are_unrelated, views, views[1:]))
+        if len(views) >= _LEAST_PASTED_IMAGES and 2 * unrelated >= len(views):
+            for ruling in group:
+                if ruling.record and ruling.edit:
+                    pasted.setdefault(ruling.record.key, []).append((ruling, len(views)))
+    if not pasted:
+        return
+    for record in dataset.records():
+        for ruling, images in pasted.get(record.key, ()):
+            message = f"{ruling.fault.message}, and the same box is in {images:,} unrelated images"
+            fault = replace(
+                ruling.fault, message=message, cause=Cause.BOX_PASTED, edit=None, does=""
+            )
+            yield DatasetFault(fault, record, replaces=[ruling])
 
 
 @rule("box-duplicate", "warning", "drop-box quarantine", Stage.RECORD)
@@ -216,5 +266,8 @@ def too_many_boxes(subject: Subject, *, max_boxes: float = 500) -> Iterator[Faul
 @rule("record-empty", "note", "quarantine", Stage.RECORD, by_format=off_for("mot", "sot"))
 def record_empty(subject: Subject) -> Iterator[Fault]:
     """An image with no boxes. Most trainers use it as a background; some older ones crash."""
-    if subject.record.complete and not subject.record.boxes:
+    dropped = subject.settings.drop_labels
+    if subject.record.complete and all(
+        box.label.strip() in dropped for box in subject.record.boxes
+    ):
         yield Fault("the image has no boxes")

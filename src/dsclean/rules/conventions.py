@@ -106,5 +106,5 @@ def dataset_convention(dataset: Dataset) -> Iterator[DatasetFault]:
         message += "correct the script that wrote them, and export again"
         yield DatasetFault(
             Fault(message),
-            replaces=lambda ruling: ruling.rule in _SYMPTOMS and affected.covers(ruling),
+            replaces=affected.rulings_of(_SYMPTOMS, dataset.rulings),
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from dsclean.model.boxes import Size
+from dsclean.model.boxes import Box, Size
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
 from dsclean.model.records import Key, RecordRef
@@ -29,7 +29,8 @@ class RecordFacts(NamedTuple):
     identity: int | None  # equal for the same bytes or, where those were not read, the same file
     size: Size | None  # the real one
     crop: bool
-    labels: dict[str, int | None]  # each with the line of its first use
+    labels: dict[str, int | None]  # after the repairs, each with the line of its first use
+    lost_labels: tuple[str, ...]  # those whose boxes the repairs all drop
     boxes_digest: int
     selected: bool  # False if read only for leaks, under --split
 
@@ -67,6 +68,8 @@ class Dataset(NamedTuple):
     # Groups of records that have the same image, each sorted by id.
     repeats: Callable[[], Iterable[Sequence[RecordFacts]]]
     unlisted_images: Callable[[], Sequence[str]]  # images that no record covers
+    # Reads these records again, and returns their boxes as repaired so far.
+    boxes_of: Callable[[Collection[RecordFacts]], Mapping[Key, list[Box]]]
     quarantined: Callable[[], Collection[Key]]  # by the rulings made so far
     find_image_root: Callable[[RecordFacts], str | None]  # another folder that has this image
 
@@ -75,5 +78,5 @@ class DatasetFault(NamedTuple):
     fault: Fault
     record: RecordFacts | None = None  # None for the dataset, or for the file at `fault.path`
     group: Sequence[RecordFacts] = ()  # the records that a quarantine takes, if not just `record`
-    # Selects the rulings that this fault explains. If it is an error, it replaces them.
-    replaces: Callable[[Ruling], bool] | None = None
+    # The rulings that this fault explains. If it is an error, it replaces them.
+    replaces: Sequence[Ruling] = ()

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
+from dsclean.model.boxes import Box
 from dsclean.model.causes import Cause
 from dsclean.model.edits import Unlist
 from dsclean.model.faults import Fault
-from dsclean.model.records import Key
 from dsclean.model.splits import leaks_into
 from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
 from dsclean.rules.registry import Stage, off_for, rule
 from dsclean.text.wording import count, some
 
+_LEAST_OVERLAP = 0.8  # intersection over union, for two boxes to be the same label
 _MOST_RELATED = 100  # a placeholder image can stand in for thousands
 
 
@@ -82,15 +83,50 @@ def _leaked_copies(group: Sequence[RecordFacts]) -> Iterator[DatasetFault]:
 def image_duplicate(dataset: Dataset) -> Iterator[DatasetFault]:
     """The same bytes twice in one split. The message says if the labels differ.
 
-    If they agree, the first id is kept. If not, nothing tells which is right, and the whole
+    If they agree, so that each box has a partner that covers nearly the same area, the first id is
+    kept. If not, nothing tells which is right, and the whole
     group is quarantined. Off for tracking formats, where a still scene repeats.
     """
     quarantined = dataset.quarantined()
+    differing = []
     for repeat in dataset.repeats():
         leaked = {found.record.key for found in _leaked_copies(repeat) if found.record}
         for group in _sharing_a_split([record for record in repeat if record.key not in leaked]):
-            if found := _duplicates(group, quarantined):
-                yield found
+            if not (records := _true_duplicates(group)):
+                continue
+            sound = [record for record in records if record.key not in quarantined] or records
+            if len({record.boxes_digest for record in sound}) == 1:
+                yield _duplicates(group, records, sound[0])
+            else:
+                differing.append((group, records, sound))
+    boxes = dataset.boxes_of([r for _, _, sound in differing for r in sound]) if differing else {}
+    for group, records, sound in differing:
+        first, *others = (boxes.get(record.key, []) for record in sound)
+        agree = all(_nearly_the_same(first, other) for other in others)
+        yield _duplicates(group, records, sound[0] if agree else None)
+
+
+def _nearly_the_same(boxes: list[Box], others: list[Box]) -> bool:
+    def place(box: Box) -> tuple[str, float, float]:
+        return box.label, box.x1, box.y1
+
+    left = sorted(others, key=place)  # so that the partner is nearly always the first one tried
+    for box in sorted(boxes, key=place):
+        partner = next((at for at, other in enumerate(left) if _are_partners(box, other)), None)
+        if partner is None:
+            return False
+        del left[partner]
+    return not left
+
+
+def _are_partners(a: Box, b: Box) -> bool:
+    width, height = min(a.x2, b.x2) - max(a.x1, b.x1), min(a.y2, b.y2) - max(a.y1, b.y1)
+    if a.label != b.label or not (width > 0 and height > 0):
+        return False
+    areas = (a.x2 - a.x1) * (a.y2 - a.y1) + (b.x2 - b.x1) * (b.y2 - b.y1)
+    # One pixel is much of a small box. Boxes in fractions of the image never reach past 2.
+    apart = max(abs(one - other) for one, other in zip(a.corners, b.corners, strict=True))
+    return width * height >= _LEAST_OVERLAP * (areas - width * height) or (a.x2 > 2 and apart <= 1)
 
 
 def _sharing_a_split(records: list[RecordFacts]) -> list[list[RecordFacts]]:
@@ -110,7 +146,8 @@ def _sharing_a_split(records: list[RecordFacts]) -> list[list[RecordFacts]]:
     return [sorted(records, key=lambda record: record.id) for _, records in groups]
 
 
-def _duplicates(group: list[RecordFacts], quarantined: Collection[Key]) -> DatasetFault | None:
+def _true_duplicates(group: list[RecordFacts]) -> list[RecordFacts]:
+    """Return the records that are duplicates of each other, or none."""
     # Two annotation files may describe one image, as COCO's instances and keypoints do.
     first_path: dict[str, str] = {}
     records = [
@@ -119,10 +156,15 @@ def _duplicates(group: list[RecordFacts], quarantined: Collection[Key]) -> Datas
         if record.image is None or first_path.setdefault(record.image, record.path) == record.path
     ]
     if len(records) < 2 or not any(record.selected for record in records):
-        return None
-    sound = [record for record in records if record.key not in quarantined]
-    agree = len({record.boxes_digest for record in sound or records}) == 1
-    keeper = (sound or records)[0] if agree else None
+        return []
+    return records
+
+
+def _duplicates(
+    group: list[RecordFacts], records: list[RecordFacts], keeper: RecordFacts | None
+) -> DatasetFault:
+    """`keeper` is the record to keep, or None if the labels of the `records` differ."""
+    agree = keeper is not None
     spared = {keeper.key} if keeper else set()
     if keeper and keeper.image:
         spared |= {r.key for r in group if r.image == keeper.image and r.path != keeper.path}

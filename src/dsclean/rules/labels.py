@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from dsclean.model.boxes import Box
 from dsclean.model.causes import Cause
-from dsclean.model.edits import SetLabel
-from dsclean.model.faults import Fault
+from dsclean.model.edits import DropBox, SetLabel
+from dsclean.model.faults import Fault, Values
 from dsclean.rules.dataset import Dataset, DatasetFault
 from dsclean.rules.registry import Stage, rule
 from dsclean.rules.subject import Subject
@@ -24,7 +24,7 @@ from dsclean.text.wording import count, did_you_mean, quoted, short
     "repair quarantine",
     Stage.LABELS,
     by_cause={Cause.LABEL_SPACES: "warning"},
-    never_quarantines=[Cause.LABEL_RENAMED],
+    never_quarantines=[Cause.LABEL_RENAMED, Cause.LABEL_DROPPED],
 )
 def label_unknown(subject: Subject, *, refuse: tuple[str, ...] = ()) -> Iterator[Fault]:
     """A label that is not in the dataset's label list, or that your `rename` table replaces.
@@ -32,15 +32,24 @@ def label_unknown(subject: Subject, *, refuse: tuple[str, ...] = ()) -> Iterator
     With no list, any label is known except those in `refuse`.
     The repair is the `rename` table in the settings. `clean` refuses a rename that the format
     cannot store: WIDER FACE has no labels, and class numbers without names can only become other
-    numbers.
+    numbers. `drop-labels` drops the boxes of a class, and keeps its images as backgrounds.
+
+    If a missing label is common, the list is wrong rather than the records. That is one error, and
+    `clean` refuses. So is a YOLO set that counts its class ids from 1.
     """
     known, rename = subject.record.labels, subject.settings.rename
-    if known is None and not rename and not refuse:
+    dropped = subject.settings.drop_labels
+    if known is None and not (rename or refuse or dropped):
         return
     for box in subject.boxes:
         label = box.label.strip()
         new = rename.get(box.label, rename.get(label))
-        if new is not None and new != box.label:
+        if label in dropped:
+            message = f"{quoted(box.label)} is in drop-labels"
+            yield Fault(
+                message, Cause.LABEL_DROPPED, box=box, edit=DropBox(box.at), does="drops the box"
+            )
+        elif new is not None and new != box.label:
             yield _renamed(box, new, subject)
         elif box.label in refuse:
             message = f"{quoted(box.label)} is a label that the trainer does not know"
@@ -56,14 +65,20 @@ def label_unknown(subject: Subject, *, refuse: tuple[str, ...] = ()) -> Iterator
             same = [name for name in known.ids if _plain(name) == _plain(label)]
             hint = f" (did you mean {same[0]}?)" if same else did_you_mean(short(label), known.ids)
             message = f"{quoted(box.label)} is not in {known.path}{hint}"
-            yield Fault(message, Cause.LABEL_NOT_LISTED, box=box, values={"written": (box.label,)})
+            values = Values(written=(box.label,), label_list=known)
+            yield Fault(message, Cause.LABEL_NOT_LISTED, box=box, values=values)
 
 
 def _renamed(box: Box, new: str, subject: Subject) -> Fault:
     known, prefix = subject.record.labels, subject.record.number_prefix
     if known is not None and new not in known.ids:
         message = f"{quoted(box.label)} is renamed to {quoted(new)}, which is not in {known.path}"
-        return Fault(message, Cause.RENAMED_TO_UNKNOWN, box=box)
+        return Fault(
+            message,
+            Cause.RENAMED_TO_UNKNOWN,
+            box=box,
+            values=Values(written=(new,), label_list=known),
+        )
     fault = Fault(f"{quoted(box.label)} is in your rename table", Cause.LABEL_RENAMED, box=box)
     if prefix is None or (new.startswith(prefix) and new[len(prefix) :].isdecimal()):
         fault.edit = SetLabel(box.at, new, old=box.label, new=new)

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
-from dsclean.model.findings import Ruling
 from dsclean.model.splits import Splits
 from dsclean.rules.by_split import affected_splits, total
 from dsclean.rules.dataset import Dataset, DatasetFault
@@ -66,10 +65,8 @@ def _images_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFau
 
     affected = affected_splits(images.looked_for, nearly_all_missing)
 
-    def is_symptom(ruling: Ruling) -> bool:
-        return ruling.rule in _SYMPTOMS and affected.covers(ruling)
-
-    keys = {r.record.key for r in dataset.rulings if r.record and r.record.image and is_symptom(r)}
+    symptoms = affected.rulings_of(_SYMPTOMS, dataset.rulings)
+    keys = {r.record.key for r in symptoms if r.record and r.record.image}
     if not keys:
         return
     example = next(record for record in dataset.records() if record.key in keys)
@@ -81,7 +78,7 @@ def _images_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFau
         f"{count(total(images.looked_for, affected.splits), 'image')}{affected.where} are not "
         f"there, such as {example.image}; pass {way_out}{others}, {_OR_SKIP_IMAGES}"
     )
-    yield DatasetFault(Fault(message, Cause.IMAGES_NOT_FOUND), replaces=is_symptom)
+    yield DatasetFault(Fault(message, Cause.IMAGES_NOT_FOUND), replaces=symptoms)
 
 
 def _sequences_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFault]:
@@ -104,8 +101,7 @@ def _sequences_not_found(dataset: Dataset, min_share: float) -> Iterator[Dataset
             f"example, {lost[0].fault.message}); pass --image-root with the folder that holds the "
             f"sequences, {_OR_SKIP_IMAGES}"
         )
-        replaced = set(map(id, lost))
         yield DatasetFault(
             Fault(message, Cause.IMAGES_NOT_FOUND, path=lost[0].fault.path),
-            replaces=lambda ruling: id(ruling) in replaced,
+            replaces=lost,
         )

@@ -57,6 +57,7 @@ class Rule(NamedTuple):
     # One camera makes all frames of a sequence, so they get one finding together.
     once_per_sequence: bool = False
     adviser: Adviser | None = None
+    review: Callable[..., Iterable[Any]] | None = None  # see `reviews`
 
     @property
     def summary(self) -> str:
@@ -113,6 +114,20 @@ def rule(
         declare(name, severity, remedies, doc, stage, check.__kwdefaults__, **details)
         RULES[name] = RULES[name]._replace(check=check)
         return check
+
+    return register
+
+
+def reviews(name: str) -> Callable[[Check], Check]:
+    """Let a rule on records look at its rulings again, with the whole dataset in view.
+
+    The function takes a `Dataset` and the rule's rulings. Where one cause lies behind many of them,
+    it yields a `DatasetFault` that replaces them.
+    """
+
+    def register(review: Check) -> Check:
+        RULES[name] = RULES[name]._replace(review=review)
+        return review
 
     return register
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from dsclean.model.boxes import Box
+from dsclean.model.edits import Edit, repaired_boxes
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Obstacle, Ruling
+from dsclean.model.records import Key, Record
 from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
 from dsclean.rules.registry import Stage
 from dsclean.scanning.collector import Collector
@@ -24,7 +27,12 @@ def rule_on_files(faults: Iterable[Fault], policy: Policy) -> Iterator[Ruling]:
             yield ruling
 
 
-def run_dataset_rules(collector: Collector, policy: Policy, tree: Tree) -> None:
+def run_dataset_rules(
+    collector: Collector,
+    policy: Policy,
+    tree: Tree,
+    reread: Callable[[Iterable[int]], Iterable[Record]],
+) -> None:
     """Add to the collector's rulings, and remove those that a new one explains."""
     rulings = collector.rulings
     dataset = Dataset(
@@ -35,15 +43,46 @@ def run_dataset_rules(collector: Collector, policy: Policy, tree: Tree) -> None:
         records=collector.records,
         repeats=collector.repeats,
         unlisted_images=collector.unlisted_images,
+        boxes_of=partial(_boxes_of, rulings, reread),
         quarantined=lambda: quarantined_keys(rulings),
         find_image_root=partial(_find_image_root, tree),
     )
-    for active in policy.to_run(Stage.DATASET):
-        for found in list(active.check(dataset)):
-            if ruling := _rule_on(active.rule.name, found, policy):
-                if found.replaces and ruling.severity == "error":
-                    rulings[:] = [other for other in rulings if not found.replaces(other)]
-                rulings.append(ruling)
+    # Reviews come after the faults of the whole dataset, and before the choice among duplicates.
+    checks = policy.to_run(Stage.DATASET)
+    for active in checks:
+        if active.rule.order < 0:
+            _take(active.rule.name, active.check(dataset), rulings, policy)
+    for name, active in policy.rules.items():
+        if active.rule.review and (own := [ruling for ruling in rulings if ruling.rule == name]):
+            _take(name, active.rule.review(dataset, own), rulings, policy)
+    for active in checks:
+        if active.rule.order >= 0:
+            _take(active.rule.name, active.check(dataset), rulings, policy)
+
+
+def _take(rule: str, faults: Iterable[DatasetFault], rulings: list[Ruling], policy: Policy) -> None:
+    new, replaced = [], set[int]()
+    for found in faults:
+        if ruling := _rule_on(rule, found, policy):
+            new.append(ruling)
+            if ruling.severity == "error":
+                replaced.update(map(id, found.replaces))
+    if replaced:
+        rulings[:] = [ruling for ruling in rulings if id(ruling) not in replaced]
+    rulings += new
+
+
+def _boxes_of(
+    rulings: Iterable[Ruling],
+    reread: Callable[[Iterable[int]], Iterable[Record]],
+    records: Collection[RecordFacts],
+) -> dict[Key, list[Box]]:
+    edits: dict[Key, list[Edit]] = {record.key: [] for record in records}
+    for ruling in rulings:
+        if ruling.edit and ruling.record and ruling.record.key in edits:
+            edits[ruling.record.key].append(ruling.edit)
+    found = reread({record.unit for record in records})
+    return {r.key: repaired_boxes(r.boxes, edits[r.key]) for r in found if r.key in edits}
 
 
 def advice(rulings: Iterable[Ruling], policy: Policy) -> dict[str, str]:

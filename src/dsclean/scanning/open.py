@@ -69,6 +69,10 @@ def is_absorbed(tree: Tree, path: str, name: str, rivals: Iterable[str]) -> bool
 def make_source(
     tree: Tree, name: str, settings: Settings, focus: frozenset[str] | None = None
 ) -> Source:
+    if settings.shift_class_ids and name != "yolo":
+        raise UsageError(
+            f"--shift-class-ids is for YOLO, but this dataset is {FORMATS[name].title}"
+        )
     settings = replace(
         settings,
         image_root=_within(tree.store, settings.image_root, "folder", "--image-root"),

@@ -18,7 +18,7 @@ def quarantines(ruling: Ruling) -> bool:
 
     A record that kept no box would teach the model that the labelled objects are background.
     """
-    return ruling.remedy == "quarantine" or (ruling.remedy == "drop-box" and bool(ruling.obstacle))
+    return ruling.remedy == "quarantine" or bool(ruling.remedy and ruling.obstacle)
 
 
 def quarantined_keys(rulings: Iterable[Ruling]) -> set[Key]:

@@ -103,7 +103,8 @@ class Policy:
         return active.severity != "off" or rule.settles or any(causes_on)
 
     def _is_exempt(self, rule: str, fault: Fault, record: RecordRef | None) -> bool:
-        if not self.settings.exempt:
+        # Ids that were shifted in some records only would be wrong in the others.
+        if not self.settings.exempt or fault.cause is Cause.CLASS_ID_SHIFTED:
             return False
         names = (rule, fault.cause.public_name) if fault.cause else (rule,)
         where = (record.id, record.path, record.image) if record else (None, fault.path)

@@ -42,6 +42,8 @@ class RecordChecker:
         trouble = image_fault(subject) if image and image.trouble else None
         for fault in [*record.faults, trouble] if trouble else record.faults:
             assert fault.cause, "a reader gives each fault a cause"
+            if fault.box and fault.box.label.strip() in subject.settings.drop_labels:
+                continue  # the box goes, whatever is wrong with it
             self._take(RULES[fault.cause.rule], [fault], checked, unit)
         if image or record.size:
             self._run(self._image_rules, checked, unit)
@@ -104,7 +106,7 @@ def _complete(checked: CheckedRecord) -> None:
     if drops and subject.box_count <= 0:
         drops[-1].obstacle = Obstacle.NO_BOX_LEFT
     elif not record.droppable:
-        for ruling in drops:
+        for ruling in filter(lambda ruling: isinstance(ruling.edit, DropBox), rulings):
             ruling.obstacle = Obstacle.LISTS_TIED_TO_BOXES
     # A flag hides a frame's boxes, but its image is still loaded.
     maskable = record.maskable and (subject.image is None or subject.real is not None)

@@ -15,7 +15,7 @@ from dsclean.rules.dataset import RecordFacts
 from dsclean.scanning.collector import Collector
 from dsclean.scanning.open import Source
 from dsclean.scanning.policy import Policy
-from dsclean.scanning.unit import Job, Unchecked, read_unit
+from dsclean.scanning.unit import Job, Unchecked, read_records
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,13 +44,7 @@ class Scan:
 
     def reread(self, units: Iterable[int] | None = None) -> Iterator[Record]:
         """Yield the records of these units, or of all units, as they are in the source."""
-        wanted, selection = None if units is None else set(units), self._job.selection
-        for index, unit in enumerate(self.plan.units()):
-            if wanted is not None and index not in wanted:
-                continue
-            for item in read_unit(self._job, unit):
-                if isinstance(item, Record) and (selection is None or selection.covers(item)):
-                    yield item
+        return read_records(self._job, self.plan, units)
 
     def close(self) -> None:
         """Delete the temporary file that `records` reads."""

@@ -23,12 +23,13 @@ from dsclean.report import Report
 from dsclean.scanning.collector import Collector
 from dsclean.scanning.dataset_checks import advice, rule_on_files, run_dataset_rules
 from dsclean.scanning.findings import make_evidence
+from dsclean.scanning.losses import heavy_losses
 from dsclean.scanning.open import Source, open_source
 from dsclean.scanning.outcomes import decide
 from dsclean.scanning.policy import Policy
 from dsclean.scanning.result import Scan
 from dsclean.scanning.selection import Selection
-from dsclean.scanning.unit import Job, Unchecked, run_unit
+from dsclean.scanning.unit import Job, Unchecked, read_records, run_unit
 from dsclean.storage import Tree, paths
 from dsclean.text.wording import count, some
 from dsclean.workers.progress import progress_bar
@@ -116,7 +117,7 @@ def scan_source(
     collector.rulings += rule_on_files(file_faults, policy)
     _require_missing_files_absent(tree, collector.rulings)
     if whole:
-        run_dataset_rules(collector, policy, tree)
+        run_dataset_rules(collector, policy, tree, partial(read_records, job, plan))
     rulings, collector.rulings = collector.rulings, []
     decisions = decide(rulings, collector.records)
     evidence = tuple(make_evidence(rulings, decisions.outcomes))
@@ -132,6 +133,7 @@ def scan_source(
         skipped=[*source.skipped, *plan.skipped, *_skipped(settings, collector.unchecked)],
         notices=list(advised.values()),
         root=tree.store.root,
+        _losses=tuple(heavy_losses(decisions, collector, settings)),
     )
     return Scan(
         source,

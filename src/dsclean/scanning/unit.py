@@ -7,17 +7,17 @@ from __future__ import annotations
 
 import marshal
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
-from dsclean.formats.interface import Unit
+from dsclean.formats.interface import Plan, Unit
 from dsclean.images.cache import CacheEntry, DecodeCache
 from dsclean.images.probe import Prober
 from dsclean.model.causes import Cause
-from dsclean.model.edits import EditTypes, repaired_boxes
+from dsclean.model.edits import DropBox, EditTypes, repaired_boxes
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
 from dsclean.model.images import ImageFacts
@@ -81,6 +81,17 @@ def read_unit(job: Job, unit: Unit[Any]) -> Iterator[Record | Fault]:
     return unit.read(job.store, unit.work, job.settings)
 
 
+def read_records(job: Job, plan: Plan, units: Iterable[int] | None = None) -> Iterator[Record]:
+    """Yield the records of these units, or of all units, as they are in the source."""
+    wanted = None if units is None else set(units)
+    for index, unit in enumerate(plan.units()):
+        if wanted is not None and index not in wanted:
+            continue
+        for item in read_unit(job, unit):
+            if isinstance(item, Record) and (job.selection is None or job.selection.covers(item)):
+                yield item
+
+
 def run_unit(job: Job, index: int, unit: Unit[Any], isolate: bool = False) -> UnitResult:
     """With `isolate`, each image is decoded in a process of its own, which may die."""
     tree = _tree(job)
@@ -107,6 +118,8 @@ def run_unit(job: Job, index: int, unit: Unit[Any], isolate: bool = False) -> Un
                 result.images += filter(None, (record.image, *filter(paths.is_image, record.files)))
             if checked:
                 _add_checked(result, checked)
+                if checked.rulings:
+                    _add_views(checked, prober)
     result.packed_facts = marshal.dumps(all_facts)
     return result
 
@@ -127,14 +140,28 @@ def _add_checked(result: UnitResult, checked: CheckedRecord) -> None:
         result.unchecked[Unchecked.TOO_LARGE] += 1
 
 
+def _add_views(checked: CheckedRecord, prober: Prober) -> None:
+    """Give a tiny picture of the image to the faults that ask for one, by an empty `view`."""
+    subject, rulings = checked
+    asking = [ruling.fault for ruling in rulings if "view" in ruling.fault.values]
+    if asking and subject.real and subject.image and subject.image.decoded:
+        from dsclean.images.views import view_of
+
+        view = view_of(subject.record, subject.image, prober.tree.store)
+        for fault in asking:
+            fault.values["view"] = view
+
+
 def _facts(
     record: Record, image: ImageFacts | None, checked: CheckedRecord | None, unit: int
 ) -> RecordFacts:
-    sound = repaired = record.boxes
-    if checked:
-        sound = checked.subject.boxes
-        if checked.rulings:
-            repaired = repaired_boxes(record.boxes, (r.edit for r in checked.rulings if r.edit))
+    repaired = record.boxes
+    lost: Collection[str] = ()
+    if checked and checked.rulings:
+        edits = [ruling.edit for ruling in checked.rulings if ruling.edit]
+        repaired = repaired_boxes(record.boxes, edits)
+        undropped = repaired_boxes(record.boxes, (e for e in edits if not isinstance(e, DropBox)))
+        lost = {box.label for box in undropped} - {box.label for box in repaired}
     return RecordFacts(
         id=record.id,
         path=record.path,
@@ -148,7 +175,8 @@ def _facts(
         identity=image_identity(record, image),
         size=checked.subject.real if checked else None,
         crop=record.crop,
-        labels={box.label: box.line for box in reversed(sound)},
+        labels={box.label: box.line for box in reversed(repaired)},
+        lost_labels=tuple(lost),
         boxes_digest=boxes_digest(repaired),
         selected=checked is not None,
     )

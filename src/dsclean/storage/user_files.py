@@ -30,6 +30,6 @@ def read_user_file(path: str, limit: int = limits.CONFIG_BYTES) -> str:
         raise UsageError(f"cannot read {path}: {error.strerror}; check the path") from None
     except LimitError as error:
         raise UsageError(f"cannot read {path}: {error}") from None
-    if not decoded.certain:
+    if not decoded.known:
         raise UsageError(f"{path} is in an encoding that cannot be detected; save it as UTF-8")
     return decoded.text

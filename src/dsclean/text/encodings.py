@@ -33,7 +33,8 @@ class Decoded(NamedTuple):
     text: str  # without the byte order mark
     encoding: str = "utf-8"
     bom: bytes = b""
-    certain: bool = True  # if False, `text` is the bytes taken as Latin-1, which loses none
+    known: bool = True  # if False, `text` is the bytes taken as Latin-1, which loses none
+    guessed: bool = False  # only the look of these bytes speaks for `encoding`
 
     @property
     def is_plain(self) -> bool:
@@ -61,11 +62,11 @@ def decode(data: bytes, fallback: str | None = None) -> Decoded:
                 and not text.isascii()
                 and _is_gbk_by_accident(data, text, fallback)
             ):
-                return Decoded(data.decode("gb18030"), "gb18030")
+                return Decoded(data.decode("gb18030"), "gb18030", guessed=fallback is None)
             return Decoded(text, guess)
     if legacy := _legacy_encoding(data):
-        return Decoded(data.decode(legacy), legacy)
-    return Decoded(data.decode("latin-1"), "latin-1", certain=False)
+        return Decoded(data.decode(legacy), legacy, guessed=True)
+    return Decoded(data.decode("latin-1"), "latin-1", known=False)
 
 
 def split_lines(text: str) -> list[str]:
@@ -88,7 +89,9 @@ def _try(data: bytes, encoding: str) -> str | None:
 def _is_gbk_by_accident(data: bytes, text: str, named: str | None) -> bool:
     """The GBK bytes of a short label can be valid UTF-8: 猫 then reads as è, and 头 as ͷ."""
     says_gbk = named in ("gbk", "gb2312", "gb18030")
-    if len(data) - len(text) > 2000 or not (says_gbk or _SELDOM_WRITTEN.search(text)):
+    if len(data) - len(text) > 2000 or not (
+        says_gbk or (not named and _SELDOM_WRITTEN.search(text))
+    ):
         return False
     odd = set(re.findall(r"[^\0-\x7f]", text))
     in_a_word = re.search(r"[A-Za-z][^\0-\x7f]|[^\0-\x7f][A-Za-z]", text)
@@ -109,10 +112,9 @@ def utf16_without_bom(data: bytes) -> str | None:
 
 
 def _legacy_encoding(data: bytes) -> str | None:
-    """GBK or Latin-1 where the bytes leave little doubt.
+    """Guess GBK or Latin-1, so that one file can be read.
 
-    Statistical detectors need far more text than the few words in an annotation file, and a
-    wrong guess would be written into the user's labels.
+    The few words of one file prove nothing. The whole dataset must confirm a guess.
     """
     text = _try(data, "gb18030")
     if text is not None:

@@ -58,7 +58,7 @@ def read_label_list(
 ) -> tuple[LabelList | None, list[Fault]]:
     """No list comes back if it is malformed, since every label would then look unknown."""
     file = read_text(store, path, settings, limits.CONFIG_BYTES)
-    if not file.readable or not file.decoded.certain:
+    if not file.readable or not file.decoded.known:
         return None, file.faults
     faults = list(file.faults)
     try:

@@ -11,7 +11,7 @@ from dsclean import limits
 from dsclean.errors import LimitError
 from dsclean.model.causes import Cause
 from dsclean.model.edits import Recode
-from dsclean.model.faults import Fault
+from dsclean.model.faults import Fault, Values
 from dsclean.model.settings import Settings
 from dsclean.storage import Store, paths
 from dsclean.text.encodings import (
@@ -26,6 +26,10 @@ from dsclean.text.encodings import (
 from dsclean.text.wording import quoted
 
 _BLOCK = limits.MIB
+_CONTROL_CHARACTER = re.compile(r"[\0-\x08\x0e-\x1f]")
+# No byte of a two-byte character is below @, so a word never ends inside one.
+_WORD = re.compile(rb"[@-\xff]+")
+_MOST_WORDS = 50  # of one file
 # A row of equals signs alone proves nothing: it also underlines headings.
 _MERGE_MARKER = re.compile(r"(?<![^\r\n])(?:<{7}|>{7}|\|{7})(?![^ \r\n])")
 
@@ -157,9 +161,11 @@ def encoding_fault(decoded: Decoded, path: str) -> Fault:
     """Report a file that is not plain UTF-8."""
     odd = re.search(r"[^\0-\x7f]+", decoded.text)
     line = len(split_lines(decoded.text[: odd.end()])) if odd and not decoded.bom else None
-    if not decoded.certain:
+    if not decoded.known:
+        if _CONTROL_CHARACTER.search(decoded.text):
+            return Fault("the file holds binary data, not text", Cause.FILE_BINARY, line, path)
         message = "the file is not UTF-8 and its encoding cannot be detected; pass --encoding"
-        return Fault(message, Cause.UNKNOWN_ENCODING, line, path)
+        return Fault(message, Cause.UNKNOWN_ENCODING, line, path, values=_sample(decoded))
     if decoded.encoding == "utf-8":
         cause, why = Cause.BYTE_ORDER_MARK, "many loaders take for text"
         if paths.suffix(path) == ".json":
@@ -169,7 +175,17 @@ def encoding_fault(decoded: Decoded, path: str) -> Fault:
         return Fault(message, cause, line, path, edit=edit, does="removes it")
     sample = f" ({quoted(odd[0])})" if odd else ""
     message = f"the file is {decoded.encoding_name}{sample}, which the usual loaders cannot read"
-    if odd and not decoded.encoding.startswith("utf"):
-        message += " (if that text looks wrong, pass --encoding)"
     edit = Recode(decoded.encoding, old=decoded.encoding_name, new="UTF-8")
-    return Fault(message, Cause.LEGACY_ENCODING, line, path, edit=edit, does="saves it as UTF-8")
+    fault = Fault(message, Cause.LEGACY_ENCODING, line, path, edit=edit, does="saves it as UTF-8")
+    if decoded.guessed:
+        fault.cause, fault.values = Cause.GUESSED_ENCODING, _sample(decoded)
+    return fault
+
+
+def _sample(decoded: Decoded) -> Values:
+    """Return some of the words that are not ASCII, for the decision on the whole dataset."""
+    odd = re.search(r"[^\0-\x7f]", decoded.text)
+    start = max((odd.start() if odd else 0) - 100, 0)
+    words = _WORD.findall(decoded.text[start : start + _BLOCK].encode(decoded.encoding))
+    sample = dict.fromkeys(word for word in words if not word.isascii())
+    return Values(encoding=decoded.encoding, words=tuple(sample)[:_MOST_WORDS])

@@ -52,9 +52,9 @@ class Chunk(NamedTuple):
 def with_encoding(store: Store, index: Index, settings: Settings) -> tuple[Index, list[Fault]]:
     decoded = detect_encoding(store, index.path, settings)
     # In broken JSON, bytes that are not text are damage, which is reported where it is.
-    if decoded.is_plain or (not decoded.certain and json_spans.first_error(decoded.text.encode())):
+    if decoded.is_plain or (not decoded.known and json_spans.first_error(decoded.text.encode())):
         return index, []
-    if decoded.certain:
+    if decoded.known:
         index = index._replace(encoding=decoded.saved_as)
     return index, [encoding_fault(decoded, index.path)]
 

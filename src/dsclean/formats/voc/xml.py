@@ -49,7 +49,7 @@ def parse(data: bytes, path: str, settings: Settings, faults: list[Fault]) -> El
         decoded = decode_xml(data, settings)
         if fault := _encoding_fault(decoded, path):
             faults.append(fault)
-        if not decoded.certain:
+        if not decoded.known:
             if b"<" not in data[:8]:
                 faults[-1] = Fault("the file holds binary data, not XML", Cause.FILE_BINARY)
             return None

@@ -62,7 +62,7 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record | Fau
 def _read_label(store: Store, record: Record, row_format: RowFormat, settings: Settings) -> None:
     record.files = (record.path,)
     file = read_text(store, record.path, settings, limits.RECORD_FILE_BYTES)
-    if not file.readable or not file.decoded.certain:
+    if not file.readable or not file.decoded.known:
         record.faults += file.faults
         record.complete = False
         return
