@@ -76,7 +76,7 @@ class Report:
         raise DatasetError("\n".join(lines), self)
 
     def to_dict(self) -> dict[str, Any]:
-        """As `--output-format json` prints it."""
+        """Return the report as `--output-format json` prints it."""
         return {
             "schema_version": SCHEMA_VERSION,
             "format": self.format,

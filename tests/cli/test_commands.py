@@ -71,12 +71,12 @@ def test_bad_input_is_one_line_and_exit_2(voc, tmp_path, cli, words, cause):
     assert sorted(tmp_path.rglob("*")) == before
 
 
-def test_clean_refuses_to_withhold_most_of_a_set(voc, tmp_path, cli):
+def test_clean_refuses_to_quarantine_most_of_a_set(voc, tmp_path, cli):
     for number in range(7):
-        set_boxes(voc, number, ("dog", "nan", 1, 2, 3))
+        set_boxes(voc, number, ("ball", "nan", 1, 2, 3))
     code, _, err = cli("clean", voc, "--out", tmp_path / "a/out")
     assert (code, "--max-quarantine" in err, (tmp_path / "a").exists()) == (2, True, False)
-    assert cli("clean", voc, "--out", tmp_path / "a/out", "--max-quarantine", 0.6)[0] == 0
+    assert cli("clean", voc, "--out", tmp_path / "a/out", "--max-quarantine", 0.75)[0] == 0
 
 
 def test_link_shares_untouched_images_and_warns(voc, tmp_path, cli):
@@ -195,7 +195,7 @@ def test_a_terminal_that_cannot_print_chinese(voc):
 @posix_only
 def test_file_names_that_are_not_unicode(voc, tmp_path):
     name = os.fsdecode("猫".encode("gbk"))
-    set_boxes(voc, 50, ("dog", "nan", 1, 2, 3)).rename(voc / f"Annotations/{name}.xml")
+    set_boxes(voc, 50, ("ball", "nan", 1, 2, 3)).rename(voc / f"Annotations/{name}.xml")
     done = run_cli("clean", voc, "--out", tmp_path / "out", "--html", tmp_path / "page.html")
     assert (done.returncode, done.stderr) == (0, "")
     assert [e["record"] for e in json_lines(tmp_path / "out/quarantine.jsonl")] == [

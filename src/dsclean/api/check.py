@@ -52,7 +52,7 @@ def check(
     rules: Mapping[str, Mapping[str, Any]] | None = None,
     trainer: str | None = None,
 ) -> list[Finding]:
-    """The errors and warnings of one sample. Notes are left out, so an empty list means good.
+    """Return the errors and warnings of one sample. An empty list means that it is good.
 
     `boxes` is N×4, as a list, an array or a CPU tensor, and is never changed. `size` is
     (width, height). With `labels`, one box under two labels is no duplicate. `id` becomes each

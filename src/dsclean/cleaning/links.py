@@ -7,7 +7,7 @@ from dsclean.storage import paths
 
 
 def links_to_keep(scan: Scan) -> dict[str, str]:
-    """Links that stay links in the copy, each with its target.
+    """Return the links that stay links in the copy, each with its target.
 
     A linked folder that holds records is an ordinary part of the dataset, and is copied. Any
     other link to the outside could bring in anything, such as a private key named 1.jpg. A

@@ -80,7 +80,7 @@ def _require_cleanable(scan: Scan) -> None:
 
 
 def _other_formats(scan: Scan) -> Iterator[str]:
-    """Sets are often kept twice, such as VOC with the TFRecords that were made from it."""
+    """Warn of data in a second format, such as TFRecords that were made from these XML files."""
     source = scan.source
     if source.settings.format and not source.focus and scan.outcomes:
         for other in FORMATS.values():

@@ -48,7 +48,7 @@ def require_space(folder: str, needed: int) -> None:
 
 @contextmanager
 def staged_folder(out: str, mode: int) -> Iterator[str]:
-    """`mode` is for a new folder. One that exists keeps its own."""
+    """Yield a hidden folder, and rename it to `out` at the end. `mode` is for a new `out`."""
     out = os.path.realpath(out)
     parent, name = os.path.split(out)
     missing = [p for p in (parent, *map(str, _parents(parent))) if not os.path.exists(p)]
@@ -103,13 +103,13 @@ def _stage_name(name: str) -> str:
 
 
 def _stage_prefix(name: str) -> str:
-    """Short enough for any file system, and never that of another name."""
+    """Return a prefix that is short enough for any file system, and differs for each name."""
     shortened = name if len(name) <= 50 else f"{name[:40]}{zlib.crc32(os.fsencode(name)):08x}"
     return f".{shortened}.dsclean-"
 
 
 def _remove_stale_stages(parent: str, name: str) -> None:
-    """Renamed first, so that a run which is still writing there fails instead of finishing."""
+    """Remove what killed runs left. Each is renamed first, so a run that still lives fails."""
     stale = re.compile(re.escape(_stage_prefix(name)) + "[0-9a-f]{12}")
     for entry in filter(stale.fullmatch, os.listdir(parent)):
         doomed = os.path.join(parent, _stage_name(name))

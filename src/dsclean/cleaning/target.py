@@ -29,7 +29,7 @@ class Target:
         return f"{self._stage}/{path[len(self._base) :].lstrip('/')}"
 
     def files(self) -> Iterator[str]:
-        """The source's files that the copy holds as files, unless they are left out."""
+        """Yield the source's files that the copy holds as files, unless they are left out."""
         if not self.links:
             return iter(self.alone) if self.alone else self._tree.files()
         return (p for p in self._tree.files() if p not in self.links and not self.link_above(p))
@@ -39,7 +39,7 @@ class Target:
         return next((folder for folder in folders if folder in self.links), None)
 
     def make_room_for(self, path: str) -> bool:
-        """For a file that differs from the source's. False if the copy has no such file.
+        """Prepare to write or leave out a file. Return False if the copy has no such file.
 
         A linked folder that holds one becomes a real folder, or it would show the old file.
         """
@@ -61,7 +61,7 @@ class Target:
             file.writelines(chunks)
 
     def make_links(self) -> dict[str, str]:
-        """Returns those that could not be made, as on Windows without the privilege."""
+        """Make the links, and return those that failed, as on Windows without the privilege."""
         self.links = {path: to for path, to in self.links.items() if not self.link_above(path)}
         failed = {}
         for path, to in self.links.items():
@@ -73,7 +73,7 @@ class Target:
         return failed
 
     def remove_emptied_folders(self, left_out: Iterable[str]) -> None:
-        """Loaders take every folder for a sequence or a video, and fail on an empty one."""
+        """Remove folders that lost all files. Loaders take every folder for a video, and fail."""
         emptied = {folder for path in left_out for folder in paths.ancestors(path)} - {""}
         for folder in sorted(emptied, reverse=True):
             if not self.link_above(folder) and _holds_only_folders(self.place(folder)):
@@ -86,7 +86,7 @@ class Target:
                 os.mkdir(self.place(folder), self._mode(folder, 0o777) | 0o700)
 
     def _mode(self, path: str, default: int) -> int:
-        """The copy is never more public than the source."""
+        """Return the source's permissions, so that the copy is never more public."""
         store = self._tree.store
         return (
             os.stat(store.full(path)).st_mode & 0o777 if isinstance(store, LocalStore) else default

@@ -49,7 +49,7 @@ def copy_files(
 
 
 def _copy(store: Store, path: str, target: str) -> bool:
-    """False if the source may not be read."""
+    """Copy one file. Return False if this user may not read it."""
     try:
         source = (
             os.open(store.full(path), os.O_RDONLY | _BINARY)

@@ -12,7 +12,7 @@ from dsclean.storage.user_files import read_toml, read_user_file
 
 
 def find_config(location: str) -> str | None:
-    """The nearest settings file above the dataset, or else above the working directory."""
+    """Return the nearest settings file above the dataset, or above the working directory."""
     starts = [os.getcwd()] if is_url(location) else [os.path.abspath(location), os.getcwd()]
     for folder in starts:
         while True:
@@ -36,7 +36,7 @@ def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def _has_our_table(pyproject: str) -> bool:
-    """Another project's broken pyproject.toml is not our concern, unless it speaks of us."""
+    """Whether the file has [tool.dsclean]. A broken one is an error only if it names dsclean."""
     try:
         if "dsclean" not in read_user_file(pyproject):
             return False

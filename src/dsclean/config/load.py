@@ -15,7 +15,7 @@ from dsclean.text.schema import validate
 
 
 def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Settings:
-    """`arguments` are keywords as in `dsclean.scan`; None stands for not given.
+    """Return the settings. `arguments` are keywords of `dsclean.scan`; None means not given.
 
     With a `location`, the settings file nearest to it is used, unless `config` names one.
     """

@@ -127,7 +127,7 @@ def _the_image(subject: Subject) -> str:
 
 
 def _extent(subject: Subject) -> tuple[float, float] | None:
-    """Without a size, the top and left edges are still known."""
+    """Return the size that boxes must fit in. Without one, the top and left edges still count."""
     style = subject.record.style
     if style.may_leave or style.space == "source":
         return None
@@ -195,7 +195,7 @@ def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
 
 @reviews("box-overhang")
 def pasted_boxes(dataset: Dataset, rulings: Sequence[Ruling]) -> Iterator[DatasetFault]:
-    """A fixed camera also repeats the box of a still object, so the images must differ too."""
+    """Find boxes that repeat in unrelated images. Those of a fixed camera are left alone."""
     from dsclean.images.views import are_unrelated
 
     groups: dict[tuple[str, Corners], list[Ruling]] = {}

@@ -53,7 +53,7 @@ class RecordFacts(NamedTuple):
 
     @property
     def image_name(self) -> str:
-        """The end of `image` that the annotation gives; the rest is the image root."""
+        """Return the end of `image` that the annotation gives. The rest is the image root."""
         image = self.image or ""
         is_named_by_id = image.endswith(self.id) and self.at != self.id  # else the id is a path
         return self.id if is_named_by_id else image.rpartition("/")[2]

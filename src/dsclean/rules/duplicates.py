@@ -38,7 +38,14 @@ def split_leak(dataset: Dataset) -> Iterator[DatasetFault]:
             same_lists.add((a, b))
             message = f"{a} and {b} hold the same {count(total, 'record')}; set some aside for {b}"
             yield DatasetFault(Fault(message, Cause.SAME_SPLITS))
-    for record in dataset.records() if pairs - same_lists else ():
+    if pairs - same_lists:
+        yield from _records_in_both(dataset, same_lists)
+    for group in dataset.repeats():
+        yield from _leaked_copies(group)
+
+
+def _records_in_both(dataset: Dataset, same_lists: set[tuple[str, str]]) -> Iterator[DatasetFault]:
+    for record in dataset.records():
         if leaks := [
             pair for pair in _leaks(record.splits, record.splits) if pair not in same_lists
         ]:
@@ -47,8 +54,6 @@ def split_leak(dataset: Dataset) -> Iterator[DatasetFault]:
             fault = Fault(message, Cause.RECORD_IN_BOTH, edit=Unlist(tuple(training)))
             fault.does = f"takes it out of {some(training)}"
             yield DatasetFault(fault, record)
-    for group in dataset.repeats():
-        yield from _leaked_copies(group)
 
 
 def _leaked_copies(group: Sequence[RecordFacts]) -> Iterator[DatasetFault]:

@@ -64,7 +64,7 @@ declare(
 
 
 def _judged_size(subject: Subject) -> tuple[str, float, float] | None:
-    """The header's size, or the declared one where no image tells."""
+    """Return a name and the size from the image's header, or else the declared size."""
     image = subject.image
     if image and image.width:
         return None if image.trouble else (image_name(subject), image.width, image.height)

@@ -123,8 +123,8 @@ def label_similar(dataset: Dataset, *, max_share: float = 0.05) -> Iterator[Data
     }
     if not misspellings:
         return
-    for record in dataset.records():
-        for label in sorted(record.labels.keys() & misspellings.keys()) if record.selected else ():
+    for record in filter(lambda record: record.selected, dataset.records()):
+        for label in sorted(record.labels.keys() & misspellings.keys()):
             common = misspellings[label]
             message = (
                 f"{quoted(label)} ({count(uses[label], 'box')}) looks like a misspelling of "
@@ -157,7 +157,7 @@ def _misspellings(uses: Counter[str], max_share: float) -> Iterator[tuple[str, s
 
 
 def _is_typo(rare: str, common: str, rare_uses: int, common_uses: int) -> bool:
-    """One letter added, lost, changed, or swapped with its neighbour."""
+    """Whether one letter was added, lost, changed, or swapped with its neighbour."""
     if abs(len(rare) - len(common)) > 1 or len(common) < 3 or rare == common:
         return False
     start = next((i for i, (a, b) in enumerate(zip(rare, common, strict=False)) if a != b), None)

@@ -83,7 +83,7 @@ def coordinate_fractional(subject: Subject) -> Iterator[Fault]:
 
 
 def _is_integer(text: object) -> bool:
-    """Values that a format does not hold as text never meet `int()` as text."""
+    """Whether `int()` accepts a coordinate. One that is not stored as text always passes."""
     return not isinstance(text, str) or text.strip().lstrip("+-").isdecimal()
 
 

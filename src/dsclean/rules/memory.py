@@ -21,12 +21,12 @@ _cached_anchor_count = lru_cache(maxsize=4096)(memory_models.anchor_count)
 
 
 def is_trained_on(record: Record) -> bool:
-    """Evaluation neither samples crops nor matches anchors."""
+    """Whether the record is used for training. Evaluation samples no crops and no anchors."""
     return not record.splits or not all(map(is_evaluation, record.splits))
 
 
 def _sane(value: float, least: float = 1) -> float:
-    """A setting of 0 or 1e300 must neither divide by zero nor overflow."""
+    """Limit a setting, so that 0 or 1e300 cannot divide by zero or overflow."""
     return least if value < least else 1e6 if value > 1e6 else value
 
 

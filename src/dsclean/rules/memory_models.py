@@ -34,7 +34,7 @@ def worst_crop(
     smallest_anchor: float = 16,
     min_face: float = 8,
 ) -> WorstCrop | None:
-    """The bound on the squares that the sampler allocates for these (width, height) faces.
+    """Return the largest square that the sampler allocates for these (width, height) faces.
 
     None if it can allocate nothing, because no face has an area.
     """
@@ -56,7 +56,7 @@ def worst_crop(
 
 
 def gibibytes(size: int) -> str:
-    """Three significant digits, as NumPy prints them, and never an exponent."""
+    """Format a size as NumPy does: three significant digits, and no exponent."""
     value = size / 2**30
     return f"{value:,.0f} GiB" if value >= 100 else f"{float(f'{value:.3g}'):g} GiB"
 

@@ -83,7 +83,7 @@ def _common_values(by_value: ByValue, records: int) -> list[str]:
 
 
 def _ids_from_one(dataset: Dataset, by_id: ByValue) -> DatasetFault | None:
-    """The id after the last one is used, and the first one is not."""
+    """Report ids that count from 1: the id after the last is used, and the first is not."""
     known = next(iter(by_id.values()))[0].fault.values.get("label_list")
     if known is None or not known.ids or dataset.settings.shift_class_ids:
         return None

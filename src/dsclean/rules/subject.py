@@ -53,7 +53,7 @@ class Subject:
 def make_subject(
     record: Record, image: ImageFacts | None, settings: Settings, sizes_allowed: tuple[float, float]
 ) -> Subject:
-    """`sizes_allowed` is the shortest side and the most pixels of an image that can be trusted."""
+    """Build a subject. `sizes_allowed` is the shortest side and the most pixels to trust."""
     declared: Size | None = None
     real: Size | None = None
     if record.size and 0 < record.size.width < inf and 0 < record.size.height < inf:
@@ -78,7 +78,7 @@ def _frame_of_boxes(record: Record, stored: Size, declared: Size | None) -> Size
 
 
 def misfits(boxes: Iterable[Box], style: BoxStyle, size: Size) -> list[Box]:
-    """The boxes that reach past the right or bottom edge of an image of this size."""
+    """Return the boxes that reach past the right or bottom edge of an image of this size."""
     if style.space != "pixels" or style.may_leave:
         return []
     right, bottom = size[0] + style.slack, size[1] + style.slack
@@ -91,7 +91,7 @@ def misfits(boxes: Iterable[Box], style: BoxStyle, size: Size) -> list[Box]:
 
 
 def written(box: Box, style: BoxStyle, *positions: int) -> str:
-    """Such as "xmin=310 xmax=120", with the values as the user wrote them."""
+    """Return text such as "xmin=310 xmax=120", with the values as the user wrote them."""
     values = box.text or [number(value) for value in values_of(box.corners, style)]
     return " ".join(
         f"{style.names[i]}={short(str(values[i]).strip(), 24)}" for i in positions or range(4)

@@ -73,7 +73,9 @@ def frame_size_changes(dataset: Dataset) -> Iterator[DatasetFault]:
     """The frames of one sequence differ in size. Said once a sequence, at the first odd frame."""
     sizes = dataset.tallies[ImageSizes].frames
     mixed = {name: own for name, own in _by_group(sizes).items() if len(own) > 1}
-    for record in dataset.records() if mixed else ():
+    if not mixed:
+        return
+    for record in dataset.records():
         if record.sequence in mixed and record.size and record.size != mixed[record.sequence][0]:
             usual = mixed.pop(record.sequence)[0]
             frames = count(sizes[SizeInGroup(record.sequence, usual)], "frame")

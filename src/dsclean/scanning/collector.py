@@ -66,7 +66,9 @@ class Collector:
         if self._repeated is None:
             self._repeated, members = [set()], 0
             for share in _shares(self._identities):
-                for value, times in Counter(share).items() if len(set(share)) < len(share) else ():
+                if len(set(share)) == len(share):
+                    continue
+                for value, times in Counter(share).items():
                     if times > 1 and members > _RECORDS_AT_ONCE:
                         self._repeated.append(set())
                         members = 0

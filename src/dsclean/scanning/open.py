@@ -82,7 +82,7 @@ def make_source(
 
 
 def _within(store: Store, path: str | None, kind: str, option: str) -> str | None:
-    """Relative to the dataset's root if it is inside, and otherwise absolute."""
+    """Check a path, and make it relative to the dataset's root if it is inside the dataset."""
     if path is None:
         return None
     if is_url(path) != store.remote:

@@ -77,7 +77,9 @@ def _quarantine_whole_sequences(
         if outcome.quarantined and not outcome.masked and record.sequence is not None:
             reason = Reason(outcome.rule, f"its sequence is quarantined for {record.id}")
             broken.setdefault(record.sequence, reason)
-    for frame in records() if broken else ():
+    if not broken:
+        return
+    for frame in records():
         if frame.sequence in broken:
             own = outcomes[frame.key].reasons if frame.key in outcomes else ()
             outcomes[frame.key] = Outcome(frame.ref, reasons=own or (broken[frame.sequence],))

@@ -206,7 +206,7 @@ def _records(job: Job, unit: Unit[Any], result: UnitResult) -> Iterator[Record]:
 def _probed(
     job: Job, records: Iterator[Record], prober: Prober
 ) -> Iterator[tuple[Record, bool, ImageFacts | None]]:
-    """Each record, whether --split selects it, and its image's facts.
+    """Yield each record, whether --split selects it, and the facts about its image.
 
     In batches: remote images are then fetched together, and reading, decoding and judging each
     keep the processor's caches to themselves for a while.

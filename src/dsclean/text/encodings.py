@@ -51,7 +51,7 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes, fallback: str | None = None) -> Decoded:
-    """`fallback` is the encoding that the user or the file names for text that is not UTF-8."""
+    """Detect the encoding and decode. `fallback` is the one that the user or the file names."""
     for bom, encoding in _BOMS:
         if data.startswith(bom) and (text := _try(data[len(bom) :], encoding)) is not None:
             return Decoded(text, encoding, bom)
@@ -70,7 +70,7 @@ def decode(data: bytes, fallback: str | None = None) -> Decoded:
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines with their ends, split at LF, CRLF and CR alone."""
+    """Split text at LF, CRLF and CR only. Each line keeps its end."""
     if any(character in text for character in _OTHER_BREAKS):
         return _LINE.findall(text)
     return text.splitlines(keepends=True)
@@ -87,7 +87,7 @@ def _try(data: bytes, encoding: str) -> str | None:
 
 
 def _is_gbk_by_accident(data: bytes, text: str, named: str | None) -> bool:
-    """The GBK bytes of a short label can be valid UTF-8: 猫 then reads as è, and 头 as ͷ."""
+    """Whether text that is valid UTF-8 is more likely GBK: 猫 then reads as è, and 头 as ͷ."""
     says_gbk = named in ("gbk", "gb2312", "gb18030")
     if len(data) - len(text) > 2000 or not (
         says_gbk or (not named and _SELDOM_WRITTEN.search(text))

@@ -9,7 +9,7 @@ from dsclean.text.wording import printable
 
 
 def command(*words: str) -> str:
-    """A command line that can be pasted into this system's shell, whatever the words hold."""
+    """Return a command line that can be pasted into this system's shell."""
     return " ".join(map(_windows_word if os.name == "nt" else _posix_word, words))
 
 

@@ -16,7 +16,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def number(value: float) -> str:
-    """A coordinate with no needless digits."""
+    """Format a coordinate with no needless digits."""
     return f"{value:.10g}"
 
 
@@ -40,7 +40,7 @@ def some(names: Iterable[str], most: int = 3) -> str:
 
 
 def printable(text: str) -> str:
-    """Users' text with nothing left in it that a terminal would obey."""
+    """Escape the characters in a user's text that a terminal would obey."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
