@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from importlib import import_module
 
 import pytest
@@ -177,3 +178,76 @@ def test_duplicates_whose_boxes_nearly_coincide_keep_one_copy(voc, other, kept):
     set_boxes(voc, 1, ("ball", 10, 10, 90, 90))
     set_boxes(voc, 2, other)
     assert len(scan(voc, error=["image-duplicate"]).quarantined) == 2 - kept
+
+
+def scenes_where(change, number, records=30):
+    scenes = [scene(n) for n in range(records)]
+    for one in scenes[:number]:
+        change(one)
+    return scenes
+
+
+@pytest.mark.parametrize("name", ["voc", "yolo", "coco", "tfrecord", "wider"])
+@pytest.mark.parametrize(
+    ("past", "number", "refused"), [(40, 10, True), (40, 8, False), (2, 30, False)]
+)
+def test_many_boxes_far_past_the_edge_are_not_clipped(name, past, number, refused, tmp_path):
+    def change(one):
+        one.boxes.append(("kite", 200 + int(one.name), 100, 320 + past, 180))
+
+    import_module(f"generate.{name}").write(tmp_path, scenes_where(change, number))
+    clipped = [("crosses-edge", "repair")] * number
+    assert causes(scan(tmp_path)) == ([("overhang-common", None)] if refused else clipped)
+    assert causes(scan(tmp_path, ignore=["overhang-common"])) == clipped
+
+
+@pytest.mark.parametrize("name", ["voc", "coco"])
+def test_many_wrong_sizes_are_one_error_with_two_ways_out(name, tmp_path):
+    scenes = scenes_where(lambda one: setattr(one, "size", (640, 480)), 10)
+    generator, source = import_module(f"generate.{name}"), tmp_path / "in"
+    generator.write(source, scenes)
+    quarantining = {"size-mismatch": {"remedy": "quarantine"}}
+    assert (
+        causes(scan(source))
+        == causes(scan(source, rules=quarantining))
+        == [("sizes-differ-often", None)]
+    )
+    assert len(scan(source, ignore=["sizes-differ-often"]).quarantined) == 10
+    clean(source, tmp_path / "out", rules={"size-mismatch": {"trust-image": True}})
+    generator.write(tmp_path / "right", [scene(n) for n in range(30)])
+    assert contents(tmp_path / "out") == contents(tmp_path / "right")
+
+
+@pytest.mark.parametrize(
+    ("corners", "expected"),
+    [
+        ((50, 20, 50, 60), ("no-area", "drop-box")),
+        ((50, 20, 50, 200), ("long-line", "quarantine")),
+        ((50, 240, 90, 240.02), ("sliver-at-edge", "drop-box")),
+        ((50, 240, 90, 260), ("outside-image", "quarantine")),
+    ],
+)
+def test_a_box_is_dropped_only_if_it_can_mark_nothing(voc, corners, expected):
+    set_boxes(voc, 1, ("ball", 9, 9, 90, 90), ("kite", *corners))
+    assert causes(scan(voc)) == [expected]
+
+
+def test_a_missing_size_is_repaired_although_a_box_is_a_pixel_too_large(voc):
+    set_boxes(voc, 1, ("ball", 200, 9, 321, 90), size=(0, 0))
+    assert causes(scan(voc)) == [("crosses-edge", "repair"), ("size-zero", "repair")]
+
+
+def test_one_dataset_without_images_among_others_is_one_error(tmp_path):
+    pascal.write(tmp_path / "a", [scene(n) for n in range(30)])
+    pascal.write(tmp_path / "b", [replace(scene(n), image=None) for n in range(50, 62)])
+    report = scan(tmp_path)
+    assert causes(report) == [("images-not-found", None)]
+    assert "12 of the 12 images of b/Annotations" in report.errors[0].message
+
+
+@pytest.mark.parametrize(("size", "advised"), [((320, 240), True), ((200, 100), False)])
+def test_a_folder_is_advised_only_if_its_images_have_the_declared_sizes(tmp_path, size, advised):
+    pascal.write(tmp_path / "mine", [replace(scene(n), image=None) for n in range(6)])
+    for n in range(6):
+        save(tmp_path / f"other/photos/{n:04d}.jpg", scene(n, size=size).image)
+    assert ("photos" in scan(tmp_path / "mine").errors[0].message) == advised

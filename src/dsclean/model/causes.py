@@ -136,13 +136,19 @@ class Cause(Enum):
     NEGATIVE_SIZE = "box-inverted", "A width or a height is negative."
 
     NO_AREA = "box-empty", "The width or the height is 0."
+    LONG_LINE = "box-empty", "One side is 0, but the other is too long for a stray click."
     EMPTY_BOX_WITH_MASK = "box-empty", "The box is empty, but its mask shows an object."
     ZEROS_FOR_ABSENT = "box-empty", "A row of zeros stands for an absent target."
 
     OUTSIDE_IMAGE = "box-outside", "The box is outside the image."
+    SLIVER_AT_EDGE = "box-outside", "The box is on the edge, and is thinner than half a pixel."
     KEYPOINT_OUTSIDE = "box-outside", "A labelled keypoint is outside the image."
 
     CROSSES_EDGE = "box-overhang", "The box crosses the edge of the image."
+    OVERHANG_COMMON = (
+        "box-overhang",
+        "So many boxes go far past the edge that their scale is wrong.",
+    )
     BOX_PASTED = "box-overhang", "The same box crosses the edge of several unrelated images."
 
     IMAGE_ABSENT = "image-missing", "The image file does not exist."
@@ -168,7 +174,8 @@ class Cause(Enum):
     SIZE_ZERO = "size-invalid", "The width or the height is 0."
     SIZE_UNUSABLE = "size-invalid", "The width or the height is negative, or not a number."
 
-    SIZE_MISMATCH = "size-mismatch", ""
+    SIZE_DIFFERS = "size-mismatch", "The declared size is not the size of the image."
+    SIZES_DIFFER_OFTEN = "size-mismatch", "So many sizes are wrong that they have one cause."
 
     LABEL_NOT_LISTED = "label-unknown", "The label list does not have the label."
     LABEL_REFUSED = "label-unknown", "The label is in `refuse`."

@@ -29,5 +29,7 @@ def explain(rule: Rule) -> Iterator[str]:
     if rule.causes:
         yield from ("", "Causes, which can be set or ignored one by one:", "")
     for cause in rule.causes:
-        default = f" ({rule.by_cause[cause]})" if cause in rule.by_cause else ""
+        remedy_words = "no remedy" if cause in rule.refuses else rule.remedy_by_cause.get(cause)
+        differences = ", ".join(filter(None, (rule.by_cause.get(cause), remedy_words)))
+        default = f" ({differences})" if differences else ""
         yield f"- `{cause.public_name}`{default}: {cause.meaning}"

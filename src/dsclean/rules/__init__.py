@@ -14,6 +14,7 @@ from dsclean.rules import (  # noqa: F401  (importing a module registers its rul
     stale_lists,
     text_encodings,
     tracking,
+    wrong_scale,
 )
 from dsclean.rules.registry import RULES, Rule
 

@@ -42,7 +42,8 @@ declare(
     refuses it. In other text files only some loaders fail on it, so it is a warning.
     """,
     by_cause={Cause.BYTE_ORDER_MARK: "warning", Cause.XML_IN_UTF16: "warning"},
-    never_quarantines=[Cause.UNKNOWN_ENCODING, Cause.ENCODING_UNCERTAIN],
+    never_quarantines=[Cause.UNKNOWN_ENCODING],
+    refuses=[Cause.ENCODING_UNCERTAIN],
 )
 declare(
     "annotation-dialect",

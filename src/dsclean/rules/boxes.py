@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from math import isfinite
+from collections.abc import Iterator
+from math import isfinite, nan
 
 from dsclean.model.boxes import Box, BoxStyle, Corners, Size, values_of
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
-from dsclean.model.findings import Ruling
-from dsclean.model.records import Key
-from dsclean.rules.dataset import Dataset, DatasetFault
-from dsclean.rules.registry import Stage, declare, off_for, reviews, rule
+from dsclean.rules.registry import Stage, declare, off_for, rule
 from dsclean.rules.subject import Subject, called, set_box, written
 from dsclean.text.wording import count, dimensions, number
 
-_LEAST_KEPT_BY_ROUNDING = 0.95  # of a box's area; many images share a box that is a pixel too large
-_LEAST_PASTED_IMAGES = 3
+_LONG_LINE_PIXELS = 100
+# More than this is outside, so the box is not just a pixel or two too large.
+_DEEP_SHARE_OF_BOX = 0.05
+_DEEP_SHARE_OF_IMAGE = 0.01
 
 declare(
     "polygon-invalid",
@@ -103,11 +101,13 @@ def box_inverted(subject: Subject, *, swap_negative: bool = False) -> Iterator[F
     Stage.BOXES,
     settles=True,
     by_cause={Cause.ZEROS_FOR_ABSENT: "warning"},
+    remedy_by_cause={Cause.LONG_LINE: "quarantine"},
 )
 def box_empty(subject: Subject) -> Iterator[Fault]:
     """A box with no width or no height, mostly from a stray click.
 
     Trainers take the logarithm of its size. Nothing is in it, so dropping it loses no object.
+    A line of 100 pixels or more may mark a thin object, so its record is quarantined.
     """
     for box in subject.doubtful:
         if box.x1 == box.x2 or box.y1 == box.y2:
@@ -115,9 +115,21 @@ def box_empty(subject: Subject) -> Iterator[Fault]:
             what = (
                 f"{lacks} ({written(box, subject.record.style)})" if box.shape == "box" else "area"
             )
-            yield Fault(
-                f"{called(box, subject.record.style)} has no {what}", Cause.NO_AREA, box=box
-            )
+            message = f"{called(box, subject.record.style)} has no {what}"
+            if max(_sides_in_pixels(box, subject)) >= _LONG_LINE_PIXELS and not _is_outside(
+                box.corners, _extent(subject)
+            ):
+                yield Fault(
+                    f"{message}, but is too long for a stray click", Cause.LONG_LINE, box=box
+                )
+            else:
+                yield Fault(message, Cause.NO_AREA, box=box)
+
+
+def _sides_in_pixels(box: Box, subject: Subject) -> Size:
+    """Return NaN if the size of a pixel is not known."""
+    across, down = subject.scale or (nan, nan)
+    return abs(box.x2 - box.x1) * across, abs(box.y2 - box.y1) * down
 
 
 def _the_image(subject: Subject) -> str:
@@ -139,7 +151,14 @@ def _is_outside(corners: Corners, extent: Size | None) -> bool:
     return extent is not None and (x1 >= extent[0] or y1 >= extent[1] or x2 <= 0 or y2 <= 0)
 
 
-@rule("box-outside", "error", "quarantine drop-box", Stage.BOXES, settles=True)
+@rule(
+    "box-outside",
+    "error",
+    "quarantine drop-box",
+    Stage.BOXES,
+    settles=True,
+    remedy_by_cause={Cause.SLIVER_AT_EDGE: "drop-box"},
+)
 def box_outside(subject: Subject) -> Iterator[Fault]:
     """No part of the box is inside the image, which mostly means a wrong scale or image.
 
@@ -153,15 +172,21 @@ def box_outside(subject: Subject) -> Iterator[Fault]:
             message = (
                 f"{called(box, subject.record.style)} at {where} lies outside {_the_image(subject)}"
             )
-            yield Fault(message, Cause.OUTSIDE_IMAGE, box=box)
+            touches = box.x1 <= extent[0] and box.y1 <= extent[1] and box.x2 >= 0 and box.y2 >= 0
+            is_sliver = touches and min(_sides_in_pixels(box, subject)) < 0.5
+            yield Fault(
+                message, Cause.SLIVER_AT_EDGE if is_sliver else Cause.OUTSIDE_IMAGE, box=box
+            )
 
 
-@rule("box-overhang", "error", "repair quarantine", Stage.BOXES)
+@rule("box-overhang", "error", "repair quarantine", Stage.BOXES, refuses=[Cause.OVERHANG_COMMON])
 def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
     """The box crosses the image's edge by more than the format's rounding.
 
     It is clipped if at least `min-kept` of its area is left. A box that was pasted into three
-    or more unrelated images is not clipped, since it marks nothing there.
+    or more unrelated images is not clipped, since it marks nothing there. If 30% of the records
+    (and ten or more) have a box that goes far past the edge, that is one error, and `clean` refuses
+    until you choose.
 
     Off for tracking formats and rotated
     boxes, which leave the frame on purpose.
@@ -184,41 +209,14 @@ def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
             box=box,
             weight=1 - kept,
         )
-        if kept < _LEAST_KEPT_BY_ROUNDING:
-            fault.values["view"] = b""  # for `pasted_boxes`
+        depth = max(-box.x1 / width, -box.y1 / height, box.x2 / width - 1, box.y2 / height - 1)
+        if 1 - kept > _DEEP_SHARE_OF_BOX and depth > _DEEP_SHARE_OF_IMAGE:
+            fault.values["view"] = b""  # `wrong_scale` looks again at boxes that go this far
         if kept >= min_kept:
             fault.edit, fault.does = set_box(box, style, (x1, y1, x2, y2)), "clips it"
         else:
             fault.message += f", and only {kept:.0%} of it is inside"
         yield fault
-
-
-@reviews("box-overhang")
-def pasted_boxes(dataset: Dataset, rulings: Sequence[Ruling]) -> Iterator[DatasetFault]:
-    """Find boxes that repeat in unrelated images. Those of a fixed camera are left alone."""
-    from dsclean.images.views import are_unrelated
-
-    groups: dict[tuple[str, Corners], list[Ruling]] = {}
-    for ruling in rulings:
-        if (box := ruling.fault.box) and ruling.fault.values.get("view"):
-            groups.setdefault((box.label, box.corners), []).append(ruling)
-    pasted: dict[Key, list[tuple[Ruling, int]]] = {}
-    for group in groups.values():
-        views = list(dict.fromkeys(ruling.fault.values["view"] for ruling in group))
-        unrelated = sum(map(are_unrelated, views, views[1:]))
-        if len(views) >= _LEAST_PASTED_IMAGES and 2 * unrelated >= len(views):
-            for ruling in group:
-                if ruling.record and ruling.edit:
-                    pasted.setdefault(ruling.record.key, []).append((ruling, len(views)))
-    if not pasted:
-        return
-    for record in dataset.records():
-        for ruling, images in pasted.get(record.key, ()):
-            message = f"{ruling.fault.message}, and the same box is in {images:,} unrelated images"
-            fault = replace(
-                ruling.fault, message=message, cause=Cause.BOX_PASTED, edit=None, does=""
-            )
-            yield DatasetFault(fault, record, replaces=[ruling])
 
 
 @rule("box-duplicate", "warning", "drop-box quarantine", Stage.RECORD)

@@ -17,11 +17,12 @@ class Affected(NamedTuple):
     splits: set[Splits]
     where: str  # for messages: "" for the whole dataset, or such as " of train"
 
+    def covers(self, ruling: Ruling) -> bool:
+        return ruling.record is not None and ruling.record.splits in self.splits
+
     def rulings_of(self, rules: Collection[str], rulings: Iterable[Ruling]) -> list[Ruling]:
         """Return the rulings of these rules on records of the affected splits."""
-        return [
-            r for r in rulings if r.rule in rules and r.record and r.record.splits in self.splits
-        ]
+        return [r for r in rulings if r.rule in rules and self.covers(r)]
 
 
 def affected_splits(

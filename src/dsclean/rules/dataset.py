@@ -71,7 +71,12 @@ class Dataset(NamedTuple):
     # Reads these records again, and returns their boxes as repaired so far.
     boxes_of: Callable[[Collection[RecordFacts]], Mapping[Key, list[Box]]]
     quarantined: Callable[[], Collection[Key]]  # by the rulings made so far
-    find_image_root: Callable[[RecordFacts], str | None]  # another folder that has this image
+    # Returns another folder that has the images of most of these records.
+    find_image_root: Callable[[Sequence[RecordFacts]], str | None]
+
+    def record_of(self, ruling: Ruling) -> RecordFacts | None:
+        key = ruling.record.key if ruling.record else None
+        return next(record for record in self.records() if record.key == key) if key else None
 
 
 class DatasetFault(NamedTuple):

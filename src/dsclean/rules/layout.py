@@ -4,19 +4,25 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
+from dsclean.model.findings import Ruling
+from dsclean.model.records import Key, RecordRef
 from dsclean.model.splits import Splits
 from dsclean.rules.by_split import affected_splits, total
-from dsclean.rules.dataset import Dataset, DatasetFault
+from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
 from dsclean.rules.registry import Stage, rule
 from dsclean.rules.subject import Subject
 from dsclean.rules.tallies import Tally, tally
+from dsclean.storage import paths
 from dsclean.text.shell import command
-from dsclean.text.wording import count
+from dsclean.text.wording import count, some
 
 _LEAST_MISSING_IMAGES = 3
+_LEAST_IMAGES_OF_A_PART = 10
+_SAMPLES = 9  # of the missing images, which are looked for elsewhere
 _SYMPTOMS = ("image-missing", "path-outside")
 _OR_SKIP_IMAGES = "or --images none to check the annotations alone"
 
@@ -48,9 +54,9 @@ class ImagePresence(Tally):
 def dataset_layout(dataset: Dataset, *, min_share: float = 0.9) -> Iterator[DatasetFault]:
     """Nearly all images are missing, or a file is of the wrong kind.
 
-    If `min-share` of the images or sequences of the set or of one split are missing, the root is
-    wrong rather than the records. Pass `--image-root`, or `--images none` to check the annotations
-    alone.
+    If `min-share` of the images or sequences of the set, of one split or of one folder of
+    annotations are missing, the root is wrong rather than the records. Pass `--image-root`, or
+    `--images none` to check the annotations alone.
     """
     yield from _images_not_found(dataset, min_share)
     yield from _sequences_not_found(dataset, min_share)
@@ -64,21 +70,62 @@ def _images_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFau
         return total(images.missing, splits) >= least
 
     affected = affected_splits(images.looked_for, nearly_all_missing)
-
     symptoms = affected.rulings_of(_SYMPTOMS, dataset.rulings)
-    keys = {r.record.key for r in symptoms if r.record and r.record.image}
-    if not keys:
+    if keys := {r.record.key for r in symptoms if r.record and r.record.image}:
+        numbers = total(images.missing, affected.splits), total(images.looked_for, affected.splits)
+        others = ", --split to check another split alone" if affected.where else ""
+        message = (
+            _missing_message(dataset, keys, *numbers, affected.where)
+            + f"{others}, {_OR_SKIP_IMAGES}"
+        )
+        yield DatasetFault(Fault(message, Cause.IMAGES_NOT_FOUND), replaces=symptoms)
+    else:
+        yield from _images_of_a_part_not_found(dataset, min_share)
+
+
+def _images_of_a_part_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFault]:
+    """Look at each index, and each folder of annotation files, as it may be a dataset by itself."""
+    symptoms: dict[str, dict[Key, Ruling]] = {}
+    for ruling in dataset.rulings:
+        if (
+            ruling.rule in _SYMPTOMS
+            and (record := ruling.record)
+            and record.image
+            and not record.sequence
+        ):
+            symptoms.setdefault(_part_of(record), {})[record.key] = ruling
+    symptoms = {part: own for part, own in symptoms.items() if len(own) >= _LEAST_IMAGES_OF_A_PART}
+    if not symptoms:
         return
-    example = next(record for record in dataset.records() if record.key in keys)
-    root = dataset.find_image_root(example)
-    way_out = command("--image-root", root) if root else "--image-root with their folder"
-    others = ", --split to check another split alone" if affected.where else ""
-    message = (
-        f"{total(images.missing, affected.splits):,} of the "
-        f"{count(total(images.looked_for, affected.splits), 'image')}{affected.where} are not "
-        f"there, such as {example.image}; pass {way_out}{others}, {_OR_SKIP_IMAGES}"
+    sizes = Counter(
+        _part_of(record) for record in dataset.records() if record.image and record.selected
     )
-    yield DatasetFault(Fault(message, Cause.IMAGES_NOT_FOUND), replaces=symptoms)
+    lost = {part: own for part, own in symptoms.items() if len(own) >= min_share * sizes[part]}
+    if rulings := {key: ruling for own in lost.values() for key, ruling in own.items()}:
+        where = f" of {some(part or '.' for part in lost)}"
+        message = _missing_message(
+            dataset, rulings.keys(), len(rulings), sum(sizes[p] for p in lost), where
+        )
+        message += ", or --ignore images-not-found to quarantine these records"
+        yield DatasetFault(Fault(message, Cause.IMAGES_NOT_FOUND), replaces=list(rulings.values()))
+
+
+def _part_of(record: RecordRef | RecordFacts) -> str:
+    has_own_file = record.path in record.files
+    return paths.parent(record.path) if has_own_file else record.path
+
+
+def _missing_message(
+    dataset: Dataset, keys: Collection[Key], missing: int, images: int, where: str
+) -> str:
+    records = (record for record in dataset.records() if record.key in keys)
+    samples = list(islice(records, 0, None, -(-len(keys) // _SAMPLES)))
+    root = dataset.find_image_root(samples)
+    way_out = command("--image-root", root) if root else "--image-root with their folder"
+    return (
+        f"{missing:,} of the {count(images, 'image')}{where} are not there, such as "
+        f"{samples[0].image}; pass {way_out}"
+    )
 
 
 def _sequences_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFault]:

@@ -48,6 +48,9 @@ class Rule(NamedTuple):
     options: Mapping[str, Any] = {}
     by_cause: Mapping[Cause, DefaultSeverity] = {}  # defaults that differ from `severity`
     by_format: Mapping[str, DefaultSeverity] = {}  # the same, by the name of a format
+    remedy_by_cause: Mapping[Cause, str] = {}  # defaults that differ from `remedies[0]`
+    # These causes stand for many records, so no setting gives them a remedy.
+    refuses: Collection[Cause] = ()
     order: int = 0  # within a stage, lower runs first; equal ones run as they were declared
     # A box that fails this rule and is not repaired is shown to no later rule, even when this
     # one is off: one cause, one finding, and no arithmetic on NaN.
@@ -74,6 +77,8 @@ class Details(TypedDict, total=False):
 
     by_cause: Mapping[Cause, DefaultSeverity]
     by_format: Mapping[str, DefaultSeverity]
+    remedy_by_cause: Mapping[Cause, str]
+    refuses: Collection[Cause]
     order: int
     settles: bool
     never_quarantines: Collection[Cause | None]

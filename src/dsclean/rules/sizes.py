@@ -14,6 +14,8 @@ from dsclean.rules.registry import Stage, rule
 from dsclean.rules.subject import Subject, misfits
 from dsclean.text.wording import dimensions
 
+_NEARLY = 1.02  # a box that ends this close to the edge was drawn on an image of this size
+
 
 def _set_size(declared: DeclaredSize, real: Size) -> SetSize:
     return SetSize(real, old=declared.text, new=dimensions(*real))
@@ -42,7 +44,7 @@ def size_invalid(subject: Subject) -> Iterator[Fault]:
     fault.values["written"] = tuple(filter(None, record.size.written))
     if real is None or subject.image is None:
         fault.message += ", and there is no image to take it from"
-    elif outside := misfits(record.boxes, record.style, real):
+    elif outside := misfits(record.boxes, record.style, (real[0] * _NEARLY, real[1] * _NEARLY)):
         fault.message += f", and the boxes do not fit the image's {dimensions(*real)}"
         fault.explains = outside
     elif (
@@ -56,12 +58,16 @@ def size_invalid(subject: Subject) -> Iterator[Fault]:
     yield fault
 
 
-@rule("size-mismatch", "error", "repair quarantine", Stage.SIZE)
-def size_mismatch(subject: Subject) -> Iterator[Fault]:
+@rule("size-mismatch", "error", "repair quarantine", Stage.SIZE, refuses=[Cause.SIZES_DIFFER_OFTEN])
+def size_mismatch(subject: Subject, *, trust_image: bool = False) -> Iterator[Fault]:
     """The declared size differs from the image's.
 
     It is repaired only if width and height are merely swapped and the boxes fit the real size.
-    Otherwise the image was cropped or resized after labelling, and nothing tells which.
+    Otherwise the image was cropped or resized after labelling, and nothing tells which. Set
+    `trust-image` if you have seen that the boxes are on their objects: the size is then repaired.
+
+    If a tenth of the records (and ten or more) have a wrong size, that is one error, and `clean`
+    refuses until you choose.
     """
     record, real, declared = subject.record, subject.real, subject.declared
     if not (record.size and real and declared and subject.image) or real == declared:
@@ -71,7 +77,8 @@ def size_mismatch(subject: Subject) -> Iterator[Fault]:
         return  # image-rotated's case
     fault = Fault(
         f"the declared size is {record.size.text}, but the image is {dimensions(*real)}",
-        line=record.size.line,
+        Cause.SIZE_DIFFERS,
+        record.size.line,
         weight=max(declared[0] / real[0], real[0] / declared[0]),
     )
     outside = misfits(record.boxes, record.style, real)
@@ -83,4 +90,7 @@ def size_mismatch(subject: Subject) -> Iterator[Fault]:
         fault.explains = [box for box in outside if not misfits([box], record.style, declared)]
     if swapped and not outside:
         fault.edit, fault.does = _set_size(record.size, real), "swaps width and height"
+    elif trust_image and record.style.space == "pixels":
+        fault.edit, fault.does = _set_size(record.size, real), f"sets it to {dimensions(*real)}"
+        fault.explains = ()
     yield fault

@@ -60,11 +60,7 @@ def uncertain_encoding(dataset: Dataset, rulings: Sequence[Ruling]) -> Iterator[
         for r in dataset.rulings
         if r.fault.cause is Cause.LABEL_NOT_LISTED and _is_about(r, paths)
     ]
-    key = first.record.key if first.record else None
-    record = (
-        next((record for record in dataset.records() if record.key == key), None) if key else None
-    )
-    yield DatasetFault(fault, record, replaces=[*doubtful, *unknown])
+    yield DatasetFault(fault, dataset.record_of(first), replaces=[*doubtful, *unknown])
 
 
 def _is_about(ruling: Ruling, files: Collection[str]) -> bool:

@@ -14,9 +14,10 @@ from dsclean.model.records import Key, Record
 from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
 from dsclean.rules.registry import Stage
 from dsclean.scanning.collector import Collector
+from dsclean.scanning.image_root import find_image_root
 from dsclean.scanning.outcomes import quarantined_keys
 from dsclean.scanning.policy import Policy
-from dsclean.storage import Tree, paths
+from dsclean.storage import Tree
 
 
 def rule_on_files(faults: Iterable[Fault], policy: Policy) -> Iterator[Ruling]:
@@ -45,7 +46,7 @@ def run_dataset_rules(
         unlisted_images=collector.unlisted_images,
         boxes_of=partial(_boxes_of, rulings, reread),
         quarantined=lambda: quarantined_keys(rulings),
-        find_image_root=partial(_find_image_root, tree),
+        find_image_root=partial(find_image_root, tree, reread),
     )
     # Reviews come after the faults of the whole dataset, and before the choice among duplicates.
     checks = policy.to_run(Stage.DATASET)
@@ -63,6 +64,8 @@ def run_dataset_rules(
 def _take(rule: str, faults: Iterable[DatasetFault], rulings: list[Ruling], policy: Policy) -> None:
     new, replaced = [], set[int]()
     for found in faults:
+        if found.replaces and all(id(other) in replaced for other in found.replaces):
+            continue  # an earlier fault already explains these
         if ruling := _rule_on(rule, found, policy):
             new.append(ruling)
             if ruling.severity == "error":
@@ -106,17 +109,3 @@ def _rule_on(rule: str, found: DatasetFault, policy: Policy) -> Ruling | None:
     elif ruling and ruling.remedy and not record.selected and fault.edit is None:
         ruling.remedy, ruling.obstacle = None, Obstacle.OUTSIDE_SPLIT
     return ruling
-
-
-def _find_image_root(tree: Tree, record: RecordFacts) -> str | None:
-    """Look for a record's image in the whole dataset, and in the folders beside it."""
-    name, store = record.image_name, tree.store
-    for folder in tree.walked:
-        if tree.is_file(paths.join(folder, name)):
-            return store.real(folder)
-    top, root = store.from_top()
-    above, parent = Tree(top), paths.parent(root)
-    beside = [paths.join(parent, n) for n in above.peek(parent).folders[:50]]
-    inner = [paths.join(f, n) for f in [root, *beside] for n in above.peek(f).folders[:20]]
-    found = (folder for folder in [*beside, *inner] if above.is_file(paths.join(folder, name)))
-    return next(map(top.real, found), None)

@@ -76,8 +76,7 @@ class Policy:
 
     def _choose_remedy(self, ruling: Ruling, editable: bool) -> None:
         fault, rule = ruling.fault, self.rules[ruling.rule].rule
-        for_cause = self._setting(fault.cause.public_name).remedy if fault.cause else None
-        wanted = for_cause or self._setting(rule.name).remedy or next(iter(rule.remedies), None)
+        wanted = self._wanted_remedy(rule, fault.cause)
         if wanted == "leave-out":
             ruling.remedy = "leave-out"
             return
@@ -96,6 +95,16 @@ class Policy:
             ruling.remedy = "quarantine"
         elif edit:
             ruling.obstacle = Obstacle.EDIT_NOT_SUPPORTED
+
+    def _wanted_remedy(self, rule: Rule, cause: Cause | None) -> str | None:
+        if cause in rule.refuses:
+            return None
+        return (
+            (cause and self._setting(cause.public_name).remedy)
+            or self._setting(rule.name).remedy
+            or (cause and rule.remedy_by_cause.get(cause))
+            or next(iter(rule.remedies), None)
+        )
 
     def _is_needed(self, active: ActiveRule) -> bool:
         rule = active.rule

@@ -78,7 +78,7 @@ def size_fault(
         return None if all(declared) else fault
     width, height = real = max(sizes, key=sizes.count)
     fault.message += f", but the frames are {dimensions(*real)}"
-    fault.cause = Cause.SIZE_MISMATCH if all(declared) else cause
+    fault.cause = Cause.SIZE_DIFFERS if all(declared) else cause
     if not all(declared) or declared == (height, width):
         fits = [x <= width and y <= height for x, y in centres]
         if sum(fits) >= 0.9 * len(fits):  # a few leave the frame on purpose

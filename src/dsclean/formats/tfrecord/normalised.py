@@ -77,7 +77,7 @@ def _read_size(record: Record, features: Features, names: Names) -> None:
                 f"the declared size is {record.size.text}, but {short(names.shape)} gives "
                 f"{dimensions(shape[1], shape[0])}"
             )
-            record.faults.append(Fault(message, Cause.SIZE_MISMATCH))
+            record.faults.append(Fault(message, Cause.SIZE_DIFFERS))
     elif shape:
         record.size = declared_size(shape[1], shape[0])
 
