@@ -8,13 +8,14 @@ from dataclasses import replace
 from importlib import import_module
 
 import pytest
-from generate.scenes import save, scene
+from generate.scenes import LABELS, save, scene
 from support import (
     SAMPLES,
     clean,
     contents,
     found,
     json_lines,
+    movable_contents,
     replace_in,
     scan,
     set_boxes,
@@ -111,10 +112,13 @@ def test_4_nothing_vanishes(faulty, tmp_path):
 def test_5_the_copy_is_clean_and_stays_so(faulty, tmp_path):
     clean(faulty, tmp_path / "once")
     assert clean(tmp_path / "once", tmp_path / "twice").errors == []
-    assert contents(tmp_path / "twice", logs=True) == contents(tmp_path / "once", logs=True)
+    once, twice = (movable_contents(tmp_path / copy, logs=True) for copy in ("once", "twice"))
+    assert twice == once
 
 
 def test_6_quiet_on_good_data(name, good):
+    if name == "voc":
+        save(good / "label_list.txt", "\n".join(LABELS))
     report = scan(good)
     assert (report.format, found(report), report.skipped) == (name, [], [])
     assert report.records >= 8
@@ -136,7 +140,7 @@ def test_8_same_input_same_output(faulty, tmp_path):
         ways = [{"cache": False}, {"jobs": 3}, {"jobs": 1}, {"executor": threads}]
         reports = [clean(faulty, tmp_path / str(n), **way) for n, way in enumerate(ways)]
     assert [report.to_dict() for report in reports] == [reports[0].to_dict()] * len(ways)
-    copies = [contents(tmp_path / str(n), logs=True) for n in range(len(ways))]
+    copies = [movable_contents(tmp_path / str(n), logs=True) for n in range(len(ways))]
     assert copies == [copies[0]] * len(ways)
 
 
@@ -302,8 +306,10 @@ def test_rewording_every_message_changes_no_result(faulty, tmp_path, reword):
     def results(out):
         report = clean(faulty, out, error=["split-leak", "box-duplicate"])
         findings = [replace(finding, message="") for finding in report.findings]
-        changes = [{**change, "reason": ""} for change in json_lines(out / "changes.jsonl")]
-        return findings, report.quarantined, report.summary, report.ok, contents(out), changes
+        files = movable_contents(out, logs=True)
+        changes = [{**json.loads(c), "reason": ""} for c in files["changes.jsonl"].splitlines()]
+        copy = movable_contents(out)
+        return findings, report.quarantined, report.summary, report.ok, copy, changes
 
     before = results(tmp_path / "before")
     reword()

@@ -42,6 +42,16 @@ def contents(folder, logs=False):
     return {name: path.read_bytes() for name, path in files.items() if logs or name not in LOGS}
 
 
+def movable_contents(folder, logs=False):
+    """As `contents`, without what depends on where a copy is: the absolute paths into it."""
+    here = Path(folder).resolve().as_posix().encode()
+    files = {name: data.replace(here, b"COPY") for name, data in contents(folder, logs).items()}
+    if logs:
+        lines = files["changes.jsonl"].splitlines(keepends=True)
+        files["changes.jsonl"] = b"".join(line for line in lines if b'"set-path"' not in line)
+    return files
+
+
 def writable_copy(source, target):
     shutil.copytree(source, target, copy_function=shutil.copyfile)
     for folder in [target, *filter(Path.is_dir, target.rglob("*"))]:

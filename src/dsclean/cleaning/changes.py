@@ -27,7 +27,7 @@ def files_of_quarantined_records(scan: Scan) -> dict[str, LeaveOut]:
     return found
 
 
-def rewrites(scan: Scan, left_out: dict[str, LeaveOut]) -> Iterator[Rewrite]:
+def rewrites(scan: Scan, left_out: dict[str, LeaveOut], out: str) -> Iterator[Rewrite]:
     """Yield the files that change. Add to `left_out` the files that the format leaves out."""
     by_path: dict[str, dict[int | str, Outcome]] = {}
     for outcome in scan.outcomes.values():
@@ -36,7 +36,7 @@ def rewrites(scan: Scan, left_out: dict[str, LeaveOut]) -> Iterator[Rewrite]:
     for path, edit in planned_edits(scan):
         if isinstance(edit, Recode):
             recodes.setdefault(path, []).append(edit)
-    changes = Changes(by_path, scan.decisions.file_edits, frozenset(left_out))
+    changes = Changes(by_path, scan.decisions.file_edits, frozenset(left_out), out)
     for output in scan.plan.write(changes):
         if isinstance(output, LeaveOut):
             left_out.setdefault(output.path, output)

@@ -18,12 +18,12 @@ from dsclean.text.wording import count, some
 from dsclean.workers.progress import progress_bar
 
 
-def write_copy(scan: Scan, stage: str, progress: bool) -> list[str]:
-    """Fill the folder `stage`, and return notices for the user."""
+def write_copy(scan: Scan, stage: str, out: str, progress: bool) -> list[str]:
+    """Fill the folder `stage`, which will be renamed to `out`, and return notices for the user."""
     tree, target = scan.source.tree, Target(scan, stage)
     left_out, written = files_of_quarantined_records(scan), set()
     applied: list[tuple[str, Edit]] = []
-    for file in rewrites(scan, left_out):
+    for file in rewrites(scan, left_out, out):
         if target.make_room_for(file.path):
             target.write(file.path, from_utf8(file.chunks, file.encoding))
             written.add(file.path)

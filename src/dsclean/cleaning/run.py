@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from dsclean.cleaning import staging
 from dsclean.cleaning.copy import write_copy
-from dsclean.cleaning.safety import require_folder_outside
+from dsclean.cleaning.safety import real_path, require_folder_outside
 from dsclean.cleaning.source_stamps import SourceStamps
 from dsclean.errors import CleanRefusedError
 from dsclean.formats.registry import FORMATS
@@ -63,7 +63,7 @@ def clean_location(
             stage, stamps = prepared[0]
             _require_cleanable(scan)
             try:
-                notices = write_copy(scan, stage, progress)
+                notices = write_copy(scan, stage, real_path(out), progress)
             except Exception:
                 stamps.require_unchanged()  # the likelier cause, and the clearer message
                 raise

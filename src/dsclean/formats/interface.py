@@ -37,6 +37,7 @@ class Changes(NamedTuple):
     records: Mapping[str, Mapping[int | str, Outcome]]  # by `Record.path`, then `Record.at`
     files: Mapping[str, Sequence[Edit]]  # the edits of faults that have no record
     left_out: frozenset[str]  # files that the copy will not have, such as quarantined images
+    out: str  # the folder that the copy will have in the end: absolute, with forward slashes
 
     def outcomes(self) -> Iterator[Outcome]:
         return (outcome for own in self.records.values() for outcome in own.values())

@@ -43,12 +43,14 @@ class Cause(Enum):
     VALUE_INVALID = "annotation-unreadable", "A field has the wrong type or shape."
     ROW_MALFORMED = "annotation-unreadable", "A row has too few, too many or wrong values."
     ROWS_MALFORMED = "annotation-unreadable", "Most rows of the file are malformed."
+    ROWS_JOINED = "annotation-unreadable", "Several boxes are on one line."
     HEADING_ROW = "annotation-unreadable", "The first row holds column names."
 
     LEGACY_ENCODING = "annotation-encoding", "The file is in GBK, Latin-1, UTF-16 or similar."
     UNKNOWN_ENCODING = "annotation-encoding", "dsclean cannot detect the encoding."
     BYTE_ORDER_MARK = "annotation-encoding", "A text file starts with a byte order mark."
     JSON_BYTE_ORDER_MARK = "annotation-encoding", "A JSON file starts with a byte order mark."
+    STRAY_BYTE_ORDER_MARK = "annotation-encoding", "A byte order mark is inside a list."
     XML_IN_UTF16 = "annotation-encoding", "An XML file is valid UTF-16."
     WRONG_DECLARATION = "annotation-encoding", "An XML file in UTF-8 declares another encoding."
 
@@ -65,6 +67,7 @@ class Cause(Enum):
     BARE_POLYGON = "annotation-dialect", "A polygon is not inside a list of polygons."
     LABELS_MISPLACED = "annotation-dialect", "Labels are not where Ultralytics looks."
     LABEL_FILE_CASE = "annotation-dialect", "A label file's name has the wrong letter case."
+    LABEL_FILE_MISNAMED = "annotation-dialect", "A label file's name has extra spaces or endings."
     KEYPOINTS_UNDECLARED = "annotation-dialect", "Rows have keypoints, but no `kpt_shape`."
     UNLABELLED_KEYPOINT = "annotation-dialect", "A hidden keypoint is outside the image."
     BOX_AMONG_POLYGONS = "annotation-dialect", "One file mixes boxes and polygons."
@@ -73,6 +76,11 @@ class Cause(Enum):
     LISTED_BUT_ABSENT = "annotation-missing", "A split lists a record that does not exist."
     LEFTOVER_LIST = "annotation-missing", "A list that is not a split names such records."
     SEQUENCE_NOT_ANNOTATED = "annotation-missing", "A sequence has no annotation file."
+
+    LINE_REPEATED = "list-problem", "A list names the same thing more than once."
+    NOT_LISTED = "list-problem", "Lists define the splits, and some records are in none."
+    LIST_UNUSABLE = "list-problem", "A list is not text, or none of its names exists."
+    SPLIT_LIST_UNUSABLE = "list-problem", "The same, in a list that training needs."
 
     NO_PERMISSION = "file-unreadable", "This user may not read the file or folder."
     FILE_ABSENT = "file-unreadable", "The file was not there when it was opened."
@@ -175,6 +183,7 @@ class Cause(Enum):
     WRONG_KIND_OF_FILE = "dataset-layout", "A file is not what its name or place says."
     SHARD_EMPTY = "dataset-layout", "A TFRecord shard holds no records."
     SPLIT_ABSENT = "dataset-layout", "A config names a split that is not there."
+    TRAINING_SPLIT_ABSENT = "dataset-layout", "A config's train split, or every split, is absent."
     TEST_SPLIT_ABSENT = "dataset-layout", "A config names a test split that is not there."
 
     SAME_SPLITS = "split-leak", "Two splits hold exactly the same records."

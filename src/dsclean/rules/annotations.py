@@ -39,7 +39,11 @@ declare(
     `--encoding`. A byte order mark is fine in XML and YAML. In JSON it is an error, because Python
     refuses it. In other text files only some loaders fail on it, so it is a warning.
     """,
-    by_cause={Cause.BYTE_ORDER_MARK: "warning", Cause.XML_IN_UTF16: "warning"},
+    by_cause={
+        Cause.BYTE_ORDER_MARK: "warning",
+        Cause.STRAY_BYTE_ORDER_MARK: "warning",
+        Cause.XML_IN_UTF16: "warning",
+    },
 )
 declare(
     "annotation-dialect",
@@ -51,7 +55,11 @@ declare(
     `object` finds nothing, and trains on the image as a background. It is repaired only where
     that is exact, as for numbers in quotes in COCO.
     """,
-    by_cause={Cause.NUMBER_IN_QUOTES: "error"},
+    by_cause={
+        Cause.NUMBER_IN_QUOTES: "error",
+        Cause.LABEL_FILE_CASE: "error",
+        Cause.LABEL_FILE_MISNAMED: "error",
+    },
 )
 declare(
     "annotation-missing",
@@ -62,6 +70,16 @@ declare(
     `clean` takes its line out of every list.
     """,
     by_cause={Cause.LEFTOVER_LIST: "warning"},
+)
+declare(
+    "list-problem",
+    "warning",
+    "repair",
+    """A split list that repeats lines, leaves records out, or cannot be used.
+
+    The repair drops repeated lines. Only you can correct the other causes.
+    """,
+    by_cause={Cause.SPLIT_LIST_UNUSABLE: "error"},
 )
 declare(
     "file-unreadable",

@@ -17,7 +17,8 @@ from support import clean, contents, found, replace_in, rules_of, scan, writable
             "fall",
             401,
             1662,
-            {"size-invalid": 9, "image-corrupt": 3, "image-rotated": 2, "image-wrong-type": 75},
+            {"size-invalid": 9, "image-corrupt": 3, "image-rotated": 2, "image-wrong-type": 75}
+            | {"list-problem": 1},  # its author took nine records out of the lists
         ),
         ("cvat", 18, 72, {"image-duplicate": 7}),
         ("flat", 10, 10, {"image-duplicate": 4}),

@@ -86,11 +86,25 @@ def test_a_stale_filename_is_repaired_on_request(voc, tmp_path):
     ("xml_name", "image_name", "cause"),
     [("cat", "Cat", "letter case"), ("caf\u00e9", "cafe\u0301", "accents")],
 )
-def test_a_name_that_only_nearly_matches_says_why(voc, xml_name, image_name, cause):
+def test_a_name_that_only_nearly_matches_says_why(voc, tmp_path, xml_name, image_name, cause):
+    shutil.rmtree(voc / "ImageSets")
+    before = contents(voc)
     save(voc / f"Annotations/{xml_name}.xml", xml(scene(50)).replace("0050", xml_name))
     save(voc / f"JPEGImages/{image_name}.jpg", scene(50).image)
-    (finding,) = scan(voc).findings
+    (finding,) = clean(voc, tmp_path / "out").findings
     assert (finding.rule, cause in finding.message) == ("image-missing", True)
+    assert contents(tmp_path / "out") == before
+
+
+@pytest.mark.parametrize("name", ["0001.jpg.xml", "0001.xml.xml", "0001 .xml"])
+def test_a_misnamed_xml_is_paired_or_leaves_with_its_image(voc, tmp_path, name):
+    replace_in(voc / "Annotations/0001.xml", "<filename>0001.jpg</filename>", "")
+    (voc / "Annotations/0001.xml").rename(voc / "Annotations" / name)
+    report = clean(voc, tmp_path / "out")
+    assert (found(report), report.records) == ([("annotation-missing", "Annotations/0001.xml")], 12)
+    assert [path for path in contents(tmp_path / "out") if "0001" in path] == []
+    shutil.rmtree(voc / "ImageSets")
+    assert scan(voc).findings == []
 
 
 def test_a_quarantined_record_leaves_every_list_and_takes_its_masks(voc, tmp_path):
@@ -135,13 +149,15 @@ def test_a_test_list_may_come_without_annotations(voc):
 
 
 @pytest.mark.parametrize("prefix", ["{root}/", "C:\\Users\\me\\voc\\", "../voc/"])
-def test_list_paths_that_would_lead_back_to_the_source_become_relative(voc, tmp_path, prefix):
+def test_list_paths_that_would_lead_back_to_the_source_lead_to_the_copy(voc, tmp_path, prefix):
     prefix = prefix.format(root=voc)
     save(voc / "train.txt", f"{prefix}JPEGImages/0001.jpg\t{prefix}Annotations/0001.xml\r\n")
     assert found(clean(voc, tmp_path / "out")) == []
-    assert (
-        tmp_path / "out/train.txt"
-    ).read_bytes() == b"JPEGImages/0001.jpg\tAnnotations/0001.xml\r\n"
+    line = "{0}JPEGImages/0001.jpg\t{0}Annotations/0001.xml\r\n"
+    out = f"{tmp_path.as_posix()}/out/"
+    assert (tmp_path / "out/train.txt").read_bytes().decode() == line.format(out)
+    clean(voc, tmp_path / "my copy")  # a space would divide the line
+    assert (tmp_path / "my copy/train.txt").read_bytes().decode() == line.format("")
     assert [change["rule"] for change in json_lines(tmp_path / "out/changes.jsonl")] == [
         "path-absolute"
     ]
@@ -158,7 +174,7 @@ def test_a_record_in_train_and_val_only_loses_its_training_line(voc, tmp_path):
 
 def test_one_list_for_train_and_val_is_said_once(voc):
     shutil.copy(voc / "ImageSets/Main/train.txt", voc / "ImageSets/Main/val.txt")
-    assert found(scan(voc)) == [("split-leak", None)]
+    assert found(scan(voc, ignore=["not-listed"])) == [("split-leak", None)]
 
 
 def test_folds_of_a_cross_validation_are_no_leak(voc):
@@ -166,7 +182,7 @@ def test_folds_of_a_cross_validation_are_no_leak(voc):
     for fold, (train, val) in enumerate([("0001\n0002", "0003"), ("0003\n0002", "0001")]):
         save(voc / f"ImageSets/Main/train_{fold}.txt", train)
         save(voc / f"ImageSets/Main/val_{fold}.txt", val)
-    assert found(scan(voc)) == []
+    assert found(scan(voc, ignore=["not-listed"])) == []
 
 
 def test_split_checks_one_split_and_copies_the_others_as_they_are(voc, tmp_path):
@@ -337,3 +353,15 @@ def test_a_lone_file_borrows_no_images_from_the_project_next_door(voc, tmp_path)
 def test_its_own_images_beat_a_neighbours_of_the_same_names(voc, tmp_path):
     lay_out(tmp_path / "other", "", "images", suffix=".JPEG")
     assert scan(tmp_path / "other/0001.xml").findings == []
+
+
+def test_the_report_says_which_label_list_was_read(voc):
+    (sentence,) = scan(voc).skipped
+    assert "not checked" in sentence and "--labels" in sentence
+    save(voc / "label_list.txt", "ball\ncrate\nkite\n")
+    save(voc / "classes.txt", "kite\ncrate\nball\n")
+    assert scan(voc).skipped == []
+    save(voc / "classes.txt", "cat\n")
+    (sentence,) = scan(voc).skipped
+    assert "against label_list.txt, and not against classes.txt" in sentence
+    assert scan(voc, labels=voc / "label_list.txt").skipped == []

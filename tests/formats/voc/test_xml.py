@@ -213,3 +213,47 @@ def test_the_short_cut_reads_what_the_parser_does(insertions):
         the_long_way = read_one(data)
     assert read_one(data) == the_long_way
     assert insertions or reader.split_off_objects(data, None)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        '<annotation xmlns:t="my tool">',
+        '<annotation xmlns:t="C:\\工具">',
+        '<annotation xml:id="1 2" xml:space="odd">',
+        '<?xml version="2.0"?><annotation>',
+        '<?xml version="1"?><annotation>',
+        f"<annotation><{'n' * 60_000}/>",
+        '<annotation xmlns:t="my tool"><u:x/>',
+        '<annotation xmlns:t="my tool">&nbsp;',
+        '<!DOCTYPE a SYSTEM "a.dtd"><annotation xmlns:t="my tool">&nbsp;',
+    ],
+    ids=lambda start: start[:40],
+)
+def test_element_tree_decides_what_is_malformed(voc, tmp_path, start):
+    path = set_boxes(voc, 1, INVERTED)
+    replace_in(path, "<annotation>", start)
+    (finding,) = clean(voc, tmp_path / "out").findings
+    try:
+        ElementTree.parse(path)
+    except ElementTree.ParseError:
+        assert finding.rule == "annotation-unreadable"
+    else:
+        assert (finding.rule, finding.line) == ("box-inverted", 12)
+        assert scan(tmp_path / "out").findings == []
+
+
+@pytest.mark.parametrize(
+    ("mark", "by_roboflow"),
+    [
+        ("<source><database>roboflow.com</database></source>", True),
+        (f"<filename>a_png.rf.{'0f' * 16}.jpg</filename>", True),
+        ("<path>/home/roboflow/a.rf.jpg</path>", False),
+    ],
+)
+@pytest.mark.parametrize("past", [1, 2])
+def test_roboflow_may_write_the_size_plus_one(voc, mark, by_roboflow, past):
+    path = set_boxes(voc, 1, ("ball", 200, 100, 320 + past, 240 + past))
+    replace_in(path, "<annotation>", f"<annotation>{mark}")
+    expected = [] if by_roboflow and past == 1 else ["box-overhang"]
+    assert [finding.rule for finding in scan(voc).errors] == expected

@@ -73,6 +73,62 @@ def test_a_label_in_another_letter_case_is_read_and_reported(tmp_path):
     assert (found(report), report.boxes) == ([("annotation-dialect", "images/0000.jpg")], 12)
 
 
+@pytest.mark.parametrize("labels", ["images", "labels"])
+@pytest.mark.parametrize(
+    ("image", "label"),
+    [
+        ("odd.jpg", "odd.jpg.txt"),
+        ("odd.jpg", "odd.txt.txt"),
+        ("odd.jpg", "odd .txt"),
+        ("odd.jpg", " Odd.JPG.txt"),
+        ("odd.jpg", "ODD.txt"),
+        ("odd.jpg.jpg", "odd.txt"),
+        ("odd .jpg", "odd.txt"),
+    ],
+)
+def test_a_misnamed_label_leaves_with_its_image(tmp_path, labels, image, label):
+    source = tmp_path / "in"
+    lay_out(source, "images", labels)
+    before = contents(source)
+    save(source / "images" / image, scene(9).image)
+    save(source / labels / label, yolo.rows(scene(9)))
+    report = clean(source, tmp_path / "out")
+    assert (found(report), report.records) == ([("annotation-dialect", f"images/{image}")], 5)
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_misnamed_label_is_found_from_either_file(tmp_path):
+    lay_out(tmp_path, "images", "labels")
+    (tmp_path / "labels/0000.txt").rename(tmp_path / "labels/0000.jpg.txt")
+    for path in ("labels/0000.jpg.txt", "images/0000.jpg"):
+        (unit,) = FORMATS["yolo"].plan(tree_of(tmp_path), Settings(), frozenset({path})).units()
+        assert [pair[1:3] for pair in unit.work.pairs] == [
+            ("images/0000.jpg", "labels/0000.jpg.txt")
+        ]
+
+
+def test_labels_that_are_all_misnamed_are_one_error(tmp_path):
+    lay_out(tmp_path, "images", "labels")
+    for label in list(tmp_path.glob("labels/*")):
+        label.rename(label.with_suffix(".jpg.txt"))
+    report = scan(tmp_path)
+    assert [(f.cause, f.remedy) for f in report.findings] == [("label-file-misnamed", None)]
+
+
+@pytest.mark.parametrize("prefix", ["/content/park/train/", "data/photos/"])
+def test_a_renamed_folder_is_one_error_whose_way_out_works(tmp_path, prefix):
+    source = tmp_path / "in"
+    lay_out(source, "obj", "obj")
+    save(source / "obj.data", "classes = 3\ntrain = train.txt\n")
+    save(source / "train.txt", "".join(f"{prefix}000{n}.jpg\n" for n in range(4)))
+    report = scan(source)
+    (finding,) = report.findings
+    assert (report.records, f"{source.as_posix()}/obj" in finding.message) == (4, True)
+    report = clean(source, tmp_path / "out", image_root=source / "obj")
+    assert (report.records, report.boxes, report.findings) == (4, 12, [])
+    assert scan(tmp_path / "out").findings == []
+
+
 def test_labels_where_ultralytics_does_not_look(tmp_path):
     lay_out(tmp_path, "images", "images")
     save(tmp_path / "data.yaml", "train: images\nnc: 3\n")
@@ -164,7 +220,8 @@ def test_corpus_polygons(corpus, tmp_path):
     report = clean(corpus / "yolo/polygons", tmp_path / "out")
     assert (report.records, report.boxes, found(report)) == (47, 208, [])
     before, after = contents(corpus / "yolo/polygons"), contents(tmp_path / "out")
-    assert after == before | {"data.yaml": before["data.yaml"].partition(b"\n")[2]}
+    rest = before["data.yaml"].partition(b"\n")[2]
+    assert after == before | {"data.yaml": f"path: {tmp_path.as_posix()}/out\n".encode() + rest}
 
 
 def test_corpus_darknet(corpus, tmp_path):

@@ -129,3 +129,29 @@ def test_any_boxes_clean_to_a_copy_with_no_error(tmp_path_factory, boxes, decima
 def test_float_noise_is_not_taken_for_precision(tmp_path):
     source = with_rows(tmp_path, "0 0.33549999999999996 0.0072 0.0184 0.014499999999999999\n")
     assert found(scan(source)) == []
+
+
+@pytest.mark.parametrize("between", ["", " "])
+@pytest.mark.parametrize("number", [2, 3])
+def test_rows_that_ran_together_in_a_set_of_boxes(tmp_path, between, number):
+    source = tmp_path / "park"
+    yolo.write(source, [scene(n) for n in range(4)])
+    save(source / LABEL, between.join(yolo.rows(scene(0)).splitlines()[:number]))
+    for path in (source, source / LABEL):
+        assert [(f.cause, f.record) for f in scan(path).errors] == [("rows-joined", RECORD)]
+
+
+@pytest.mark.parametrize(
+    ("row", "other"),
+    [
+        ("0 0.5 0.5 0.2 0.21 0.3 0.3 0.2 0.2", "0 0.1 0.1 0.5 0.1 0.3 0.6"),  # among real polygons
+        ("0 0.5 0.5 0.2 0.21 0.3 0.3 0.5 0.5", BOX),  # closed
+        ("0 0.4 0.4 0.6 0.41 0.6 0.6 0.4 0.59", BOX),  # an oriented box
+        ("0 0.1 0.1 0.9 0.11 0.8 0.9 0.4 0.7", BOX),  # its halves are not boxes
+    ],
+)
+def test_a_real_polygon_is_not_taken_for_two_rows(tmp_path, row, other):
+    yolo.write(tmp_path, [scene(n) for n in range(4)])
+    save(tmp_path / LABEL, row)
+    save(tmp_path / "labels/train/0001.txt", other)
+    assert found(scan(tmp_path)) == []

@@ -6,8 +6,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from dsclean.errors import CleanRefusedError
 from dsclean.formats.shared.find_images import best_place
 from dsclean.storage import Tree, paths
+from dsclean.text.encodings import Decoded
 
 _MOST_FOLDERS = 256  # a longer path is damage
 
@@ -46,6 +48,18 @@ def leads_to_source(tree: Tree, written: str, found: str) -> bool:
     if paths.is_absolute(written) or paths.climbs_out(plain):
         return True
     return len(plain) > len(found) and paths.join(tree.store.real(""), found).endswith(f"/{plain}")
+
+
+def path_in_copy(out: str, path: str, file: Decoded) -> str:
+    """Return the absolute path that `path` has in the copy `out`, to be written into `file`."""
+    try:
+        out.encode(file.encoding)
+    except UnicodeError:
+        raise CleanRefusedError(
+            f"nothing was written, because a file in {file.encoding_name} must name the copy and "
+            f"cannot hold the characters of {out}; choose another --out"
+        ) from None
+    return paths.join(out, path)
 
 
 def possible_moves(tree: Tree, bases: Sequence[str], head: str) -> Iterator[Moved]:

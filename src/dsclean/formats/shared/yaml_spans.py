@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import re
+from bisect import bisect_right
+from typing import Any
 
 import yaml
 
@@ -15,19 +17,53 @@ from dsclean.text.wording import short
 DEPTH = 64
 
 _ANCHOR = re.compile(r"&\S+\s+")
-_PLAIN = re.compile(r"(?:[^\W\d]|\.\.?/)[\w./-]*")
-_NOT_TEXT = frozenset({"null", "true", "false", "yes", "no", "on", "off"})
+_PLAIN = re.compile(r"(?:[A-Za-z]:)?/[\w./-]*")
+# Ultralytics removes these characters if a file does not parse with them.
+_SPECIAL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
-def parse(content: str, path: str) -> yaml.MappingNode | Fault:
-    """An alias stays a reference to one node, so a file of nested aliases stays small."""
+class Document:
+    """A parsed file, whose top level is a map."""
+
+    def __init__(self, content: str, root: yaml.MappingNode) -> None:
+        self.content, self.values = content, _values_by_key(root)
+        # The positions in the parsed text at which a special character was removed.
+        self._removed = [m.start() - n for n, m in enumerate(_SPECIAL.finditer(content))]
+
+    def span(self, node: yaml.Node) -> tuple[int, int]:
+        """Return where a value is written, without its anchor, which aliases may need."""
+        first, last = node.start_mark.index, node.end_mark.index - 1
+        start = first + bisect_right(self._removed, first)
+        end = last + bisect_right(self._removed, last) + 1
+        anchor = _ANCHOR.match(self.content, start, end)
+        return anchor.end() if anchor else start, start + len(self.content[start:end].rstrip())
+
+
+def parse(content: str, path: str) -> Document | Fault:
+    """Parse a file that either of PyYAML's parsers accepts, or return its fault.
+
+    YOLOv5 uses the parser in Python. Ultralytics uses libyaml, which allows more tabs. An alias
+    stays a reference to one node, so a file of nested aliases stays small.
+    """
+    plain, faults = _SPECIAL.sub("", content), []
+    for loader in filter(None, (yaml.SafeLoader, getattr(yaml, "CSafeLoader", None))):
+        root = _compose(plain, path, loader)
+        if not isinstance(root, Fault):
+            return Document(content, root)
+        if root.cause is Cause.LIMIT_EXCEEDED:
+            return root
+        faults.append(root)
+    return max(faults, key=lambda fault: fault.line or 0)  # the parser that came further
+
+
+def _compose(content: str, path: str, loader: Any) -> yaml.MappingNode | Fault:
     try:
-        if fault := _refused(content, path):
+        if fault := _refused(content, path, loader):
             return fault
-        root = yaml.compose(content, yaml.SafeLoader)
+        root = yaml.compose(content, loader)
     except yaml.MarkedYAMLError as error:
         mark, problem = error.problem_mark, error.problem or "it is malformed"
-        if "escape" in problem:
+        if "escape" in problem or "hexdecimal" in problem:
             problem += "; put a Windows path in single quotes"
         elif (at := content.find(":\xa0")) >= 0:
             line = len(split_lines(content[: at + 1]))
@@ -35,9 +71,6 @@ def parse(content: str, path: str) -> yaml.MappingNode | Fault:
         elif error.context and (start := error.context_mark):
             problem += f", {error.context} from line {start.line + 1}"
         return _unreadable(path, mark.line if mark else 0, mark.column if mark else 0, problem)
-    except yaml.reader.ReaderError as error:
-        lines = split_lines(content[: error.position + 1])
-        return _unreadable(path, len(lines) - 1, len(lines[-1]) - 1, "a control character")
     except (ValueError, OverflowError):  # an escape past the end of Unicode
         return _unreadable(path, 0, 0, "an escape that names no character")
     if not isinstance(root, yaml.MappingNode):
@@ -45,9 +78,9 @@ def parse(content: str, path: str) -> yaml.MappingNode | Fault:
     return root
 
 
-def _refused(content: str, path: str) -> Fault | None:
+def _refused(content: str, path: str, loader: Any) -> Fault | None:
     depth = 0
-    for event in yaml.parse(content, yaml.SafeLoader):
+    for event in yaml.parse(content, loader):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         mark, tag = event.start_mark, getattr(event, "tag", None)
@@ -58,6 +91,26 @@ def _refused(content: str, path: str) -> Fault | None:
         if tag not in (None, "!") and tag not in yaml.SafeLoader.yaml_constructors:
             return _unreadable(path, mark.line, mark.column, f"safe loaders refuse the tag {tag}")
     return None
+
+
+def _values_by_key(root: yaml.MappingNode) -> dict[str, yaml.Node]:
+    """Return the values of a map, and of the maps that it merges with `<<`. Each is read once."""
+    values: dict[str, yaml.Node] = {}
+    pending: list[yaml.Node] = [root]
+    seen: set[int] = set()
+    while pending:
+        if id(node := pending.pop()) in seen:
+            continue
+        seen.add(id(node))
+        if isinstance(node, yaml.SequenceNode):
+            pending += reversed(node.value)
+        elif isinstance(node, yaml.MappingNode):
+            for key, value in {scalar(key) or "": value for key, value in node.value}.items():
+                if key == "<<":
+                    pending.append(value)
+                else:
+                    values.setdefault(key, value)
+    return values
 
 
 def _unreadable(path: str, line: int, column: int, problem: str) -> Fault:
@@ -75,31 +128,10 @@ def line_of(node: yaml.Node) -> int:
     return int(node.start_mark.line) + 1
 
 
-def span(content: str, node: yaml.Node) -> tuple[int, int]:
-    """Where a value is written, without its anchor, which aliases may need."""
-    start, end = node.start_mark.index, node.end_mark.index
-    anchor = _ANCHOR.match(content, start, end)
-    return anchor.end() if anchor else start, start + len(content[start:end].rstrip())
-
-
-def spelled(value: str, old: str) -> str:
-    """`value` as YAML, in the quotes of the text that it replaces."""
-    if old[:1] == "'":
-        return "'" + value.replace("'", "''") + "'"
-    if old[:1] != '"' and _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT:
-        return value
-    return json.dumps(value, ensure_ascii=False)
-
-
-def removal(content: str, key: yaml.Node, value: yaml.Node, flow: bool) -> tuple[int, int, str]:
-    """The splice that takes a key out and keeps its comment, or else makes its value empty."""
-    start, (value_start, end) = key.start_mark.index, span(content, value)
-    if value_start < start:  # an alias: the text is that of an earlier key
-        alias = re.compile(r"\s*:\s*(\*[^\s,}]+)").match(content, key.end_mark.index)
-        return (*alias.span(1), '""') if alias else (start, start, "")
-    line_start = start - key.start_mark.column
-    if flow or value_start != value.start_mark.index or content[line_start:start].strip():
-        return value_start, end, '""'
-    rest = re.compile(r"[ \t]*(\r\n|\r|\n|\Z)?").match(content, end)
-    assert rest is not None
-    return start if rest[1] is None else line_start, rest.end(), ""
+def spelled(path: str, old: str) -> str:
+    """Return an absolute path as YAML, in the quotes of the text `old` that it replaces."""
+    if old[:1] == "'" and path.isprintable():
+        return "'" + path.replace("'", "''") + "'"
+    if old[:1] != '"' and _PLAIN.fullmatch(path):
+        return path
+    return json.dumps(path, ensure_ascii=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dsclean.formats.shared.split_lists import LIST_EDITS
 from dsclean.model.edits import (
     BoxEdit,
     DropBox,
@@ -38,6 +39,6 @@ class DropAbsent(Edit):
     action = "drop-absent"
 
 
-EDITS: EditTypes = frozenset(
+EDITS: EditTypes = LIST_EDITS | frozenset(
     {SetBox, DropBox, SetLabel, SetSize, Unlist, SetFilename, SetField, OrderFields, DropAbsent}
 )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dsclean.formats.shared.foreign_paths import PathResolver
 from dsclean.formats.shared.label_maps import is_label_list
-from dsclean.formats.shared.split_lists import listed_names
+from dsclean.formats.shared.split_lists import first_names, is_damaged_list, listed_names
 from dsclean.formats.shared.text_files import first_lines
 from dsclean.model.splits import fold_in, role, splits_of
 from dsclean.storage import Tree, paths
@@ -35,7 +35,9 @@ class Entry(NamedTuple):
     xml: str  # where the annotation is, or should be
     position: int | None  # of the XML in its folder's listing; None if it does not exist
     image: str | None = None  # if the line names one
-    portable: str | None = None  # the line with relative paths, if its own leave the dataset
+    # The line's paths within the dataset, if as written they would lead out of a copy.
+    moved: tuple[str, ...] = ()
+    gap: str = ""  # between two such paths
 
 
 def find_lists(tree: Tree, folders: Sequence[str]) -> Iterator[SplitList]:
@@ -55,10 +57,24 @@ def find_lists(tree: Tree, folders: Sequence[str]) -> Iterator[SplitList]:
             holder = next(a for a in paths.ancestors(path) if _folders_under(folders, a, name))
             found = SplitList(path, _folders_under(folders, holder, name), _split_name(path))
             # Outside ImageSets a text file may be anything, so its name alone is not enough.
-            if first_pair(tree, path) or (role(name) and _share_found(tree, found) >= 0.1):
+            if (
+                first_pair(tree, path)
+                or (role(name) and _share_found(tree, found) >= 0.1)
+                or (_is_beside_the_data(path, found) and is_damaged_list(tree.store, path))
+            ):
                 yield found
             elif _WHOLE_SET.fullmatch(name) and _share_found(tree, found) >= 0.5:
                 yield found._replace(split=None)
+
+
+def _is_beside_the_data(path: str, found: SplitList) -> bool:
+    """Whether a file is in a folder that holds the XML files, and has only a split's usual name."""
+    is_near = any(paths.is_under(folder, paths.parent(path)) for folder in found.folders)
+    return is_near and paths.stem(path).lower().removesuffix("_list").isalpha()
+
+
+def is_for_another_task(split_list: SplitList) -> bool:
+    return paths.name(paths.parent(split_list.path)).lower() in _OTHER_TASKS
 
 
 def lists_of_boxes(tree: Tree) -> Iterator[str]:
@@ -70,7 +86,7 @@ def lists_of_boxes(tree: Tree) -> Iterator[str]:
 
 def first_pair(tree: Tree, path: str) -> str | None:
     """The first XML that a list of `image xml` lines names, if it is such a list."""
-    lines = first_lines(tree.store, path, _SAMPLE)
+    lines = first_names(tree.store, path, _SAMPLE)
     pairs = [pair for line in lines if (pair := _PAIR.fullmatch(line))]
     if not pairs or 2 * len(pairs) < len(lines):
         return None
@@ -98,36 +114,33 @@ def _split_name(path: str) -> str:
 
 
 def _is_per_class(tree: Tree, path: str) -> bool:
-    lines = first_lines(tree.store, path, _SAMPLE)
+    lines = first_names(tree.store, path, _SAMPLE)
     flagged = all(line.split()[1:][-1:] in (["1"], ["0"], ["-1"]) for line in lines)
     return "_" in paths.stem(path) and bool(lines) and flagged
 
 
 def _share_found(tree: Tree, candidate: SplitList) -> float:
-    lines = first_lines(tree.store, candidate.path, _SAMPLE)
+    lines = first_names(tree.store, candidate.path, _SAMPLE)
     found = sum(entry.position is not None for entry in entries(tree, candidate, lines))
     return found / max(len(lines), 1)
 
 
 def entries(tree: Tree, split_list: SplitList, lines: Sequence[str]) -> Iterator[Entry]:
-    folder = paths.parent(split_list.path)
-    resolver = PathResolver(tree, folder)
+    resolver = PathResolver(tree, paths.parent(split_list.path))
     for number, written in listed_names(lines):
         if written[-4:].lower() == ".xml" and (pair := _PAIR.fullmatch(written)):
             image, xml = resolver.resolve(pair[1]), resolver.resolve(pair[2])
-            portable = None
-            if image.leaves_copy or xml.leaves_copy:
-                gap = written[pair.end(1) : pair.start(2)]
-                portable = gap.join(paths.relative(own.path, folder) for own in (image, xml))
-            yield Entry(number, xml.path, _position(tree, xml.path), image.path, portable)
+            moved = (image.path, xml.path) if image.leaves_copy or xml.leaves_copy else ()
+            gap = written[pair.end(1) : pair.start(2)]
+            yield Entry(number, xml.path, _position(tree, xml.path), image.path, moved, gap)
             continue
         xml_path, position = _find_id(tree, split_list.folders, written)
         if position is None and written.startswith("#"):
             continue
-        portable = None
         if ("/" in written or "\\" in written) and (found := resolver.resolve(written)).leaves_copy:
-            portable = paths.relative(found.path, folder)
-        yield Entry(number, xml_path, position, None, portable)
+            yield Entry(number, xml_path, position, None, (found.path,))
+        else:
+            yield Entry(number, xml_path, position)
 
 
 def _position(tree: Tree, xml: str) -> int | None:

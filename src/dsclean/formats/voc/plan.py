@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from dsclean.formats.interface import Plan, Unit, batches, unit_size
 from dsclean.formats.shared.find_images import find_images
-from dsclean.formats.shared.label_maps import find_label_list, is_label_list, read_label_list
+from dsclean.formats.shared.label_maps import is_label_list
+from dsclean.formats.shared.split_lists import read_list
 from dsclean.formats.shared.text_files import read_text
 from dsclean.formats.voc.edits import EDITS
 from dsclean.formats.voc.folders import annotation_folders, covered_folders, image_folders
+from dsclean.formats.voc.label_lists import read_label_lists
 from dsclean.formats.voc.lists import SplitList, entries, find_lists, pair_lists_in
 from dsclean.formats.voc.locate import annotations_of_image
 from dsclean.formats.voc.membership import Membership
 from dsclean.formats.voc.read import Batch, Pair, read
 from dsclean.formats.voc.write import write
-from dsclean.model.faults import Fault
 from dsclean.model.labels import LabelList
 from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of
@@ -37,14 +38,15 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
 def _plan_everything(tree: Tree, settings: Settings) -> Plan:
     folders = annotation_folders(tree)
     images = {folder: image_folders(tree, folder, settings.image_root) for folder in folders}
-    faults: list[Fault] = []
-    labels = _label_lists(tree, settings, images, faults)
+    labels, faults, skipped = read_label_lists(tree, settings, images)
     lists, listed = list(find_lists(tree, folders)) if folders else [], Membership(tree, images)
     for split_list in lists:
-        file = read_text(tree.store, split_list.path, settings)
-        faults += file.faults
-        listed.enter(split_list, entries(tree, split_list, file.lines))
+        listed.read(split_list, settings)
     total = sum(sum(map(_is_xml, tree.names(folder))) for folder in folders)
+
+    @cache
+    def near_images(folder: str) -> dict[str, str]:
+        return {xml: image for image, xml in listed.near_names(folder).items()}
 
     def pairs(folder: str) -> Iterator[Pair]:
         by_folder = splits_of(folder) if folder not in listed.splits else ()
@@ -53,12 +55,13 @@ def _plan_everything(tree: Tree, settings: Settings) -> Plan:
             ".jpg"
         }
         for position, name in enumerate(tree.names(folder)):
-            if _is_xml(name):
-                xml = prefix + name
+            if _is_xml(name) and (xml := prefix + name) not in listed.misnamed:
                 own = [listed.images[xml]] if xml in listed.images else []
                 if not own and only_jpeg and tree.position(first, f"{name[:-4]}.jpg") is not None:
                     own = [paths.join(first, f"{name[:-4]}.jpg")]  # no other type can rival it
                 found = own or find_images(tree, images[folder], name[:-4])
+                if not found and xml in (near := near_images(folder)):
+                    found = [near[xml]]
                 yield xml, found, listed.splits.of_file(folder, position) or by_folder
 
     def units() -> Iterator[Unit[Batch]]:
@@ -68,7 +71,11 @@ def _plan_everything(tree: Tree, settings: Settings) -> Plan:
         for absent in batches(listed.absent.values(), unit_size(total, settings)):
             yield Unit(read, Batch((), (), None, absent))
 
-    faults += listed.faults_of_other_lists()
+    faults += [
+        *listed.faults,
+        *listed.faults_of_other_lists(),
+        *listed.faults_of_unlisted_records(),
+    ]
     covered = sorted({folder for own in images.values() for folder in covered_folders(own)})
     return Plan(
         units=units,
@@ -77,6 +84,7 @@ def _plan_everything(tree: Tree, settings: Settings) -> Plan:
         records=total + len(listed.absent),
         faults=faults,
         image_folders=covered,
+        skipped=skipped,
     )
 
 
@@ -92,8 +100,7 @@ def _plan_files(tree: Tree, settings: Settings, focus: frozenset[str]) -> Plan:
             by_folder.setdefault(paths.parent(xml), set()).add(xml)
     images = {f: image_folders(tree, f, settings.image_root) for f in sorted(by_folder)}
     by_stem = {paths.stem(path): [path] for path in deleted}
-    faults: list[Fault] = []
-    labels = _label_lists(tree, settings, images, faults)
+    labels, faults, skipped = read_label_lists(tree, settings, images)
     units = []
     for folder, own in images.items():
         found = {
@@ -110,6 +117,7 @@ def _plan_files(tree: Tree, settings: Settings, focus: frozenset[str]) -> Plan:
         edits=EDITS,
         records=sum(map(len, by_folder.values())),
         faults=faults,
+        skipped=skipped,
     )
 
 
@@ -153,10 +161,14 @@ def _with_absent_records(
     images = {folder: image_folders(tree, folder, settings.image_root) for folder in folders}
     listed = Membership(tree, images)
     for split_list in find_lists(tree, folders) if folders else ():
-        file = read_text(tree.store, split_list.path, settings)
-        found.faults += file.faults
-        lines = file.lines if split_list.path in changed else _lines_naming(file.lines, deleted)
-        listed.enter(split_list, entries(tree, split_list, lines), lines is file.lines)
+        if split_list.path in changed:
+            listed.read(split_list, settings)
+        else:
+            file = read_list(tree.store, split_list.path, settings)
+            found.faults += file.faults
+            lines = _lines_naming(file.lines, deleted)
+            listed.enter(split_list, entries(tree, split_list, lines), is_whole=False)
+    found.faults += listed.faults
     units = [*found.units(), Unit(read, Batch((), (), None, list(listed.absent.values())))]
     return replace(found, units=lambda: units, records=(found.records or 0) + len(listed.absent))
 
@@ -172,19 +184,3 @@ def _unit(
     deleted: Sequence[str] = (),
 ) -> Unit[Batch]:
     return Unit(read, Batch(pairs, folders, labels, (), deleted), [pair[0] for pair in pairs])
-
-
-def _label_lists(
-    tree: Tree, settings: Settings, images: dict[str, list[str]], faults: list[Fault]
-) -> dict[str, LabelList | None]:
-    known: dict[str | None, LabelList | None] = {None: None}
-    found = {}
-    for folder, own in images.items():
-        sets = paths.join(paths.parent(folder), "ImageSets")
-        nearby = [folder, *paths.ancestors(folder), *own[:1], sets, f"{sets}/Main"]
-        path = settings.labels or find_label_list(tree, nearby)
-        if path is not None and path not in known:
-            known[path], own_faults = read_label_list(tree.store, path, settings)
-            faults += own_faults
-        found[folder] = known[path]
-    return found

@@ -6,6 +6,7 @@ within 0 to width, and nothing in a file tells them apart.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
     from lxml.etree import _Element as Element
 
 STYLE = BoxStyle()
+# Roboflow adds 1 to every coordinate, so a box at the edge ends at the size + 1.
+_ROBOFLOW_STYLE = STYLE._replace(slack=1.0)
+_ROBOFLOW_NAME = re.compile(r"\.rf\.[0-9A-Za-z]{16}")
 
 # An XML file, the images that its list line or its stem suggests, and its splits.
 Pair = tuple[str, Sequence[str], tuple[str, ...]]
@@ -42,6 +46,7 @@ class Absent(NamedTuple):
     image: str | None
     splits: Splits
     fault: Fault | None
+    files: tuple[str, ...] = ()  # its XML file, if that has a wrong name
 
 
 class Batch(NamedTuple):
@@ -72,6 +77,8 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
             record.complete, record.image = False, images[0] if images else None
         else:
             filename, size = _filename_and_size(root)
+            if not isinstance(data, Fault) and _is_by_roboflow(xml, data, root):
+                record.style = _ROBOFLOW_STYLE
             record.size = _declared_size(size, root)
             _pair(store, record, images, work, filename)
             if boxes is None:
@@ -79,9 +86,20 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
             else:
                 record.boxes = boxes
         yield record
-    for xml, image, splits, fault in work.absent:
-        faults = [fault] if fault else []
-        yield Record(xml, xml, STYLE, faults=faults, image=image, splits=splits, complete=False)
+    for xml, image, splits, fault, files in work.absent:
+        record = Record(xml, xml, STYLE, image=image, splits=splits, files=files, complete=False)
+        if fault:
+            record.faults.append(fault)
+        yield record
+
+
+def _is_by_roboflow(xml: str, data: bytes, root: Element) -> bool:
+    """Detect the exporter by the names that it gives to files, or by its name in <source>."""
+    if b"oboflow" in data and "roboflow" in (root.findtext("source/database") or "").lower():
+        return True
+    if ".rf." not in xml and b".rf." not in data:
+        return False
+    return bool(_ROBOFLOW_NAME.search(f"{paths.name(xml)} {root.findtext('filename')}"))
 
 
 def _parse(

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from dsclean import limits
 from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
-from dsclean.formats.shared.split_lists import LineChange, rewrite_list
-from dsclean.formats.shared.text_files import read_text
+from dsclean.formats.shared.foreign_paths import path_in_copy
+from dsclean.formats.shared.split_lists import LineChange, read_list, rewrite_list
 from dsclean.formats.voc.edits import DropAbsent
 from dsclean.formats.voc.folders import is_mask_folder
 from dsclean.formats.voc.lists import Entry, SplitList, entries, lists_of_boxes
@@ -17,6 +18,7 @@ from dsclean.model.outcomes import Outcome
 from dsclean.model.settings import Settings
 from dsclean.model.splits import role
 from dsclean.storage import Store, Tree, paths
+from dsclean.text.encodings import Decoded
 
 
 def write(
@@ -28,6 +30,7 @@ def write(
             leaving[outcome.record.path] = outcome
         if outcome.quarantined:
             yield from _masks(tree, outcome)
+            yield from _image_in_another_case(tree, outcome)
         elif edits := [edit for edit in outcome.edits if not isinstance(edit, Unlist)]:
             yield _rewrite_xml(tree.store, outcome.record.path, edits, settings)
     for split_list in lists:
@@ -59,21 +62,31 @@ def _rewrite_list(
     leaving: Mapping[str, Outcome],
     changes: Changes,
 ) -> Iterator[Rewrite]:
-    file = read_text(tree.store, split_list.path, settings)
-    drop_absent = [e for e in changes.files.get(split_list.path, ()) if isinstance(e, DropAbsent)]
-    if not (leaving or drop_absent or "/" in file.decoded.text or "\\" in file.decoded.text):
+    file = read_list(tree.store, split_list.path, settings)
+    edits = changes.files.get(split_list.path, ())
+    drop_absent = [e for e in edits if isinstance(e, DropAbsent)]
+    if not (leaving or edits or "/" in file.decoded.text or "\\" in file.decoded.text):
         return  # no line can go, and none holds a path
 
     def change(entry: Entry) -> LineChange:
         rule = _why_unlisted(leaving[entry.xml], split_list) if entry.xml in leaving else None
         if drop_absent and entry.position is None:
             rule = rule or drop_absent[0].rule
-        return LineChange(entry.line, rule, entry.portable)
+        return LineChange(entry.line, rule, _new_line(entry, split_list, changes.out, file.decoded))
 
     lines = map(change, entries(tree, split_list, file.lines))
-    for rewrite in rewrite_list(split_list.path, file, lines):
+    for rewrite in rewrite_list(split_list.path, file, lines, edits):
         rewrite.applied.extend(drop_absent)
         yield rewrite
+
+
+def _new_line(entry: Entry, split_list: SplitList, out: str, file: Decoded) -> str | None:
+    """Return the line with absolute paths into the copy, which work from any folder."""
+    if entry.gap and " " in out:
+        # PaddleDetection splits a line at spaces. It starts a relative path from the dataset.
+        home = re.split(r"(?i)(?:^|/)imagesets(?:/|$)", paths.parent(split_list.path))[0]
+        return entry.gap.join(paths.relative(path, home) for path in entry.moved) or None
+    return entry.gap.join(path_in_copy(out, path, file) for path in entry.moved) or None
 
 
 def _why_unlisted(outcome: Outcome, split_list: SplitList) -> str | None:
@@ -84,6 +97,13 @@ def _why_unlisted(outcome: Outcome, split_list: SplitList) -> str | None:
             split for split in outcome.unlisted if role(split) == role(paths.stem(split_list.path))
         ]
     return outcome.rule_that_removes_from(splits)
+
+
+def _image_in_another_case(tree: Tree, outcome: Outcome) -> Iterator[LeaveOut]:
+    """Cat.jpg leaves with cat.xml. Without its XML, converters would take it for a background."""
+    image = outcome.record.image
+    if image and paths.is_within_root(image) and (found := tree.find(image)) and found != image:
+        yield LeaveOut(found, outcome.rule, "its record is quarantined", outcome.record.id)
 
 
 def _masks(tree: Tree, outcome: Outcome) -> Iterator[LeaveOut]:

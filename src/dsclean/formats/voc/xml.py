@@ -74,8 +74,12 @@ def parse(data: bytes, path: str, settings: Settings, faults: list[Fault]) -> El
     try:
         root: Element = etree.fromstring(data, _local.parser)
     except etree.XMLSyntaxError as error:
-        faults.append(_syntax_fault(data, str(error.msg), error.lineno))
-        return None
+        from dsclean.formats.voc.expat_tree import parse_with_expat
+
+        if (accepted := parse_with_expat(data)) is None:
+            faults.append(_syntax_fault(data, str(error.msg), error.lineno))
+            return None
+        root = accepted
     if not data.isascii() and (fault := _name_fault(data)):
         faults.append(fault)
         return None

@@ -8,6 +8,7 @@ from functools import partial
 
 from dsclean.formats.interface import Plan, Unit, batches, unit_size
 from dsclean.formats.shared.find_images import usual_suffix
+from dsclean.formats.shared.misnamed import misnamed_files
 from dsclean.formats.shared.split_lists import absent_fault
 from dsclean.formats.yolo.contents import Absent, Contents, read_contents
 from dsclean.formats.yolo.edits import EDITS
@@ -28,8 +29,13 @@ _LEAST_MISSING = 3  # from here on, dataset-layout reports absent images as one 
 
 
 def plan_tree(tree: Tree, settings: Settings) -> Plan:
-    contents, finder = read_contents(tree, settings), RowFormats(tree, settings)
+    contents = read_contents(tree, settings)
     folder_pairs = list(contents.folder_pairs)
+    finder = RowFormats(tree, settings, folder_pairs)
+    for folder_pair in folder_pairs:
+        found = misnamed_files(tree, folder_pair.images, folder_pair.labels, ".txt")
+        folder_pair.misnamed = {image: n for image, n in found.items() if may_be_label(n.strip())}
+    misnamed = _most_are_misnamed(tree, folder_pairs)
     row_formats = {folder_pair.labels: finder.of(folder_pair) for folder_pair in folder_pairs}
     absent: dict[str | None, list[Absent]] = {}
     for one in contents.absent.values():
@@ -71,9 +77,11 @@ def plan_tree(tree: Tree, settings: Settings) -> Plan:
             (_listed(tree, contents, absent.get(None, []), bytearray(), settings), RowFormat())
         )
         for pairs, row_format in groups:
-            yield from (make_unit(batch, row_format) for batch in batches(pairs, size))
+            yield from (
+                make_unit(batch, row_format, not misnamed) for batch in batches(pairs, size)
+            )
 
-    faults = [*contents.faults, *finder.faults, *_misplaced(folder_pairs, settings)]
+    faults = [*contents.faults, *finder.faults, *misnamed, *_misplaced(folder_pairs, settings)]
     return Plan(
         units=units,
         write=partial(write, tree, settings, row_formats, contents),
@@ -82,6 +90,23 @@ def plan_tree(tree: Tree, settings: Settings) -> Plan:
         faults=faults,
         skipped=finder.skipped(),
     )
+
+
+def _most_are_misnamed(tree: Tree, folder_pairs: list[FolderPair]) -> list[Fault]:
+    """Return one fault if most label files of a folder have a wrong name, as from one script."""
+    for pair in folder_pairs:
+        if len(pair.misnamed) < _LEAST_MISSING:
+            continue
+        total = sum(may_be_label(name.strip()) for name in tree.names(pair.labels))
+        if 2 * len(pair.misnamed) > total:
+            image, label = next(iter(pair.misnamed.items()))
+            number = sum(len(other.misnamed) for other in folder_pairs)
+            message = (
+                f'{number:,} label files have names such as "{label}", where loaders look for '
+                f'"{paths.stem(image)}.txt", and take the images for backgrounds; rename them'
+            )
+            return [Fault(message, Cause.LABEL_FILE_MISNAMED, path=pair.labels or label)]
+    return []
 
 
 def _misplaced(folder_pairs: list[FolderPair], settings: Settings) -> Iterator[Fault]:
@@ -111,6 +136,7 @@ def _splits(
 
 def _label_of(tree: Tree, folder_pair: FolderPair, image_name: str, used: bytearray) -> str | None:
     wanted, names = f"{paths.stem(image_name)}.txt", tree.names(folder_pair.labels)
+    wanted = folder_pair.misnamed.get(image_name, wanted)
     matches = tree.matches(folder_pair.labels, wanted)
     if not matches:
         return None

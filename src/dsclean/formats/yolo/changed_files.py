@@ -6,6 +6,7 @@ from functools import partial
 
 from dsclean.formats.interface import Plan, batches, unit_size
 from dsclean.formats.shared.find_images import images_with_stem, usual_suffix
+from dsclean.formats.shared.misnamed import bare_stem
 from dsclean.formats.yolo.config_files import config_for, read_config
 from dsclean.formats.yolo.edits import EDITS
 from dsclean.formats.yolo.folder_pairs import FolderPair, FolderPairs
@@ -20,7 +21,7 @@ from dsclean.storage import Tree, paths
 
 def plan_files(tree: Tree, settings: Settings, focus: frozenset[str]) -> Plan | None:
     """None if the files concern more than their own records."""
-    folder_pairs, finder = FolderPairs(tree, settings.image_root), RowFormats(tree, settings)
+    folder_pairs = FolderPairs(tree, settings.image_root)
     pairs: dict[str, dict[str, Pair]] = {}
     known: dict[tuple[str, bool], tuple[str, str] | None] = {}
     for path in sorted(focus):
@@ -41,7 +42,10 @@ def plan_files(tree: Tree, settings: Settings, focus: frozenset[str]) -> Plan | 
         folder_pair.config = config_for(
             [configs[path] for path in near[folder_pair.folder]], folder_pair.folder
         )
-        faults += folder_pair.config.faults if folder_pair.config else []
+        if folder_pair.config:
+            faults += folder_pair.config.faults
+    finder = RowFormats(tree, settings, list(folder_pairs))
+    for folder_pair in folder_pairs:
         row_format = row_formats[folder_pair.labels] = finder.of(folder_pair)
         own = [
             pair._replace(splits=_splits(folder_pair))
@@ -74,6 +78,12 @@ def _pairs(tree: Tree, folder_pair: FolderPair, path: str, focus: frozenset[str]
     else:
         names = images_with_stem(tree, folder_pair.images, stem, any_case=True)
     if label and not names:
+        names = _image_of_misnamed(tree, folder_pair, label)
+    elif names and not label:
+        tries = [paths.join(folder_pair.labels, f"{n}.txt") for n in (names[0], f"{stem}.txt")]
+        own = (p for p in tries if tree.is_file(p) and _image_of_misnamed(tree, folder_pair, p))
+        label = next(own, None)
+    if label and not names:
         deleted = (
             s for s in paths.IMAGE_TYPES if paths.join(folder_pair.images, stem + s) in focus
         )
@@ -82,6 +92,16 @@ def _pairs(tree: Tree, folder_pair: FolderPair, path: str, focus: frozenset[str]
     return [
         Pair(folder_pair.record_id(n), paths.join(folder_pair.images, n), label, ()) for n in names
     ]
+
+
+def _image_of_misnamed(tree: Tree, folder_pair: FolderPair, label: str) -> list[str]:
+    """Return the image that a label file such as odd.jpg.txt was meant for, if there is one."""
+    stem = bare_stem(paths.name(label))
+    if tree.is_file(paths.join(folder_pair.labels, f"{stem}.txt")):
+        return []
+    if images_with_stem(tree, folder_pair.images, paths.stem(label)):
+        return []
+    return images_with_stem(tree, folder_pair.images, stem)[:1]
 
 
 def _may_be_listed(tree: Tree, folder_pair: FolderPair) -> bool:

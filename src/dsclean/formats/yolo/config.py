@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsclean.formats.yolo.classes import Classes
-from dsclean.formats.yolo.edits import DropPath
 from dsclean.model.causes import Cause
-from dsclean.model.edits import Edit, SetPath
 from dsclean.model.faults import Fault
 from dsclean.storage import paths
 from dsclean.text.encodings import Decoded
@@ -25,11 +23,13 @@ class SplitSource(NamedTuple):
     found: str | None
 
 
-class Splice(NamedTuple):
+class WrittenPath(NamedTuple):
+    """A path in a config that the copy must write again, so that it leads into the copy."""
+
     start: int
     end: int
-    text: str
-    edit: Edit
+    line: int
+    found: str  # where it leads in the dataset
 
 
 @dataclass(slots=True)
@@ -43,7 +43,7 @@ class Config:
     sources: list[SplitSource] = field(default_factory=list)
     classes: Classes | None = None
     keypoints: tuple[int, int] | None = None  # how many, and values for each
-    splices: list[Splice] = field(default_factory=list)  # keep a copy's paths inside the copy
+    moved: dict[int, WrittenPath] = field(default_factory=dict)  # by start
 
     @property
     def is_yaml(self) -> bool:
@@ -53,11 +53,9 @@ class Config:
     def places(self) -> list[str]:
         return [source.found for source in self.sources if source.found is not None]
 
-    def respell(self, start: int, end: int, new: str, line: int) -> None:
-        old = self.decoded.text[start:end].strip()
-        edit = (SetPath if new else DropPath)(old=old, new=new or None, line=line)
-        if start < end and all(splice.start != start for splice in self.splices):
-            self.splices.append(Splice(start, end, new, edit))
+    def point_at_copy(self, start: int, end: int, line: int, found: str) -> None:
+        if start < end:
+            self.moved.setdefault(start, WrittenPath(start, end, line, found))
 
     def complain(self, message: str, cause: Cause, line: int | None) -> None:
         self.faults.append(Fault(message, cause, line, self.path))

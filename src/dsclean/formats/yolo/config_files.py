@@ -5,18 +5,21 @@ from __future__ import annotations
 import re
 
 from dsclean import limits
-from dsclean.formats.shared.foreign_paths import leads_to_source
-from dsclean.formats.shared.text_files import read_text
+from dsclean.formats.shared.foreign_paths import inside_dataset, leads_to_source
+from dsclean.formats.shared.text_files import no_content_fault, read_text
 from dsclean.formats.yolo.classes import make_classes, read_names_file
 from dsclean.formats.yolo.config import Config, SplitSource
 from dsclean.formats.yolo.config_paths import find_place
 from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
+from dsclean.text.encodings import Decoded
 
 CONFIG_BYTES = limits.MIB  # YAML is slow to parse; 1,200 class names take 30 KB
 
 _SETTING = re.compile(r"\s*(\w+)\s*=\s*(\S.*)")
+_COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
 
 
 def read_config(tree: Tree, path: str, settings: Settings) -> Config:
@@ -24,15 +27,31 @@ def read_config(tree: Tree, path: str, settings: Settings) -> Config:
     config = Config(path, file.decoded, list(file.faults))
     if not file.readable:
         return config
-    if config.is_yaml:
+    if damage := _damage(path, file.decoded.text):
+        config.faults[:] = [damage]
+    elif config.is_yaml:
         from dsclean.formats.yolo.data_yaml import read_yaml
 
-        if file.decoded.encoding == "utf-8":  # YAML allows a byte order mark
+        if _trainers_decode(file.decoded):
             config.faults.clear()
         read_yaml(tree, config)
     else:
         _read_darknet(tree, config, file.lines, settings)
     return config
+
+
+def _damage(path: str, text: str) -> Fault | None:
+    if text and not text.strip("\0"):
+        message = "the file holds only zero bytes; export or copy it again"
+        return Fault(message, Cause.FILE_BINARY, path=path)
+    return no_content_fault(text.encode(), path)
+
+
+def _trainers_decode(decoded: Decoded) -> bool:
+    """YAML allows a byte order mark. Trainers skip bytes that are not UTF-8, as in a comment."""
+    if decoded.encoding.startswith("utf"):
+        return decoded.encoding == "utf-8"
+    return _COMMENT.sub("", decoded.text).isascii()
 
 
 def _read_darknet(tree: Tree, config: Config, lines: list[str], settings: Settings) -> None:
@@ -45,12 +64,16 @@ def _read_darknet(tree: Tree, config: Config, lines: list[str], settings: Settin
         key, written = setting.groups()
         if key == "classes" and re.fullmatch(r"\d{1,5}", written):
             declared = int(written), number
+        span = start + setting.start(2), start + setting.end(2)
+        if key == "backup" and paths.is_absolute(written):
+            weights = inside_dataset(tree, "", written)
+            if weights is not None and tree.is_folder(weights):
+                config.point_at_copy(*span, number, weights)
         if key not in ("train", "valid", "test", "names"):
             continue
         found = find_place(tree, paths.parent(config.path), "", written)
         if found and leads_to_source(tree, written, found):
-            # Darknet opens paths from where it runs, which for the copy is its root.
-            config.respell(start + setting.start(2), start + setting.end(2), found, number)
+            config.point_at_copy(*span, number, found)
         if key != "names":
             config.sources.append(SplitSource(key, written, number, found))
         elif found and tree.is_file(found):

@@ -3,21 +3,33 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import NamedTuple
 
-from dsclean.formats.shared.split_lists import Memberships
-from dsclean.formats.shared.text_files import read_text
-from dsclean.formats.yolo.config import Config, SplitSource
+from dsclean.formats.shared.split_lists import (
+    LEAST_ABSENT,
+    Memberships,
+    Repeats,
+    not_listed_fault,
+    nothing_exists_fault,
+    read_list,
+    should_cover_all,
+)
+from dsclean.formats.yolo.absent_splits import absent_split_faults
+from dsclean.formats.yolo.config import Config
 from dsclean.formats.yolo.config_files import config_for, read_config
 from dsclean.formats.yolo.folder_pairs import FolderPair, FolderPairs, find_folder_pairs
-from dsclean.formats.yolo.folders import CONFIG_SUFFIXES, configs_in
+from dsclean.formats.yolo.folders import CONFIG_SUFFIXES, USUAL_CONFIGS, configs_in, usual_labels
 from dsclean.formats.yolo.lists import Entry, entries, is_list
-from dsclean.model.causes import Cause
+from dsclean.formats.yolo.renamed_folders import is_gone, new_name, renamed_fault
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
 from dsclean.model.splits import role
 from dsclean.storage import Tree, paths
+
+_MOST_COMPARISONS = 10_000  # of a folder that a list names with a folder of the dataset
 
 
 class Absent(NamedTuple):
@@ -38,7 +50,13 @@ class Contents:
     lists: dict[str, list[int]] = field(default_factory=dict)  # each with the sources that it is
     memberships: Memberships[int] = field(default_factory=Memberships)
     absent: dict[str, Absent] = field(default_factory=dict)  # by record id
+    renamed: dict[str, str] = field(default_factory=dict)  # folders in lists, and their names now
     faults: list[Fault] = field(default_factory=list)
+
+    def after_renames(self, entry: Entry) -> Entry:
+        if entry.folder not in self.renamed:
+            return entry
+        return entry._replace(folder=self.renamed[entry.folder], leaves_copy=True)
 
     def new_source(self, split: str, owner: Config | None) -> int:
         self.splits.append(split)
@@ -65,16 +83,15 @@ def read_contents(tree: Tree, settings: Settings) -> Contents:
     governing = {
         id(config_for(configs, folder_pair.folder)) for folder_pair in contents.folder_pairs
     }
-    contents.configs = [c for c in configs if c.places or id(c) in governing or len(configs) == 1]
+    contents.configs = [
+        c for c in configs if c.places or id(c) in governing or len(configs) == 1 or _is_damaged(c)
+    ]
     for config in contents.configs:
         contents.faults += config.faults
+        contents.faults += absent_split_faults(tree, config, contents.configs, settings)
         _enter_config(tree, contents, config)
     _find_other_lists(tree, contents)
-    for path, sources in contents.lists.items():
-        file = read_text(tree.store, path, settings)
-        contents.faults += file.faults
-        for entry in entries(tree, path, file.lines) if sources else ():
-            _enter_line(tree, contents, path, entry, sources)
+    _enter_lists(tree, contents, settings)
     for folder_pair in contents.folder_pairs:
         folder_pair.config = folder_pair.config or config_for(contents.configs, folder_pair.folder)
         if (
@@ -87,13 +104,15 @@ def read_contents(tree: Tree, settings: Settings) -> Contents:
     return contents
 
 
+def _is_damaged(config: Config) -> bool:
+    return not config.parsed and paths.name(config.path).lower() in USUAL_CONFIGS
+
+
 def _is_all_here(config: Config) -> bool:
     return len(config.places) == len(config.sources)
 
 
 def _enter_config(tree: Tree, contents: Contents, config: Config) -> None:
-    lost = [source for source in config.sources if source.found is None]
-    contents.faults += [_not_found(tree, config, source) for source in lost]
     for source in config.sources:
         if (place := source.found) is None:
             continue
@@ -105,36 +124,6 @@ def _enter_config(tree: Tree, contents: Contents, config: Config) -> None:
         known = [f for f in contents.folder_pairs.by_folder if paths.is_under(f, place)]
         for folder in dict.fromkeys([*known, *filled]) or [place]:
             contents.folder_pairs.get(folder).whole.add(number)
-
-
-def _not_found(tree: Tree, config: Config, source: SplitSource) -> Fault:
-    written = source.written
-    whole = written if paths.is_absolute(written) else paths.join(config.base, written)
-    target = whole if paths.is_absolute(whole) else paths.resolve(paths.parent(config.path), whole)
-    if not tree.store.remote and tree.store.kind(target):
-        message = (
-            f"{source.split} is {whole}, which lies outside the dataset and was not checked; "
-            "scan the folder that holds both"
-        )
-        return Fault(
-            message,
-            Cause.PATH_OUTSIDE,
-            source.line,
-            config.path,
-            values={"written": (source.split, written)},
-        )
-    message = f"{source.split} is {written}, which is not in the dataset"
-    if other := tree.find_folder(target) or tree.find(target):
-        message += f" ({paths.how_names_differ(target, other)})"
-    # Exports name a test split whether or not they have one, and training never opens it.
-    cause = Cause.TEST_SPLIT_ABSENT if source.split == "test" else Cause.SPLIT_ABSENT
-    return Fault(
-        f"{message}; correct the path",
-        cause,
-        source.line,
-        config.path,
-        values={"written": (source.split, written)},
-    )
 
 
 def _find_other_lists(tree: Tree, contents: Contents) -> None:
@@ -159,9 +148,89 @@ def _find_other_lists(tree: Tree, contents: Contents) -> None:
         contents.lists[path] = [contents.new_source(split, None)] if defines else []
 
 
-def _enter_line(
-    tree: Tree, contents: Contents, path: str, entry: Entry, sources: list[int]
+def _enter_lists(tree: Tree, contents: Contents, settings: Settings) -> None:
+    lost: dict[str, list[tuple[str, Entry]]] = {}  # by a folder that is not in the dataset
+    gone, all_usable = cache(partial(is_gone, tree)), True
+    for path, sources in contents.lists.items():
+        splits = [contents.splits[source] for source in sources]
+        file, repeats = read_list(tree.store, path, settings, splits), Repeats()
+        contents.faults += file.faults
+        if not sources:
+            continue
+        own = list(entries(tree, path, file.lines))
+        if len(own) >= LEAST_ABSENT and all(_names_nothing(tree, e, settings) for e in own):
+            example = paths.join(own[0].folder, own[0].name)
+            contents.faults.append(nothing_exists_fault(path, splits, len(own), example))
+            all_usable = False
+            continue
+        all_usable &= file.readable
+        for entry in own:
+            repeats.see(entry.line, (entry.folder, entry.name))
+            if entry.folder not in contents.folder_pairs.by_folder and gone(entry.folder):
+                lost.setdefault(entry.folder, []).append((path, entry))
+            else:
+                _enter_line(tree, contents, path, entry)
+        contents.faults += repeats.faults(path, file)
+    _enter_lost_folders(tree, contents, lost, settings)
+    if all_usable:
+        contents.faults += _not_listed(tree, contents)
+
+
+def _names_nothing(tree: Tree, entry: Entry, settings: Settings) -> bool:
+    """Whether a line has no image and no label file, although its folder has images.
+
+    Where the whole folder is missing, dataset-layout reports that.
+    """
+    if not paths.is_image(entry.name):
+        return True
+    if settings.image_root is not None or not paths.is_within_root(entry.folder):
+        return False
+    label = paths.join(usual_labels(entry.folder), f"{paths.stem(entry.name)}.txt")
+    exists = tree.matches(entry.folder, entry.name) or tree.is_file(label)
+    return not exists and tree.has_images(entry.folder)
+
+
+def _enter_lost_folders(
+    tree: Tree, contents: Contents, lost: dict[str, list[tuple[str, Entry]]], settings: Settings
 ) -> None:
+    pairs = list(contents.folder_pairs)
+    free = [pair for pair in pairs if not pair.whole and pair.folder not in contents.memberships]
+    may_search = len(lost) * len(free) <= _MOST_COMPARISONS
+    for folder, lines in lost.items():
+        names = [entry.name for _, entry in lines]
+        if may_search and (found := new_name(tree, folder, names, free)) is not None:
+            contents.renamed[folder] = found
+        for path, entry in lines:
+            _enter_line(tree, contents, path, contents.after_renames(entry))
+    if contents.renamed and settings.image_root is None:
+        path = lost[next(iter(contents.renamed))][0][0]
+        contents.faults.append(renamed_fault(tree, path, contents.renamed, pairs))
+
+
+def _not_listed(tree: Tree, contents: Contents) -> Iterator[Fault]:
+    """Report the images that no list names, in folders whose splits come from lists alone."""
+    sharing = Counter(pair.images for pair in contents.folder_pairs)
+    if not should_cover_all(contents.splits):
+        return
+    unlisted, total, first = 0, 0, None
+    for pair in contents.folder_pairs:
+        sources = contents.memberships.members(pair.folder)
+        if pair.whole or not sources or sharing[pair.images] > 1:
+            continue
+        names = tree.names(pair.images)
+        own = [
+            n for at in contents.memberships.unnamed(pair.folder) if paths.is_image(n := names[at])
+        ]
+        unlisted, total = unlisted + len(own), total + sum(map(paths.is_image, names))
+        if own and first is None:
+            path = next(path for path, its in contents.lists.items() if min(sources) in its)
+            first = path, pair.record_id(own[0])
+    if first:
+        yield not_listed_fault(first[0], unlisted, total, first[1])
+
+
+def _enter_line(tree: Tree, contents: Contents, path: str, entry: Entry) -> None:
+    sources = contents.lists[path]
     folder_pair = contents.folder_pairs.by_folder.get(entry.folder)
     folder = entry.folder
     if folder_pair is None and paths.is_within_root(folder) and "\0" not in folder:

@@ -3,40 +3,48 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from yaml import MappingNode, Node, SequenceNode
 
 from dsclean.formats.shared import yaml_spans
-from dsclean.formats.shared.yaml_spans import line_of, scalar
+from dsclean.formats.shared.yaml_spans import Document, line_of, scalar
 from dsclean.formats.yolo.classes import MOST_CLASSES, make_classes
 from dsclean.formats.yolo.config import MOST_SOURCES, Config, SplitSource
 from dsclean.formats.yolo.config_paths import find_place
+from dsclean.formats.yolo.folders import SPLIT_KEYS
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.storage import Tree, paths
 from dsclean.text.wording import count, quoted
 
-_SPLITS = ("train", "val", "valid", "validation", "test", "minival")
+_NOT_SPLITS = ("names", "classes", "labels", "license", "readme")
+
+
+class _Found(NamedTuple):
+    """A split's path that leads to a file or folder of the dataset."""
+
+    node: Node
+    written: str
+    place: str
+    alone: bool  # False for an item of a list
 
 
 def read_yaml(tree: Tree, config: Config) -> None:
-    content = config.decoded.text
-    root = yaml_spans.parse(content, config.path)
-    if isinstance(root, Fault):
-        config.faults.append(root)
+    document = yaml_spans.parse(config.decoded.text, config.path)
+    if isinstance(document, Fault):
+        config.faults.append(document)
         return
-    values = {scalar(key): value for key, value in root.value}
-    config.parsed, config.base = True, scalar(values.get("path")) or ""
+    values = document.values
+    config.parsed, config.base = True, _path_in(values.get("path"))
     config.downloads = "download" in values
-    # Even a relative `path` starts from Ultralytics' own datasets folder or the working
-    # directory. Without it, paths start from the folder of this file.
-    for key, value in root.value:
-        if scalar(key) == "path" and scalar(value):
-            splice = yaml_spans.removal(content, key, value, bool(root.flow_style))
-            config.respell(*splice, line_of(key))
-    for split in _SPLITS:
-        if node := values.get(split):
-            _read_split(tree, config, split, node)
+    found: list[_Found] = []
+    for key, node in values.items():
+        # CVAT writes a key for each of its subsets, such as `Train: Train.txt`.
+        if key.lower() in SPLIT_KEYS or (scalar(node) == f"{key}.txt" and key not in _NOT_SPLITS):
+            found += _read_split(tree, config, key, node)
+    _point_at_copy(tree, config, document, found)
     _read_names(config, values.get("names"), values.get("nc"))
     if shape := values.get("kpt_shape"):
         _read_keypoints(config, shape)
@@ -47,32 +55,55 @@ def _whole(node: Node | None) -> int | None:
     return int(match[1]) if match else None
 
 
-def _read_split(tree: Tree, config: Config, split: str, node: Node) -> None:
-    folder, content = paths.parent(config.path), config.decoded.text
+def _path_in(node: Node | None) -> str:
+    """Ultralytics reads the word None as no value."""
+    written = scalar(node) or ""
+    return "" if written == "None" else written
+
+
+def _read_split(tree: Tree, config: Config, split: str, node: Node) -> Iterator[_Found]:
     items = node.value if isinstance(node, SequenceNode) else [node]
     if len(items) > MOST_SOURCES:
         message = f"{split} names more than the limit of {MOST_SOURCES:,} folders and lists"
-        config.faults.append(Fault(message, Cause.LIMIT_EXCEEDED, line_of(node), config.path))
+        config.complain(message, Cause.LIMIT_EXCEEDED, line_of(node))
         return
+    if any(isinstance(item, SequenceNode | MappingNode) for item in items):
+        message = f"{split} must be a path or a flat list of paths, with no list or map inside"
+        config.complain(message, Cause.VALUE_INVALID, line_of(node))
     for item in items:
-        if not (written := scalar(item)):
-            continue
-        found = find_place(tree, folder, config.base, written)
-        config.sources.append(SplitSource(split, written, line_of(item), found))
-        if found is not None and not _holds_in_a_copy(tree, folder, written, found, item is node):
-            start, end = yaml_spans.span(content, item)
-            new = yaml_spans.spelled(paths.relative(found, folder) or ".", content[start:end])
-            config.respell(start, end, new, line_of(item))
+        if written := _path_in(item):
+            place = find_place(tree, paths.parent(config.path), config.base, written)
+            config.sources.append(SplitSource(split, written, line_of(item), place))
+            if place is not None:
+                yield _Found(item, written, place, item is node)
 
 
-def _holds_in_a_copy(tree: Tree, folder: str, written: str, found: str, alone: bool) -> bool:
-    if paths.is_absolute(written):
+def _point_at_copy(tree: Tree, config: Config, document: Document, found: list[_Found]) -> None:
+    """Note the paths that the copy must make absolute.
+
+    No relative `path` suits every trainer. YOLOv5 starts it from its own checkout, also when the
+    key is absent. Ultralytics starts it from the working directory or from its datasets folder.
+    """
+    start = paths.parent(config.path)
+    if config.base and found:
+        options = [start, *paths.ancestors(found[0].place), found[0].place]
+        start = max(options, key=lambda base: sum(_holds_in_a_copy(tree, base, f) for f in found))
+        node = document.values["path"]
+        config.point_at_copy(*document.span(node), line_of(node), start)
+    for one in found:
+        if not _holds_in_a_copy(tree, start, one):
+            config.point_at_copy(*document.span(one.node), line_of(one.node), one.place)
+
+
+def _holds_in_a_copy(tree: Tree, start: str, found: _Found) -> bool:
+    """Whether the path, read from the folder `start`, leads to its place inside any copy."""
+    if paths.is_absolute(found.written):
         return False
-    first = paths.resolve(folder, written)
-    # For Roboflow's sake, Ultralytics tries a lone `../x` that does not exist again as `x`.
-    if alone and written.startswith("../") and not tree.store.kind(first):
-        return paths.resolve(folder, written[3:]) == found
-    return first == found
+    first = paths.resolve(start, found.written)
+    # For Roboflow's exports, trainers try a lone `../x` that does not exist again as `x`.
+    if found.alone and found.written.startswith("../") and not tree.store.kind(first):
+        return paths.resolve(start, found.written[3:]) == found.place
+    return first == found.place
 
 
 def _read_names(config: Config, node: Node | None, nc: Node | None) -> None:

@@ -2,13 +2,7 @@
 
 from __future__ import annotations
 
-from dsclean.model.edits import DropBox, EditTypes, SetBox, SetLabel, SetPath, Unlist
+from dsclean.formats.shared.split_lists import LIST_EDITS
+from dsclean.model.edits import DropBox, EditTypes, SetBox, SetLabel, Unlist
 
-
-class DropPath(SetPath):
-    """The writer removes data.yaml's `path` key, which would lead back to the source."""
-
-    action = "drop-path"
-
-
-EDITS: EditTypes = frozenset({SetBox, DropBox, SetLabel, Unlist})
+EDITS: EditTypes = LIST_EDITS | {SetBox, DropBox, SetLabel, Unlist}

@@ -9,8 +9,11 @@ from dsclean.formats.shared.find_images import images_with_stem, under_image_roo
 from dsclean.formats.shared.label_maps import LIST_NAMES
 from dsclean.formats.shared.text_files import sniff
 from dsclean.storage import Tree, paths
+from dsclean.text.encodings import LFS_POINTER
 
 CONFIG_SUFFIXES = (".yaml", ".yml", ".data")
+USUAL_CONFIGS = ("data.yaml", "dataset.yaml", "obj.data")
+SPLIT_KEYS = frozenset({"train", "val", "valid", "validation", "test", "minival"})  # in any case
 LEVELS = 4  # how far above its files a dataset's root can be
 
 _LABELS = re.compile(r"labels", re.IGNORECASE)
@@ -23,6 +26,7 @@ _ROW = re.compile(
 _FRACTIONS = re.compile(r"\s*\S+(?:\s+-?[01]?(?:[.,]\S+|\b)){4}(?:\s|$)")
 _NOT_LABELS = frozenset({*LIST_NAMES, "labels.txt", "predefined_classes.txt", "license.txt"})
 _VOUCHERS = ("classes.txt", "obj.names", "obj.data", "data.yaml")
+_CVAT_SUBSET = re.compile(r"^(?!names:)([\w -]{1,80}): \1\.txt\s*$", re.MULTILINE)
 _SAMPLE = 12
 _MOST_CONFIGS = 100  # in one folder; more are a format of their own
 
@@ -180,20 +184,24 @@ def folder_in_image_root(tree: Tree, folder: str, image_root: str) -> str:
 
 
 def is_config(tree: Tree, path: str) -> bool:
-    """By its keys alone, so that a file which no longer parses is still recognised."""
-    if paths.suffix(path) == ".data":
-        keys = set(re.findall(r"(?:^|\r)[ \t]*(\w+)[ \t]*=", sniff(tree.store, path), re.MULTILINE))
-        return bool(keys & {"classes", "names"} and keys & {"train", "valid"})
+    """Detect a config by its keys or its usual name, so that a damaged one is found too."""
     if paths.suffix(path) not in CONFIG_SUFFIXES:
         return False
     head = sniff(tree.store, path, 1 << 17)
+    is_blank = not head.strip("\0 \t\r\n") or head.startswith(LFS_POINTER.decode())
+    if is_blank:
+        return paths.name(path).lower() in USUAL_CONFIGS and tree.is_file(path)
+    if paths.suffix(path) == ".data":
+        keys = set(re.findall(r"(?:^|\r)[ \t]*(\w+)[ \t]*=", head, re.MULTILINE))
+        return bool(keys & {"classes", "names"} and keys & {"train", "valid"})
     keys = set(re.findall(r"""(?:^|[\r{,])[ \t]*["']?(\w+)["']?[ \t]*:""", head, re.MULTILINE))
-    return bool(keys & {"names", "nc"} and keys & {"train", "val", "test"})
+    has_split = any(key.lower() in SPLIT_KEYS for key in keys) or _CVAT_SUBSET.search(head)
+    return bool(keys & {"names", "nc"} and has_split)
 
 
 def configs_in(tree: Tree, folder: str) -> list[str]:
     """The usual names come first, and are found even in a folder too large to list."""
     seen = [name for name in tree.peek(folder).files if name.lower().endswith(CONFIG_SUFFIXES)]
-    names = dict.fromkeys(["data.yaml", "dataset.yaml", "obj.data", *seen[:_MOST_CONFIGS]])
+    names = dict.fromkeys([*USUAL_CONFIGS, *seen[:_MOST_CONFIGS]])
     options = (paths.join(folder, name) for name in names)
     return [path for path in options if tree.is_file(path) and is_config(tree, path)]

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dsclean.formats.shared.foreign_paths import PathResolver, Resolved, leads_to_source
-from dsclean.formats.shared.split_lists import listed_names
-from dsclean.formats.shared.text_files import first_lines
-from dsclean.formats.yolo.folders import usual_images, usual_labels
+from dsclean.formats.shared.split_lists import first_names, is_damaged_list, listed_names
+from dsclean.formats.yolo.folders import SPLIT_KEYS, usual_images, usual_labels
 from dsclean.storage import Tree, paths
 
 
@@ -21,10 +20,10 @@ class Entry(NamedTuple):
 
 def is_list(tree: Tree, path: str) -> bool:
     """Whether a text file names images, in folders that are here."""
-    lines = first_lines(tree.store, path, 20)
+    lines = first_names(tree.store, path, 20)
     named = list(filter(paths.is_image, lines))
     if 2 * len(named) <= len(lines):
-        return False
+        return paths.stem(path).lower() in SPLIT_KEYS and is_damaged_list(tree.store, path)
     return any(_is_here(tree, e.folder, e.name) for e in entries(tree, path, named))
 
 
@@ -66,11 +65,3 @@ def _folder(tree: Tree, resolver: PathResolver, home: str, head: str, name: str)
     return Resolved(
         folder, not plain and (first.leaves_copy or leads_to_source(tree, head, folder))
     )
-
-
-def portable(path: str, entry: Entry, *, darknet: bool) -> str:
-    """Ultralytics starts `./` from the list. All else starts from where the trainer runs."""
-    image, home = paths.join(entry.folder, entry.name), paths.parent(path)
-    if paths.is_under(image, home) and not (darknet and home):
-        return f"./{paths.relative(image, home)}"
-    return image

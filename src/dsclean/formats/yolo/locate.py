@@ -5,11 +5,11 @@ from __future__ import annotations
 from dsclean.formats.shared.find_images import images_with_stem
 from dsclean.formats.shared.find_root import Location, above_split, common_folder
 from dsclean.formats.shared.label_maps import LIST_NAMES
-from dsclean.formats.shared.text_files import sniff
 from dsclean.formats.yolo.classes import find_names_file, is_names_file
 from dsclean.formats.yolo.folders import (
     CONFIG_SUFFIXES,
     LEVELS,
+    USUAL_CONFIGS,
     configs_in,
     first_label,
     has_rows,
@@ -131,13 +131,9 @@ def _locate_config(tree: Tree, path: str) -> Location | None:
 
     folder = paths.parent(path)
     if not is_config(tree, path):
-        usual = paths.name(path).lower() in ("data.yaml", "dataset.yaml", "obj.data")
-        is_damaged = usual and (not tree.is_file(path) or not sniff(tree.store, path).strip())
-        return (
-            Location(folder, True)
-            if is_damaged and _labels_below(tree, folder) is not None
-            else None
-        )
+        is_deleted = paths.name(path).lower() in USUAL_CONFIGS and not tree.is_file(path)
+        has_labels = is_deleted and _labels_below(tree, folder) is not None
+        return Location(folder, True) if has_labels else None
     # The smallest folder that holds the config and what it names.
     for root in [folder, *paths.ancestors(folder)[:2]]:
         inner = Tree(tree.store.at(root))

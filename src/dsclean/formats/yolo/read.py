@@ -30,10 +30,14 @@ class Pair(NamedTuple):
 class Batch(NamedTuple):
     pairs: Sequence[Pair]
     row_format: RowFormat
+    check_names: bool  # False if the plan has one fault for all misnamed label files
 
 
-def make_unit(pairs: Sequence[Pair], row_format: RowFormat) -> Unit[Batch]:
-    return Unit(read, Batch(pairs, row_format), [pair.label for pair in pairs if pair.label])
+def make_unit(
+    pairs: Sequence[Pair], row_format: RowFormat, check_names: bool = True
+) -> Unit[Batch]:
+    labels = [pair.label for pair in pairs if pair.label]
+    return Unit(read, Batch(pairs, row_format, check_names), labels)
 
 
 def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record | Fault]:
@@ -49,6 +53,8 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record | Fau
             record.complete = pair.background
         else:
             _read_label(store, record, row_format, settings)
+            if work.check_names and (fault := _name_fault(record)):
+                record.faults.append(fault)
         if (
             row_format.yaml
             and not row_format.keypoints
@@ -71,13 +77,23 @@ def _read_label(store: Store, record: Record, row_format: RowFormat, settings: S
     record.faults += [*(file.faults if rows.complete else ()), *rows.faults]
     record.number_prefix = None if row_format.classes else ""
     record.labels = _known_labels(record, rows, row_format, settings)
+
+
+def _name_fault(record: Record) -> Fault | None:
     found, wanted = paths.name(record.path), f"{paths.stem(record.id)}.txt"
-    if found != wanted:
+    if found == wanted:
+        return None
+    if paths.fold(found) == paths.fold(wanted):
         message = (
             f"loaders on Linux look for {wanted} and take the image for a background, as "
             f"{paths.how_names_differ(wanted, found)}; rename the file"
         )
-        record.faults.append(Fault(message, Cause.LABEL_FILE_CASE))
+        return Fault(message, Cause.LABEL_FILE_CASE)
+    message = (
+        f'the label file is "{found}", but loaders look for "{wanted}" and take the image for a '
+        "background; rename the file"
+    )
+    return Fault(message, Cause.LABEL_FILE_MISNAMED)
 
 
 def _known_labels(

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from dsclean.formats.yolo.classes import Classes, find_names_file, read_names_file
 from dsclean.formats.yolo.config_files import read_config
 from dsclean.formats.yolo.folder_pairs import FolderPair
+from dsclean.formats.yolo.joined_rows import has_only_boxes
 from dsclean.formats.yolo.rows import RowFormat
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
@@ -15,12 +18,16 @@ from dsclean.text.wording import some
 class RowFormats:
     """Reads each file of names once."""
 
-    def __init__(self, tree: Tree, settings: Settings) -> None:
+    def __init__(self, tree: Tree, settings: Settings, folder_pairs: Iterable[FolderPair]) -> None:
         self._tree, self._settings = tree, settings
         self._read: dict[str, Classes | None] = {}
         self._found: dict[str, str | None] = {}
         self._unnamed: list[str] = []
         self.faults: list[Fault] = []
+        by_config: dict[int, list[str]] = {}
+        for pair in folder_pairs:
+            by_config.setdefault(id(pair.config), []).append(pair.labels)
+        self._only_boxes = {key: has_only_boxes(tree, own) for key, own in by_config.items()}
 
     def of(self, folder_pair: FolderPair) -> RowFormat:
         config, path = folder_pair.config, self._settings.labels
@@ -30,17 +37,17 @@ class RowFormats:
         classes = self._classes(path) if path else config.classes if config else None
         if classes is None and self._tree.is_folder(folder_pair.labels):
             self._unnamed.append(folder_pair.labels or ".")
+        only_boxes = self._only_boxes[id(config)]
         if config and config.is_yaml and config.parsed:
-            return RowFormat(classes, config.keypoints, config.path)
-        return RowFormat(classes)
+            return RowFormat(classes, config.keypoints, config.path, only_boxes)
+        return RowFormat(classes, only_boxes=only_boxes)
 
     def skipped(self) -> list[str]:
         if not self._unnamed:
             return []
         return [
             f"Class ids were not checked in {some(dict.fromkeys(self._unnamed))}, for lack of "
-            "usable "
-            "class names; name a file of them with --labels."
+            "usable class names; name a file of them with --labels."
         ]
 
     def _names_in(self, folder: str) -> str | None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dsclean.formats.shared.rows import bounds_of, to_number
 from dsclean.formats.yolo.classes import Classes
+from dsclean.formats.yolo.joined_rows import is_rectangle, joined_boxes
 from dsclean.model.boxes import Box, BoxStyle
 from dsclean.model.causes import Cause
 from dsclean.model.edits import SetLabel
@@ -25,6 +26,7 @@ class RowFormat(NamedTuple):
     classes: Classes | None = None
     keypoints: tuple[int, int] | None = None
     yaml: str | None = None
+    only_boxes: bool = False  # the set has no polygons
 
 
 class Rows(NamedTuple):
@@ -113,6 +115,12 @@ def _shape(
             f"(class x y w h) and a polygon at least 7{extra}"
         )
         return Fault(message, Cause.ROW_MALFORMED, line, values={"written": tuple(words)})
+    if row_format.only_boxes and (joined := joined_boxes(words)):
+        message = (
+            f"the row {quoted(' '.join(words))} looks like {joined} boxes on one line, in a set "
+            "that has no polygons; put each box on its own line"
+        )
+        return Fault(message, Cause.ROWS_JOINED, line, values={"written": tuple(words)})
     if size % 2 == 0:
         message = f"the polygon has {size - 1} coordinates, so one lacks its pair"
         return Fault(message, Cause.POLYGON_INVALID, line)
@@ -178,7 +186,7 @@ def _keypoint_faults(box: Box, words: list[str], values: list[float], each: int)
 def _settle_outlines(boxes: list[Box], faults: list[Fault]) -> None:
     outlines = [box for box in boxes if box.shape == "polygon"]
     for box in outlines:
-        if isinstance(box.identity, tuple) and _is_rectangle(box.identity):
+        if isinstance(box.identity, tuple) and is_rectangle(box.identity):
             box.shape = "rotated"
         elif -POINT_SLACK <= min(box.corners) <= max(box.corners) <= 1 + POINT_SLACK:
             box.x1, box.y1, box.x2, box.y2 = (min(max(value, 0), 1) for value in box.corners)
@@ -190,12 +198,3 @@ def _settle_outlines(boxes: list[Box], faults: list[Fault]) -> None:
             "skips the image; write it as its four corners"
         )
         faults.append(Fault(message, Cause.BOX_AMONG_POLYGONS, plain.line))
-
-
-def _is_rectangle(points: tuple[float, ...]) -> bool:
-    """Normalising skews a turned rectangle, but its diagonals still meet at their middles."""
-    if len(points) != 8:
-        return False
-    return all(
-        abs(points[i] + points[i + 4] - points[i + 2] - points[i + 6]) < 0.01 for i in (0, 1)
-    )

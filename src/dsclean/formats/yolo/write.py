@@ -8,16 +8,17 @@ from collections.abc import Iterator, Mapping
 from dsclean import limits
 from dsclean.errors import CleanRefusedError
 from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
+from dsclean.formats.shared.foreign_paths import path_in_copy
 from dsclean.formats.shared.line_edits import LineEditor
 from dsclean.formats.shared.rows import to_number
-from dsclean.formats.shared.split_lists import LineChange, rewrite_list
+from dsclean.formats.shared.split_lists import LineChange, read_list, rewrite_list
 from dsclean.formats.shared.text_files import read_text
 from dsclean.formats.yolo.config import Config
 from dsclean.formats.yolo.contents import Contents
-from dsclean.formats.yolo.lists import Entry, entries, portable
+from dsclean.formats.yolo.lists import Entry, entries
 from dsclean.formats.yolo.rows import RowFormat, plain_box
 from dsclean.model.boxes import Corners
-from dsclean.model.edits import BoxEdit, DropBox, SetBox, SetLabel
+from dsclean.model.edits import BoxEdit, DropBox, Edit, SetBox, SetLabel, SetPath
 from dsclean.model.outcomes import Outcome
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
@@ -50,9 +51,9 @@ def write(
         return
     outcomes = {outcome.record.id: outcome for outcome in changes.outcomes()}
     _require_lists(contents, outcomes)
-    others = [_rewrite_config(config) for config in contents.configs if config.splices]
+    others = [_rewrite_config(config, changes.out) for config in contents.configs if config.moved]
     for path in contents.lists:
-        others += _rewrite_list(tree, contents, path, outcomes, settings)
+        others += _rewrite_list(tree, contents, path, outcomes, settings, changes)
     yield from others
     if outcomes or others:
         # YOLOv7 trusts its cache unchecked, and the image paths in it are those of the source.
@@ -107,29 +108,52 @@ def _decimal(value: float) -> str:
     return written[:-6] + written[-6:].rstrip("0")
 
 
-def _rewrite_config(config: Config) -> Rewrite:
-    content, splices = config.decoded.text, sorted(config.splices, key=lambda s: s.start)
-    for splice in reversed(splices):
-        content = content[: splice.start] + splice.text + content[splice.end :]
-    return Rewrite(
-        config.path, [content.encode()], [s.edit for s in splices], config.decoded.saved_as
-    )
+def _rewrite_config(config: Config, out: str) -> Rewrite:
+    content, pieces, position = config.decoded.text, [], 0
+    applied: list[Edit] = []
+    for start, end, line, found in sorted(config.moved.values()):
+        old, new = content[start:end], path_in_copy(out, found, config.decoded)
+        if config.is_yaml:
+            from dsclean.formats.shared.yaml_spans import spelled
+
+            new = spelled(new, old)
+        elif " " in out:
+            new = found or "."  # darknet removes every space from the lines of this file
+        pieces += [content[position:start], new]
+        position = end
+        if new != old:
+            applied.append(SetPath(old=old, new=new, line=line))
+    data = "".join([*pieces, content[position:]]).encode()
+    return Rewrite(config.path, [data], applied, config.decoded.saved_as)
 
 
 def _rewrite_list(
-    tree: Tree, contents: Contents, path: str, outcomes: dict[str, Outcome], settings: Settings
+    tree: Tree,
+    contents: Contents,
+    path: str,
+    outcomes: dict[str, Outcome],
+    settings: Settings,
+    changes: Changes,
 ) -> Iterator[Rewrite]:
-    file = read_text(tree.store, path, settings)
+    file, home = read_list(tree.store, path, settings), paths.parent(path)
     splits = {contents.splits[source] for source in contents.lists[path]}
     owners = [owner for source in contents.lists[path] if (owner := contents.owners[source])]
-    darknet = bool(owners) and not any(owner.is_yaml for owner in owners)
+    only_for_yaml = bool(owners) and all(owner.is_yaml for owner in owners)
+
+    def new_path(entry: Entry) -> str:
+        """Trainers that read YAML start `./` from the list. Others need an absolute path."""
+        image = paths.join(entry.folder, entry.name)
+        if only_for_yaml and paths.is_under(image, home):
+            return f"./{paths.relative(image, home)}"
+        return path_in_copy(changes.out, image, file.decoded)
 
     def change(entry: Entry) -> LineChange:
         outcome = outcomes.get(contents.record_id(entry))
         return LineChange(
             entry.line,
             outcome.rule_that_removes_from(splits) if outcome else None,
-            portable(path, entry, darknet=darknet) if entry.leaves_copy else None,
+            new_path(entry) if entry.leaves_copy else None,
         )
 
-    return rewrite_list(path, file, map(change, entries(tree, path, file.lines)))
+    lines = map(change, map(contents.after_renames, entries(tree, path, file.lines)))
+    return rewrite_list(path, file, lines, changes.files.get(path, ()))

@@ -1,0 +1,82 @@
+"""Reports the splits that a config names and the dataset does not have."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from dsclean.formats.yolo.config import Config, SplitSource
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.model.settings import Settings
+from dsclean.model.splits import role
+from dsclean.storage import Tree, paths
+from dsclean.text.wording import some
+
+
+def absent_split_faults(
+    tree: Tree, config: Config, configs: Sequence[Config], settings: Settings
+) -> list[Fault]:
+    """Return a fault for each absent split, or only one if no trainer can start."""
+    lost = [source for source in config.sources if source.found is None]
+    faults = [_not_found(tree, config, source) for source in lost]
+    if not lost or any(fault.cause is Cause.PATH_OUTSIDE for fault in faults):
+        return faults
+    trains = settings.split is None or role(settings.split) == "train"
+    if not trains or _can_start(config) or config.downloads or _is_replaced(config, configs):
+        return faults
+    first = next((source for source in lost if role(source.split) == "train"), lost[0])
+    fault = faults[lost.index(first)]
+    others = dict.fromkeys(source.split for source in lost if source.split != first.split)
+    fault.cause = Cause.TRAINING_SPLIT_ABSENT
+    fault.message = f"no trainer can start: {fault.message}"
+    if others:
+        fault.message += f", and that of {some(others)}"
+    return [fault]
+
+
+def _can_start(config: Config) -> bool:
+    """Trainers read `train`. CVAT's `Train` counts only if that key is absent."""
+    training = [source for source in config.sources if source.split == "train"] or [
+        source for source in config.sources if role(source.split) == "train"
+    ]
+    return bool(config.places) and all(source.found is not None for source in training)
+
+
+def _is_replaced(config: Config, configs: Sequence[Config]) -> bool:
+    """Whether another config trains on data in this config's folder, so that this one is old."""
+    folder = paths.parent(config.path)
+    return any(
+        role(source.split) == "train" and paths.is_under(source.found or "", folder)
+        for other in filter(_can_start, configs)
+        for source in other.sources
+    )
+
+
+def _not_found(tree: Tree, config: Config, source: SplitSource) -> Fault:
+    written = source.written
+    whole = written if paths.is_absolute(written) else paths.join(config.base, written)
+    target = whole if paths.is_absolute(whole) else paths.resolve(paths.parent(config.path), whole)
+    if not tree.store.remote and tree.store.kind(target):
+        message = (
+            f"{source.split} is {whole}, which lies outside the dataset and was not checked; "
+            "scan the folder that holds both"
+        )
+        return Fault(
+            message,
+            Cause.PATH_OUTSIDE,
+            source.line,
+            config.path,
+            values={"written": (source.split, written)},
+        )
+    message = f"{source.split} is {written}, which is not in the dataset"
+    if other := tree.find_folder(target) or tree.find(target):
+        message += f" ({paths.how_names_differ(target, other)})"
+    # Exports name a test split whether or not they have one, and training never opens it.
+    cause = Cause.TEST_SPLIT_ABSENT if role(source.split) == "test" else Cause.SPLIT_ABSENT
+    return Fault(
+        f"{message}; correct the path",
+        cause,
+        source.line,
+        config.path,
+        values={"written": (source.split, written)},
+    )
