@@ -92,8 +92,10 @@ def test_clean_says_what_it_did(tmp_path):
     ("images", "headline"),
     [("full", "Ready for training"), ("none", "No errors in what was checked")],
 )
-def test_good_data_gets_a_page_without_scripts(page_of, images, headline):
-    page = page_of([scene(1), scene(2)], images=images)
+def test_good_data_gets_a_page_without_scripts(page_of, tmp_path, images, headline):
+    labels = tmp_path / "classes.txt"
+    labels.write_text("ball\ncrate\nkite\n")
+    page = page_of([scene(1), scene(2)], images=images, labels=labels)
     assert (page.text("//h1/span[2]"), page.text("//script")) == ([headline], [])
 
 

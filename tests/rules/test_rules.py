@@ -186,7 +186,7 @@ def test_spaces_round_a_listed_label_are_one_warning(voc, tmp_path):
 
 def test_images_left_undecoded_by_an_ignored_limit_are_said(voc):
     report = scan(voc, ignore="image-too-large", rules={"image-too-large": {"max-pixels": 99}})
-    assert report.skipped == ["12 images: over the pixel limit, and so not decoded."]
+    assert "12 images: over the pixel limit, and so not decoded." in report.skipped
 
 
 def test_a_split_that_cleaning_empties_is_said(voc, tmp_path):

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from generate import voc as voc_generator
 from generate.scenes import scene, truncated
-from support import SAMPLES, clean, contents, scan
+from support import SAMPLES, clean, contents, movable_contents, scan
 from support.servers import HOST, free_port
 
 import dsclean
@@ -106,7 +106,8 @@ def test_every_format_cleans_as_it_does_locally(upload, tmp_path, name):
         clean(SAMPLES / name, tmp_path / "local"),
     )
     assert remote.to_dict() == local.to_dict()
-    assert contents(tmp_path / "remote", logs=True) == contents(tmp_path / "local", logs=True)
+    copies = [movable_contents(tmp_path / copy, logs=True) for copy in ("remote", "local")]
+    assert copies[0] == copies[1]
 
 
 def test_one_shard_by_its_url(upload):

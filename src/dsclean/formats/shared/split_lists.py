@@ -24,6 +24,7 @@ Member = TypeVar("Member", bound=str | int)
 
 LEAST_ABSENT = 3  # if a list has this many names and none exists, the list itself is wrong
 
+_MOST_ZERO_BYTES = 3  # so few spoil only their own lines
 _MARK = "\ufeff"  # a byte order mark
 _MERGE_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
@@ -79,10 +80,11 @@ def is_damaged_list(store: Store, path: str) -> bool:
 def _damage(text: str) -> str | None:
     if text.startswith(LFS_POINTER.decode()):
         return "is a Git LFS pointer; run git lfs pull"
-    if "\0" not in text:
-        return None
-    what = "binary data" if text.strip("\0") else "only zero bytes"
-    return f"holds {what}; export or copy it again"
+    if text and not text.strip("\0"):
+        return "holds only zero bytes; export or copy it again"
+    if text.count("\0") > _MOST_ZERO_BYTES:
+        return "holds binary data; export or copy it again"
+    return None
 
 
 def read_list(store: Store, path: str, settings: Settings, splits: Iterable[str] = ()) -> TextFile:
