@@ -1,4 +1,4 @@
-"""Finds the images that annotations are about."""
+"""Finds the images that belong to annotations."""
 
 from __future__ import annotations
 

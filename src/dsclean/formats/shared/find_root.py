@@ -1,4 +1,4 @@
-"""Finds the folder in which a dataset starts, and the files that belong to it only once."""
+"""Finds a dataset's root folder, and lists each linked file only once."""
 
 from __future__ import annotations
 

@@ -11,11 +11,11 @@ from dsclean.formats.shared.find_images import best_place
 from dsclean.storage import Tree, paths
 from dsclean.text.encodings import Decoded
 
-_MOST_FOLDERS = 256  # a longer path is damage
+_MOST_FOLDERS = 256  # a longer path means that the file is damaged
 
 
 class Moved(NamedTuple):
-    """The folder part of a path leads to its files if only `tail` of it is joined to `base`."""
+    """Where a path's folder is now: its last part `tail`, inside the folder `base`."""
 
     base: str
     tail: str
@@ -43,7 +43,7 @@ def inside_dataset(tree: Tree, folder: str, written: str) -> str | None:
 
 
 def leads_to_source(tree: Tree, written: str, found: str) -> bool:
-    """Whether a path names the dataset's own folder, so that in a copy it would lead back here."""
+    """Whether a path names the dataset's own folder, and so leads from a copy to the source."""
     plain = paths.resolve("", written)
     if paths.is_absolute(written) or paths.climbs_out(plain):
         return True

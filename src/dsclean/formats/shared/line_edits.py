@@ -1,4 +1,4 @@
-"""Edits a text file line by line, and keeps the account of what really changed."""
+"""Edits a text file line by line, and records the edits that really changed it."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class LineEditor:
             self.applied.append(edit)
 
     def clear(self, numbers: range) -> None:
-        """Remove a quarantined record. That is no edit: quarantine.jsonl reports it."""
+        """Remove a quarantined record. This is not an edit: quarantine.jsonl reports it."""
         self.lines[numbers.start - self.first : numbers.stop - self.first] = [""] * len(numbers)
 
     def drop(self, number: int, rule: str) -> None:

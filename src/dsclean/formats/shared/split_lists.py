@@ -24,7 +24,7 @@ Member = TypeVar("Member", bound=str | int)
 
 LEAST_ABSENT = 3  # if a list has this many names and none exists, the list itself is wrong
 
-_MOST_ZERO_BYTES = 3  # so few spoil only their own lines
+_MOST_ZERO_BYTES = 3  # a few zero bytes damage only their own lines
 _MARK = "\ufeff"  # a byte order mark
 _MERGE_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
@@ -165,7 +165,7 @@ def absent_fault(tree: Tree, wanted: str, list_path: str, line: int) -> Fault:
     if not paths.is_within_root(wanted):
         fault.cause, fault.message = (
             Cause.PATH_OUTSIDE,
-            f"{short(wanted, 300)} lies outside the dataset",
+            f"{short(wanted, 300)} is outside the dataset",
         )
         return fault
     fault.message = f"{short(wanted, 300)} is listed but does not exist"

@@ -1,4 +1,4 @@
-"""YAML as a tree of text with positions. No value is ever built, so nothing in it can run."""
+"""Parses YAML into text with positions. It builds no value, so nothing in a file can run."""
 
 from __future__ import annotations
 
@@ -119,7 +119,7 @@ def _unreadable(path: str, line: int, column: int, problem: str) -> Fault:
 
 
 def scalar(node: yaml.Node | None) -> str | None:
-    """The text of a single value; None for null, a list or a map."""
+    """Return the text of a single value, or None for null, a list or a map."""
     is_text = isinstance(node, yaml.ScalarNode) and not node.tag.endswith(":null")
     return str(node.value) if node and is_text else None
 

@@ -1,7 +1,7 @@
-"""A short cut for files that end with their objects, written the usual way.
+"""Reads objects quickly, if they are at the end of the file and are written in the usual way.
 
-The pattern accepts nothing but well-formed XML, so only what comes before the objects needs the
-parser. That halves the cost of reading. Anything unusual takes the long way.
+The pattern accepts only well-formed XML, so only the part before the objects needs the parser.
+That halves the cost of reading. Any other file is parsed in full.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ _NOT_UTF8 = re.compile(r"""encoding\s*=\s*["'](?!utf-8)""", re.IGNORECASE)
 
 
 def split_off_objects(data: bytes, encoding: str | None) -> tuple[bytes, list[Box]] | None:
-    """The document without its objects, and the boxes that `read_objects` would make of them."""
+    """Return the document without its objects, and the boxes that `read_objects` would make."""
     decoded = decode(data, encoding)
     content = decoded.text
     start = content.find("<object")

@@ -1,4 +1,4 @@
-"""Where a VOC dataset keeps its XML files, and which folders hold their images."""
+"""Finds the folders of a VOC dataset's XML files, and the folders of their images."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def first_annotation(tree: Tree, folder: str) -> str | None:
     found = next((path for path in sample if is_voc(tree, path)), None)
     if found or not sample:
         return found
-    # Files too broken to recognise still count where VOC keeps them, or beside their images.
+    # A file that is too damaged to detect still counts in Annotations, or beside its image.
     if paths.name(folder).lower() == "annotations" and image_folders(tree, folder, None):
         return next((path for path in sample if not _is_other_xml(tree, path)), None)
     beside = (p for p in sample if images_with_stem(tree, folder, paths.stem(p)))
@@ -56,7 +56,7 @@ def _after_prolog(head: str) -> str:
 
 
 def counterparts(tree: Tree, folder: str) -> Iterator[str]:
-    """Folders that may hold the other half of `folder`'s pairs, nearest first."""
+    """Yield folders that may hold the images or XML for the files in `folder`, nearest first."""
 
     def inside(parent: str) -> list[str]:
         return [paths.join(parent, name) for name in tree.peek(parent).folders]
@@ -77,7 +77,7 @@ def counterparts(tree: Tree, folder: str) -> Iterator[str]:
 
 
 def image_folders(tree: Tree, folder: str, image_root: str | None) -> list[str]:
-    """Where the images of the XML files in `folder` are, best first."""
+    """Return the folders that hold the images of the XML files in `folder`, the best first."""
     if image_root is not None:
         tails = under_image_root(image_root, folder)
         inner = [paths.join(image_root, name) for name in tree.peek(image_root).folders]
@@ -101,27 +101,27 @@ def image_folders(tree: Tree, folder: str, image_root: str | None) -> list[str]:
 
 
 def covered_folders(folders: list[str]) -> list[str]:
-    """Of one annotation folder's image folders, those in which every image should be annotated."""
+    """Return the image folders in which every image should have an annotation."""
     above = paths.parent(folders[0]) if folders else ""
     divided = IMAGE_FOLDER.search(paths.name(above))
     return [f for f in folders if f == folders[0] or (divided and paths.parent(f) == above)]
 
 
 def is_mask_folder(tree: Tree, folder: str) -> bool:
-    """Sets for detecting face masks have the word in the names of their photos' folders too."""
+    """Whether a folder holds segmentation masks. Photos of face masks have that word too."""
     name, files = paths.name(folder), tree.peek(folder).files
     photos = any(paths.suffix(file) in (".jpg", ".jpeg", ".xml") for file in files)
     return bool(_DERIVED_FOLDER.search(name)) or ("mask" in name.lower() and not photos)
 
 
 def _folders_left_to_dvc(tree: Tree, above: str) -> list[str]:
-    """DVC leaves a stub in place of a folder that is not fetched."""
+    """Return the image folder that DVC has not fetched. It leaves a .dvc file in its place."""
     stubs = [name[:-4] for name in tree.peek(above).files if name.endswith(".dvc")]
     return [paths.join(above, n) for n in stubs if IMAGE_FOLDER.search(n) and "." not in n][:1]
 
 
 def _own_parts(folder: str, other: str) -> list[str]:
-    """The names in `folder`'s path below what it has in common with `other`."""
+    """Return the names in `folder`'s path, after the part that it shares with `other`."""
     return [part for part in folder[len(common_folder(folder, other)) :].split("/") if part]
 
 

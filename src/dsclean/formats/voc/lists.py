@@ -1,4 +1,4 @@
-"""Split lists: ImageSets, per-class lists, and PaddleDetection's `image xml` lines."""
+"""Reads split lists: ImageSets, per-class lists, and PaddleDetection's `image xml` lines."""
 
 from __future__ import annotations
 
@@ -78,14 +78,14 @@ def is_for_another_task(split_list: SplitList) -> bool:
 
 
 def lists_of_boxes(tree: Tree) -> Iterator[str]:
-    """Files of `image x1,y1,x2,y2,class …` lines, which many YOLO forks make from the XML."""
+    """Yield files of `image x1,y1,x2,y2,class …` lines, which YOLO forks make from the XML."""
     for path in tree.with_suffix(".txt"):
         if role(paths.stem(path)) and any(map(_BOX_LINE.search, first_lines(tree.store, path, 5))):
             yield path
 
 
 def first_pair(tree: Tree, path: str) -> str | None:
-    """The first XML that a list of `image xml` lines names, if it is such a list."""
+    """Return the first XML file in a list of `image xml` lines, or None for any other file."""
     lines = first_names(tree.store, path, _SAMPLE)
     pairs = [pair for line in lines if (pair := _PAIR.fullmatch(line))]
     if not pairs or 2 * len(pairs) < len(lines):
@@ -99,7 +99,7 @@ def pair_lists_in(tree: Tree, folder: str) -> list[str]:
 
 
 def _folders_under(folders: Sequence[str], holder: str, list_name: str) -> tuple[str, ...]:
-    """In the order in which an id is looked up: the list's own split first, and backups last."""
+    """Return the folders in which to look up an id: the list's own split first, backups last."""
 
     def distance(folder: str) -> tuple[bool, bool]:
         is_own_split = splits_of(folder[len(holder) :]) == (role(list_name),)
@@ -151,7 +151,10 @@ def _position(tree: Tree, xml: str) -> int | None:
 
 
 def _find_id(tree: Tree, folders: Sequence[str], written: str) -> tuple[str, int | None]:
-    """An id may have spaces, an extension, folders before it, or flags after it."""
+    """Return the path of an id's XML file, and its position in its folder if it exists.
+
+    An id may have spaces, an extension, folders before it, or flags after it.
+    """
     plain_name = f"{written}.xml"
     if (position := tree.position(folders[0], plain_name)) is not None:  # nearly every line
         return paths.join(folders[0], plain_name), position
@@ -186,7 +189,7 @@ def _without_extension(name: str) -> str:
 
 
 def _folders_for(folders: Sequence[str], head: str) -> Sequence[str]:
-    """The folders that best fit the folder part of an entry, such as VOC2012/JPEGImages."""
+    """Return the folders that best fit the folder in an entry, such as VOC2012/JPEGImages."""
     if not head or len(folders) == 1:
         return folders
     parts = set(head.split("/"))

@@ -1,4 +1,4 @@
-"""What the split lists say about the records."""
+"""Collects what the split lists say about the records."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Membership:
     """Collects the splits of each XML file, and the listed files that do not exist."""
 
     def __init__(self, tree: Tree, image_folders: Mapping[str, Sequence[str]]) -> None:
-        self.images: dict[str, str] = {}  # where a list overrules the stem
+        self.images: dict[str, str] = {}  # by XML file, if a list names another image
         self.absent: dict[str, Absent] = {}
         self.splits = Memberships[str]()
         self.misnamed: set[str] = set()  # XML files that belong to an absent record
@@ -145,7 +145,7 @@ class Membership:
             yield not_listed_fault(path, len(unlisted), total, unlisted[0])
 
     def faults_of_other_lists(self) -> list[Fault]:
-        """Lists that define no split are often left over from VOC itself, and make no records."""
+        """Report absent names in lists that define no split, which often come from VOC itself."""
         faults = []
         for path, missing in self._absent_elsewhere.items():
             if own := [entry for entry in missing if entry.xml not in self.absent]:

@@ -30,7 +30,7 @@ def wanted_field_checks(settings: Settings) -> tuple[bool, bool]:
 
 
 def read_objects(root: Element, record: Record, settings: Settings) -> None:
-    """A box's `at` is its position among all <object> elements, in document order."""
+    """Add the boxes to `record`. A box's `at` is its position among all <object> elements."""
     check_fields, check_order = wanted_field_checks(settings)
     for at, element in enumerate(root.iter("object")):
         label, flagged, shapes = None, False, []
@@ -99,7 +99,7 @@ def _add_once(record: Record, message: str, cause: Cause, element: Element, *fie
 def _unusual_box(
     values: Mapping[Any, str], box: Box, record: Record, element: Element
 ) -> Box | None:
-    """A rotated box, or one with a coordinate that is absent or no number."""
+    """Read a rotated box, or a box with a coordinate that is absent or is not a number."""
     layouts: list[Sequence[str]] = [CORNERS, *_QUADRILATERALS, _TURNED]
     names = max(layouts, key=lambda names: sum(name in values for name in names) / len(names))
     text = [(values.get(name) or "").strip() for name in names]

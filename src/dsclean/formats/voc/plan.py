@@ -24,7 +24,7 @@ from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of
 from dsclean.storage import Tree, paths
 
-_FEW = 20  # names, for which searching a list is quicker than resolving all of it
+_FEW = 20  # up to this many names, searching a list is quicker than resolving all of it
 
 
 def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
@@ -58,7 +58,7 @@ def _plan_everything(tree: Tree, settings: Settings) -> Plan:
             if _is_xml(name) and (xml := prefix + name) not in listed.misnamed:
                 own = [listed.images[xml]] if xml in listed.images else []
                 if not own and only_jpeg and tree.position(first, f"{name[:-4]}.jpg") is not None:
-                    own = [paths.join(first, f"{name[:-4]}.jpg")]  # no other type can rival it
+                    own = [paths.join(first, f"{name[:-4]}.jpg")]  # the folder has no other type
                 found = own or find_images(tree, images[folder], name[:-4])
                 if not found and xml in (near := near_images(folder)):
                     found = [near[xml]]
@@ -89,7 +89,7 @@ def _plan_everything(tree: Tree, settings: Settings) -> Plan:
 
 
 def _plan_files(tree: Tree, settings: Settings, focus: frozenset[str]) -> Plan:
-    """Looks at no more than these files' own records, however large the dataset."""
+    """Plan only the records of these files, so that the dataset's size does not matter."""
     deleted = sorted(path for path in focus if paths.is_image(path) and not tree.is_file(path))
     by_folder: dict[str, set[str]] = {}
     for path in focus:
@@ -137,7 +137,9 @@ def _without_image_of_their_stem(tree: Tree, settings: Settings) -> Iterator[str
 def _images_by_list(tree: Tree, settings: Settings, xmls: list[str]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     wanted = set(xmls)
-    for path in pair_lists_in(tree, "") if xmls else ():
+    if not xmls:
+        return found
+    for path in pair_lists_in(tree, ""):
         lines = _lines_naming(read_text(tree.store, path, settings).lines, xmls)
         for entry in entries(tree, SplitList(path, (paths.parent(xmls[0]),), None), lines):
             found |= {entry.xml: [entry.image]} if entry.image and entry.xml in wanted else {}
@@ -145,7 +147,7 @@ def _images_by_list(tree: Tree, settings: Settings, xmls: list[str]) -> dict[str
 
 
 def _lines_naming(lines: list[str], files: Sequence[str]) -> list[str]:
-    """The other lines are blanked, if that is quicker than resolving them."""
+    """Empty the lines that name none of `files`, if that is quicker than resolving them."""
     stems = set(map(paths.stem, files))
     if len(stems) > _FEW:
         return lines
@@ -160,7 +162,9 @@ def _with_absent_records(
     folders = sorted({*annotation_folders(tree), *map(paths.parent, deleted)})
     images = {folder: image_folders(tree, folder, settings.image_root) for folder in folders}
     listed = Membership(tree, images)
-    for split_list in find_lists(tree, folders) if folders else ():
+    if not folders:
+        return found
+    for split_list in find_lists(tree, folders):
         if split_list.path in changed:
             listed.read(split_list, settings)
         else:

@@ -1,7 +1,7 @@
 """Reads XML files into records.
 
-Coordinates are kept as written. Both conventions in use, 1 to width and 0 to width - 1, lie
-within 0 to width, and nothing in a file tells them apart.
+Coordinates are kept as written. Some sets count from 1 to the width, and others from 0 to the
+width - 1. Both fit within 0 to the width, and a file does not show which one it uses.
 """
 
 from __future__ import annotations
@@ -69,7 +69,7 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
             root, boxes = _parse(data, record, settings, quickly)
         if root is not None and root.tag != "annotation":
             if not images:
-                continue  # some other XML file that lies among the annotations
+                continue  # another kind of XML file among the annotations
             message = f"the root is <{short(root.tag)}>, where VOC has <annotation>"
             record.faults.append(Fault(message, Cause.XML_ROOT_WRONG, root.sourceline))
             root = None
@@ -105,7 +105,7 @@ def _is_by_roboflow(xml: str, data: bytes, root: Element) -> bool:
 def _parse(
     data: bytes, record: Record, settings: Settings, quickly: bool
 ) -> tuple[Element | None, list[Box] | None]:
-    """The root, and the boxes too if they came cheaply and so are not in the tree."""
+    """Return the root. Also return the boxes, if the fast path took them out of the tree."""
     if quickly and (split := split_off_objects(data, settings.encoding)):
         faults: list[Fault] = []
         root = parse(split[0], record.path, settings, faults)
@@ -169,7 +169,7 @@ def _pair(
 
 
 def _image_by_name(store: Store, xml: str, named: str, work: Batch) -> str:
-    """The image that <filename> names, or else where the image was to be expected."""
+    """Return the image that <filename> names, or else the path where the image should be."""
     stem, folders = paths.stem(named) if paths.is_image(named) else named, work.image_folders
     # A stale <filename> often names another record's image, which would hide that ours is gone.
     if named and store.kind(paths.join(paths.parent(xml), f"{stem}.xml")) is None:

@@ -41,7 +41,7 @@ class Splicer:
         return len(self._splices)
 
     def set_text(self, node: Node, value: str, *, keep_padding: bool = True) -> None:
-        """Keeps the white space, comments and CDATA section round the old value."""
+        """Replace a value. Keep the white space, comments and CDATA section around it."""
         new = value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").encode()
         if node.inner_start == node.end:
             self._fill_empty(node, new)
@@ -60,7 +60,7 @@ class Splicer:
             self._splices.append((node.inner_start, node.inner_end, new))
 
     def remove(self, node: Node) -> None:
-        """With its lines, if it has them to itself."""
+        """Remove a node, and also its lines if nothing else is on them."""
         indent = self._indent(node)
         after = re.compile(rb"[ \t]*(?:\r\n|\r|\n)").match(self._data, node.end)
         if after and indent[:1] in (b"\r", b"\n"):
@@ -69,7 +69,7 @@ class Splicer:
             self._splices.append((node.start, node.end, b""))
 
     def add_first(self, parent: Node, markup: str) -> None:
-        """A new first child, on a line of its own if its siblings are."""
+        """Add a first child. It gets its own line if the other children have theirs."""
         if parent.inner_start == parent.end:
             self._fill_empty(parent, markup.encode())
             return
@@ -80,7 +80,7 @@ class Splicer:
         self._splices.append((sibling.end, sibling.end, self._indent(sibling) + markup.encode()))
 
     def reorder(self, parent: Node, tags: tuple[str, ...]) -> None:
-        """Puts these children first. Must not be mixed with other edits inside `parent`."""
+        """Put these children first. Do not combine this with other edits inside `parent`."""
         first = [node for tag in tags if (node := parent.child(tag))]
         wanted = first + [node for node in parent.children if all(node is not n for n in first)]
         for place, node in zip(parent.children, wanted, strict=True):
@@ -99,7 +99,7 @@ class Splicer:
         self._splices.append((node.end - 2, node.end, b">%b</%b>" % (content, node.name)))
 
     def _indent(self, node: Node) -> bytes:
-        """The line end and the spaces before a node."""
+        """Return the line end and the spaces before a node."""
         start = node.start
         while start and self._data[start - 1] in b" \t":
             start -= 1

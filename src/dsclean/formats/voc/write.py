@@ -66,7 +66,7 @@ def _rewrite_list(
     edits = changes.files.get(split_list.path, ())
     drop_absent = [e for e in edits if isinstance(e, DropAbsent)]
     if not (leaving or edits or "/" in file.decoded.text or "\\" in file.decoded.text):
-        return  # no line can go, and none holds a path
+        return  # no line is removed, and none holds a path
 
     def change(entry: Entry) -> LineChange:
         rule = _why_unlisted(leaving[entry.xml], split_list) if entry.xml in leaving else None
@@ -108,7 +108,9 @@ def _image_in_another_case(tree: Tree, outcome: Outcome) -> Iterator[LeaveOut]:
 
 def _masks(tree: Tree, outcome: Outcome) -> Iterator[LeaveOut]:
     above = paths.parent(paths.parent(outcome.record.path))
-    for folder in tree.subfolders(above) if paths.parent(outcome.record.path) else ():
+    if not paths.parent(outcome.record.path):
+        return
+    for folder in tree.subfolders(above):
         if is_mask_folder(tree, folder):
             stem = paths.stem(outcome.record.path)
             for name in tree.with_stem(folder, stem):

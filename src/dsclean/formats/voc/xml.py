@@ -1,4 +1,4 @@
-"""From an XML file's bytes to a parsed tree, safely, and whatever the encoding."""
+"""Parses an XML file's bytes into a tree, safely and in any encoding."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def decode_xml(data: bytes, settings: Settings) -> Decoded:
 
 
 def parse(data: bytes, path: str, settings: Settings, faults: list[Fault]) -> Element | None:
-    """The root, with tags in lower case and out of their namespaces. Adds to `faults`."""
+    """Return the root, with tags in lower case and without namespaces. Add to `faults`."""
     from lxml import etree
 
     if not data.isascii() or b"encoding" in data[:200] or b"\0" in data[:4]:
@@ -108,7 +108,7 @@ def _syntax_fault(data: bytes, reason: str, line: int | None) -> Fault:
 
 
 def _name_fault(data: bytes) -> Fault | None:
-    """libxml2 allows more characters in names than expat, which loaders and our splicer use."""
+    """Report a name that libxml2 allows and expat refuses. Loaders and our edits use expat."""
     from xml.parsers import expat
 
     try:

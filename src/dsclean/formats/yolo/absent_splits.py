@@ -58,7 +58,7 @@ def _not_found(tree: Tree, config: Config, source: SplitSource) -> Fault:
     target = whole if paths.is_absolute(whole) else paths.resolve(paths.parent(config.path), whole)
     if not tree.store.remote and tree.store.kind(target):
         message = (
-            f"{source.split} is {whole}, which lies outside the dataset and was not checked; "
+            f"{source.split} is {whole}, which is outside the dataset and was not checked; "
             "scan the folder that holds both"
         )
         return Fault(

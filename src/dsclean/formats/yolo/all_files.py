@@ -25,7 +25,7 @@ from dsclean.model.splits import Splits, role, splits_of
 from dsclean.storage import Tree, paths
 from dsclean.text.wording import short
 
-_LEAST_MISSING = 3  # from here on, dataset-layout reports absent images as one wrong root
+_LEAST_MISSING = 3  # with this many absent images, dataset-layout reports one wrong root
 
 
 def plan_tree(tree: Tree, settings: Settings) -> Plan:
@@ -110,7 +110,9 @@ def _most_are_misnamed(tree: Tree, folder_pairs: list[FolderPair]) -> list[Fault
 
 
 def _misplaced(folder_pairs: list[FolderPair], settings: Settings) -> Iterator[Fault]:
-    for folder_pair in folder_pairs if settings.image_root is None else ():
+    if settings.image_root is not None:
+        return
+    for folder_pair in folder_pairs:
         wanted = usual_labels(folder_pair.folder)
         if folder_pair.config and folder_pair.config.is_yaml and folder_pair.labels != wanted:
             message = (
@@ -146,7 +148,7 @@ def _label_of(tree: Tree, folder_pair: FolderPair, image_name: str, used: bytear
         stem = paths.stem(names[position])
         others = (n for n in tree.with_stem(folder_pair.images, stem) if n != image_name)
         if any(paths.is_image(name) and paths.stem(name) == stem for name in others):
-            return None  # A.txt is that of A.jpg, and a.jpg is a background
+            return None  # A.txt belongs to A.jpg, and a.jpg is a background
     used[position] = 1
     return paths.join(folder_pair.labels, names[position])
 
@@ -154,7 +156,7 @@ def _label_of(tree: Tree, folder_pair: FolderPair, image_name: str, used: bytear
 def _images(
     tree: Tree, contents: Contents, folder_pair: FolderPair, used: bytearray, shared: bool
 ) -> Iterator[Pair]:
-    """In a folder that is `shared` among label folders, an image belongs where its label is."""
+    """Yield each image's pair. If label folders share the images, each takes only its own."""
     splits: dict[tuple[int, ...], Splits] = {}
     for position, name in enumerate(tree.names(folder_pair.images)):
         if not paths.is_image(name):
@@ -185,7 +187,7 @@ def _listed(
         bare = len(absent) >= _LEAST_MISSING and not (
             folder_pair and tree.has_images(folder_pair.images)
         )
-        # Test images come without labels, so with --images none nothing of them is looked for.
+        # Test images come without labels, so --images none looks for neither of their files.
         unseen = settings.images != "none" or all(role(split) == "test" for split in splits)
         if paths.is_image(image) and (label or (unseen and (bare or other_case))):
             yield Pair(record_id, image, label, splits, background=False)
@@ -204,7 +206,7 @@ def _has_image(tree: Tree, folder_pair: FolderPair, name: str) -> bool:
 def _orphans(
     tree: Tree, contents: Contents, folder_pair: FolderPair, used: bytearray
 ) -> Iterator[Pair]:
-    """Label files with no image. Its extension is taken from the other images."""
+    """Yield the label files that have no image. The other images give the image's extension."""
     suffix, splits = usual_suffix(tree, folder_pair.images), _splits(contents, folder_pair, ())
     for position, name in enumerate(tree.names(folder_pair.labels)):
         label = paths.join(folder_pair.labels, name)

@@ -20,7 +20,7 @@ from dsclean.storage import Tree, paths
 
 
 def plan_files(tree: Tree, settings: Settings, focus: frozenset[str]) -> Plan | None:
-    """None if the files concern more than their own records."""
+    """Return the plan, or None if the files affect more than their own records."""
     folder_pairs = FolderPairs(tree, settings.image_root)
     pairs: dict[str, dict[str, Pair]] = {}
     known: dict[tuple[str, bool], tuple[str, str] | None] = {}
@@ -105,7 +105,7 @@ def _image_of_misnamed(tree: Tree, folder_pair: FolderPair, label: str) -> list[
 
 
 def _may_be_listed(tree: Tree, folder_pair: FolderPair) -> bool:
-    """A record whose files are both gone is a fault only where a list still names it."""
+    """Whether a list is near. A deleted record is a fault only if a list still names it."""
     return any(
         lists_in(tree, above)
         for above in [folder_pair.folder, *paths.ancestors(folder_pair.folder)]

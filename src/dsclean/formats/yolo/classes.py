@@ -1,4 +1,4 @@
-"""Class names by id, from a config or from a file of names."""
+"""Reads class names by id, from a config or from a file of names."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Classes(NamedTuple):
 
 
 def make_classes(path: str, names: Mapping[int, str]) -> Classes:
-    """A name that serves two ids is told apart by the id, since they are two classes."""
+    """Build the classes. If two ids have the same name, the second name gets its id added."""
     ids: dict[str, int] = {}
     for number, written in sorted(names.items()):
         name = written.strip() or str(number)
@@ -41,7 +41,10 @@ def find_names_file(tree: Tree, folders: Iterable[str]) -> str | None:
             return found
         own = [name for name in tree.peek(folder).files if is_names_file(name)]
         # Darknet's own data folder has several, and none of them is the user's.
-        for name in ["obj.names", "_darknet.labels", *(own if len(own) == 1 else ())]:
+        names = ["obj.names", "_darknet.labels"]
+        if len(own) == 1:
+            names += own
+        for name in names:
             if tree.is_file(paths.join(folder, name)):
                 return paths.join(folder, name)
     return None

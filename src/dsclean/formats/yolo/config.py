@@ -1,4 +1,4 @@
-"""What a data.yaml or an obj.data says, and how a copy must spell its paths."""
+"""Holds what a data.yaml or an obj.data says, and the paths that a copy must change."""
 
 from __future__ import annotations
 
@@ -38,11 +38,11 @@ class Config:
     decoded: Decoded
     faults: list[Fault]
     parsed: bool = False
-    downloads: bool = False  # as the configs that come with a trainer do
+    downloads: bool = False  # it has a `download` key, like the configs of a trainer
     base: str = ""  # the `path` key, as written
     sources: list[SplitSource] = field(default_factory=list)
     classes: Classes | None = None
-    keypoints: tuple[int, int] | None = None  # how many, and values for each
+    keypoints: tuple[int, int] | None = None  # the number of points, and of values for each
     moved: dict[int, WrittenPath] = field(default_factory=dict)  # by start
 
     @property

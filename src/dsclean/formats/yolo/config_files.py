@@ -93,7 +93,7 @@ def _read_darknet(tree: Tree, config: Config, lines: list[str], settings: Settin
 
 
 def config_for(configs: list[Config], images: str) -> Config | None:
-    """The config that governs a folder: one that names it, or else the nearest above it."""
+    """Return the config for a folder: one that names it, or else the nearest above it."""
 
     def rank(config: Config) -> tuple[bool, bool, int]:
         folder = paths.parent(config.path)

@@ -1,4 +1,4 @@
-"""Paths in data.yaml and obj.data, which are mostly another machine's."""
+"""Follows the paths in data.yaml and obj.data, which mostly come from another machine."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from dsclean.storage import Tree, paths
 
 
 def find_place(tree: Tree, folder: str, base: str, written: str) -> str | None:
-    """The file or folder that a config in `folder` means by `written`, under its `path: base`."""
+    """Return the file or folder that `written` means, in a config in `folder` with `path: base`."""
     options = list(dict.fromkeys(_options(tree, folder, base, written)))
     found = next((option for option in options if tree.store.kind(option)), None)
     if found is not None:
@@ -27,15 +27,15 @@ def _options(tree: Tree, folder: str, base: str, written: str) -> Iterator[str]:
     if (exact := inside_dataset(tree, folder, whole)) is not None:
         yield exact
     parts, own = paths.parts(whole), paths.parts(written)
-    # Leading folders are dropped in turn, but never the one that tells the splits apart.
-    telling = max(
+    # The first folders are dropped one by one, but never the one that names the split.
+    split_part = max(
         (i for i, part in enumerate(parts) if role(part) and i >= len(parts) - 2),
         default=len(parts) - 1,
     )
-    last = len(parts) - len(own) if base and not absolute else telling
+    last = len(parts) - len(own) if base and not absolute else split_part
     for start in range(max(0, len(parts) - 16), last + 1):
         tail = parts[start:]
-        # `images/train` alone says too little to look far above the config for it.
+        # Many datasets have `images/train`, so it is looked for only near the config.
         sure = not base or absolute or len(tail) > len(own)
         for above in [folder, *paths.ancestors(folder)[: None if sure else 1]]:
             if not paths.is_absolute(option := paths.join(above, *tail)):

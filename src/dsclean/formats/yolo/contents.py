@@ -46,8 +46,8 @@ class Contents:
     folder_pairs: FolderPairs
     configs: list[Config] = field(default_factory=list)
     splits: list[str] = field(default_factory=list)  # the split of each source, by its number
-    owners: list[Config | None] = field(default_factory=list)  # likewise, who names it
-    lists: dict[str, list[int]] = field(default_factory=dict)  # each with the sources that it is
+    owners: list[Config | None] = field(default_factory=list)  # the config of each source
+    lists: dict[str, list[int]] = field(default_factory=dict)  # the sources of each list
     memberships: Memberships[int] = field(default_factory=Memberships)
     absent: dict[str, Absent] = field(default_factory=dict)  # by record id
     renamed: dict[str, str] = field(default_factory=dict)  # folders in lists, and their names now
@@ -127,7 +127,7 @@ def _enter_config(tree: Tree, contents: Contents, config: Config) -> None:
 
 
 def _find_other_lists(tree: Tree, contents: Contents) -> None:
-    """Lists that no config names. They lose quarantined lines, and may define a split."""
+    """Add the lists that no config names. They lose quarantined lines, and may define a split."""
     crowded = {folder_pair.labels for folder_pair in contents.folder_pairs}
     found = [
         paths.join(folder, name)
@@ -143,7 +143,7 @@ def _find_other_lists(tree: Tree, contents: Contents) -> None:
     for path in found:
         stem = paths.stem(path)
         split = stem if stems[stem] == 1 else paths.join(paths.parent(path), stem)
-        # Where a config gives the training data, other lists of it are leftovers.
+        # Where a config gives the training data, other lists of it are old ones.
         defines = role(stem) and role(stem) not in taken and not (taken and "autosplit" in stem)
         contents.lists[path] = [contents.new_source(split, None)] if defines else []
 
@@ -250,13 +250,15 @@ def _enter_line(tree: Tree, contents: Contents, path: str, entry: Entry) -> None
 
 
 def _number_rival_configs(contents: Contents) -> None:
-    """Configs that divide the same images in different ways, as folds do, do not leak."""
+    """Number the splits of configs that divide the same images differently, like folds."""
     rivals: dict[frozenset[tuple[str | None, str | None]], int] = {}
 
     def division(config: Config) -> frozenset[tuple[str | None, str | None]]:
         return frozenset((role(source.split), source.found) for source in config.sources)
 
-    for folder_pair in contents.folder_pairs if len(contents.configs) > 1 else ():
+    if len(contents.configs) < 2:
+        return
+    for folder_pair in contents.folder_pairs:
         for listed in contents.memberships.in_folder(folder_pair.folder):
             sources = sorted(folder_pair.whole.union(listed))
             divisions = [division(owner) for s in sources if (owner := contents.owners[s])]

@@ -1,4 +1,4 @@
-"""The keys of data.yaml."""
+"""Reads the keys of data.yaml."""
 
 from __future__ import annotations
 

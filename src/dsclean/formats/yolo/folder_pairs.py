@@ -25,7 +25,7 @@ class FolderPair:
     images: str  # where the images are, which --image-root can change
     labels: str
     config: Config | None = None
-    whole: set[int] = field(default_factory=set)  # sources that take in the whole folder
+    whole: set[int] = field(default_factory=set)  # sources that include the whole folder
     misnamed: dict[str, str] = field(default_factory=dict)  # label files, by the image's name
 
     def record_id(self, name: str) -> str:
@@ -56,16 +56,16 @@ class FolderPairs:
 
 
 def find_folder_pairs(tree: Tree, image_root: str | None) -> FolderPairs:
-    """Every folder of labels, whether or not a config names it."""
+    """Pair every folder of labels with its images, whether or not a config names it."""
     folder_pairs = FolderPairs(tree, image_root)
     texts = [folder for folder in tree.walk() if ".txt" in tree.suffixes(folder)]
-    # Rows alone are too little for detection, but enough once the user has named the format.
+    # Rows alone are not enough for detection, but they are once the user has named the format.
     folders = tree.without_aliases(
         [f for f in texts if first_label(tree, f)]
         or [f for f in texts if first_with_fractions(tree, f)]
     )
     unpaired = []
-    # Loaders read labels/ even if older label files still lie beside the images.
+    # Loaders read labels/ even if older label files are still beside the images.
     for labels in sorted(folders, key=lambda folder: not is_standard(folder)):
         found = image_folders(tree, labels)
         for images in found:

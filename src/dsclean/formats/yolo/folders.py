@@ -1,4 +1,4 @@
-"""Which folders hold label files, and which hold their images."""
+"""Finds the folders that hold label files, and those that hold their images."""
 
 from __future__ import annotations
 
@@ -28,11 +28,11 @@ _NOT_LABELS = frozenset({*LIST_NAMES, "labels.txt", "predefined_classes.txt", "l
 _VOUCHERS = ("classes.txt", "obj.names", "obj.data", "data.yaml")
 _CVAT_SUBSET = re.compile(r"^(?!names:)([\w -]{1,80}): \1\.txt\s*$", re.MULTILINE)
 _SAMPLE = 12
-_MOST_CONFIGS = 100  # in one folder; more are a format of their own
+_MOST_CONFIGS = 100  # in one folder; more than this are annotations in another format
 
 
 def first_label(tree: Tree, folder: str) -> str | None:
-    """A file that shows `folder` to hold YOLO labels."""
+    """Return a file that shows that `folder` holds YOLO labels, or None."""
     if is_standard(folder):
         return _first_in_labels(tree, folder)
     if tree.has_images(folder):
@@ -52,7 +52,7 @@ def first_label(tree: Tree, folder: str) -> str | None:
 
 
 def _is_vouched_for(tree: Tree, folder: str) -> bool:
-    """Labels can come without their images, as in CVAT's exports or when PATH is labels/."""
+    """Whether nearby names show that a folder has labels. CVAT exports them without images."""
     if any(map(_LABELS.fullmatch, re.split(r"[/\\]+", tree.store.root)[-2:])):
         return True
     tries = (paths.join(f, n) for f in (folder, paths.parent(folder)) for n in _VOUCHERS)
@@ -68,7 +68,7 @@ def _first_in_labels(tree: Tree, folder: str) -> str | None:
     sample = sample_of_labels(tree, folder)
     if found := first_with_fractions(tree, folder):
         return found
-    # Rows in pixels, and files too broken to recognise, need more to speak for them.
+    # Rows in pixels, and files that are too damaged to detect, need more evidence.
     if any(has_rows(tree, path) for path in sample) and image_folders(tree, folder):
         return sample[0]
     near = paths.ancestors(folder)[:LEVELS] if sample else ()
@@ -116,7 +116,7 @@ def is_standard(folder: str) -> bool:
 
 
 def usual_labels(images: str) -> str:
-    """Where loaders look: the last `images` becomes `labels`, or else beside the image."""
+    """Return where loaders look for labels: the last `images` in the path becomes `labels`."""
     parts = images.split("/")
     for index in reversed(range(len(parts))):
         if _IMAGES.fullmatch(parts[index]):
@@ -153,7 +153,7 @@ def _image_options(tree: Tree, labels: str) -> Iterator[list[str]]:
 
 
 def image_folders(tree: Tree, labels: str) -> list[str]:
-    """The folders that hold the images of the label files in `labels`."""
+    """Return the folders that hold the images of the label files in `labels`."""
     stems = [paths.stem(path) for path in sample_of_labels(tree, labels)]
     for option in _image_options(tree, labels):
         filled = [folder for folder in option if tree.has_images(folder)]
@@ -167,7 +167,7 @@ def image_folders(tree: Tree, labels: str) -> list[str]:
 
 
 def label_options(tree: Tree, images: str) -> list[str]:
-    """Folders that may hold the labels of the images in `images`, likeliest first."""
+    """Return folders that may hold the labels of the folder `images`, the most likely first."""
     options = [usual_labels(images), images]
     for above in [images, *paths.ancestors(images)[:2]]:
         rest = images[len(above) :].lstrip("/").partition("/")[2]
@@ -200,7 +200,7 @@ def is_config(tree: Tree, path: str) -> bool:
 
 
 def configs_in(tree: Tree, folder: str) -> list[str]:
-    """The usual names come first, and are found even in a folder too large to list."""
+    """Return a folder's configs. The usual names come first, and are found without a listing."""
     seen = [name for name in tree.peek(folder).files if name.lower().endswith(CONFIG_SUFFIXES)]
     names = dict.fromkeys([*USUAL_CONFIGS, *seen[:_MOST_CONFIGS]])
     options = (paths.join(folder, name) for name in names)

@@ -43,7 +43,7 @@ def _is_drawn_shape(points: list[float]) -> bool:
 
 
 def is_rectangle(points: Sequence[float]) -> bool:
-    """Normalising skews a turned rectangle, but its diagonals still meet at their middles."""
+    """Whether the diagonals meet at their middles, as those of a normalised rotated box do."""
     if len(points) != 8:
         return False
     return all(

@@ -1,4 +1,4 @@
-"""Lists of images, a path a line."""
+"""Reads lists of images, which have one path on each line."""
 
 from __future__ import annotations
 

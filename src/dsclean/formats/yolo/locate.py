@@ -27,7 +27,7 @@ from dsclean.model.splits import role
 from dsclean.storage import Tree, paths
 
 _SUFFIXES = frozenset({".txt", ".names", ".labels", *CONFIG_SUFFIXES, *paths.IMAGE_TYPES})
-_MOST_FOLDERS = 12  # looked into, at each level
+_MOST_FOLDERS = 12  # that are searched at each level
 
 
 def locate(tree: Tree, path: str) -> Location | None:
@@ -54,7 +54,7 @@ def locate(tree: Tree, path: str) -> Location | None:
 def folders_of(
     tree: Tree, path: str, sibling: tuple[str, str] | None = None
 ) -> tuple[str, str] | None:
-    """The image and label folders of an image or a label file. `sibling` is its neighbour's."""
+    """Return a file's image and label folders. `sibling` holds those of a file beside it."""
     folder, stem = paths.parent(path), paths.stem(path)
     if paths.is_image(path):
         usual = usual_labels(folder)
@@ -92,7 +92,7 @@ def _is_described(tree: Tree, folder: str) -> bool:
 
 
 def nearby_configs(tree: Tree, labels: str) -> list[str]:
-    """Those of the nearest folder that has any."""
+    """Return the configs of the nearest folder that has any."""
     for above in [labels, *paths.ancestors(labels)[:LEVELS]]:
         if found := configs_in(tree, above):
             return found
@@ -106,7 +106,7 @@ def lists_in(tree: Tree, folder: str) -> list[str]:
 
 
 def _root(tree: Tree, images: str, labels: str) -> str:
-    """The folder that holds the images, the labels, and their config or class names."""
+    """Return the folder that holds the images, the labels, and their config or class names."""
     root = above_split(common_folder(labels, images))
     if configs := nearby_configs(tree, labels):
         return common_folder(root, paths.parent(configs[0]))
@@ -134,7 +134,7 @@ def _locate_config(tree: Tree, path: str) -> Location | None:
         is_deleted = paths.name(path).lower() in USUAL_CONFIGS and not tree.is_file(path)
         has_labels = is_deleted and _labels_below(tree, folder) is not None
         return Location(folder, True) if has_labels else None
-    # The smallest folder that holds the config and what it names.
+    # Find the smallest folder that holds the config and what it names.
     for root in [folder, *paths.ancestors(folder)[:2]]:
         inner = Tree(tree.store.at(root))
         if read_config(inner, paths.relative(path, root), Settings()).places:

@@ -1,4 +1,4 @@
-"""From an image and its label file to a record."""
+"""Reads an image and its label file into a record."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Pair(NamedTuple):
     label: str | None  # None if there is no label file
     splits: Splits
     fault: Fault | None = None
-    background: bool = True  # what having no label file means
+    background: bool = True  # whether a missing label file means that there are no boxes
 
 
 class Batch(NamedTuple):
@@ -43,7 +43,7 @@ def make_unit(
 def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record | Fault]:
     row_format = work.row_format
     for pair in work.pairs:
-        # Two images can share a label file, so the image tells their records apart.
+        # Two images can share a label file, so the image is a record's `at`.
         record = Record(
             pair.id, pair.label or pair.id, STYLE, pair.id, image=pair.image, splits=pair.splits
         )
@@ -74,7 +74,9 @@ def _read_label(store: Store, record: Record, row_format: RowFormat, settings: S
         return
     rows = parse_rows(file.lines, row_format, settings.shift_class_ids)
     record.boxes, record.complete = rows.boxes, rows.complete
-    record.faults += [*(file.faults if rows.complete else ()), *rows.faults]
+    if rows.complete:
+        record.faults += file.faults
+    record.faults += rows.faults
     record.number_prefix = None if row_format.classes else ""
     record.labels = _known_labels(record, rows, row_format, settings)
 
@@ -99,7 +101,7 @@ def _name_fault(record: Record) -> Fault | None:
 def _known_labels(
     record: Record, rows: Rows, row_format: RowFormat, settings: Settings
 ) -> LabelList | None:
-    """An id with no name is reported here, where its range can be given, and not again."""
+    """Report each id that has no name, and return labels that keep rules from repeating that."""
     classes = row_format.classes
     known = classes.labels if classes else None
     reported = [box for box in rows.unknown if box.label not in settings.rename]

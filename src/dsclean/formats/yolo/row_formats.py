@@ -1,4 +1,4 @@
-"""Which class names and keypoints apply to a folder of labels."""
+"""Finds the class names and keypoints that apply to a folder of labels."""
 
 from __future__ import annotations
 
@@ -46,8 +46,8 @@ class RowFormats:
         if not self._unnamed:
             return []
         return [
-            f"Class ids were not checked in {some(dict.fromkeys(self._unnamed))}, for lack of "
-            "usable class names; name a file of them with --labels."
+            f"Class ids were not checked in {some(dict.fromkeys(self._unnamed))}, because "
+            "there are no usable class names; name a file of them with --labels."
         ]
 
     def _names_in(self, folder: str) -> str | None:

@@ -1,4 +1,4 @@
-"""The rows of a label file: boxes, polygons, oriented boxes and keypoints."""
+"""Reads the rows of a label file: boxes, polygons, oriented boxes and keypoints."""
 
 from __future__ import annotations
 
@@ -145,8 +145,8 @@ def plain_box(words: Sequence[str], values: Sequence[float], line: int) -> Box:
 
 
 def _without_rounding(low: float, high: float, centre: str, side: str) -> tuple[float, float]:
-    """Puts an edge back on the image's, if the few decimals written explain the difference."""
-    # Float noise, as in 0.33549999999999996, is no precision.
+    """Move a box's edges back to the image's edges, if rounding explains the difference."""
+    # Rounding errors, as in 0.33549999999999996, do not count as decimals.
     meant = (
         f"{float(word):.12f}".rstrip("0") if len(word) > 14 else word for word in (centre, side)
     )
@@ -156,7 +156,7 @@ def _without_rounding(low: float, high: float, centre: str, side: str) -> tuple[
 
 
 def _looks_like_keypoints(values: list[float]) -> bool:
-    """Every third value is a visibility, in a way that a polygon along the edge cannot match."""
+    """Whether every third value is a visibility flag. A polygon along the edge does not match."""
     flags = set(values[7::3])
     if len(values) < 8 or len(values) % 3 != 2 or not flags <= {0, 1, 2}:
         return False
@@ -176,7 +176,7 @@ def _keypoint_faults(box: Box, words: list[str], values: list[float], each: int)
             return [Fault(f"{name} is not a number", Cause.POINT_NOT_A_NUMBER, box.line)]
         if flag[0] > 0 if flag else min(x, y) >= 0:
             return [
-                Fault(f"{name} lies outside the image (0 to 1)", Cause.KEYPOINT_OUTSIDE, box.line)
+                Fault(f"{name} is outside the image (0 to 1)", Cause.KEYPOINT_OUTSIDE, box.line)
             ]
         message = f"the unlabelled {name} makes Ultralytics skip the image; write it as zeros"
         mild = mild or [Fault(message, Cause.UNLABELLED_KEYPOINT, box.line)]

@@ -91,7 +91,7 @@ def _require_lists(contents: Contents, outcomes: dict[str, Outcome]) -> None:
 
 
 def _moved(words: list[str], corners: Corners) -> list[str]:
-    """An axis that did not move keeps the digits that the user wrote."""
+    """Return a row's words with the new corners. An axis that did not move keeps its digits."""
     old = plain_box(words, list(map(to_number, words)), 0).corners
     for axis in (0, 1):
         low, high = corners[axis], corners[axis + 2]
@@ -103,7 +103,7 @@ def _moved(words: list[str], corners: Corners) -> list[str]:
 
 
 def _decimal(value: float) -> str:
-    """Six decimals, as is usual, and more where the value needs them."""
+    """Write a value with the usual six decimals, or with more if it needs them."""
     written = f"{value:.12f}"
     return written[:-6] + written[-6:].rstrip("0")
 
