@@ -1,11 +1,12 @@
 """Reads XML files into records.
 
-Coordinates are kept as written. Both conventions in use, 1 to width and 0 to width - 1, lie
-within 0 to width, and nothing in a file tells them apart.
+Coordinates are kept as written. Some sets count from 1 to the width, and others from 0 to the
+width - 1. Both fit within 0 to the width, and a file does not show which one it uses.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
     from lxml.etree import _Element as Element
 
 STYLE = BoxStyle()
+# Roboflow adds 1 to every coordinate, so a box at the edge ends at the size + 1.
+_ROBOFLOW_STYLE = STYLE._replace(slack=1.0)
+_ROBOFLOW_NAME = re.compile(r"\.rf\.[0-9A-Za-z]{16}")
 
 # An XML file, the images that its list line or its stem suggests, and its splits.
 Pair = tuple[str, Sequence[str], tuple[str, ...]]
@@ -42,6 +46,7 @@ class Absent(NamedTuple):
     image: str | None
     splits: Splits
     fault: Fault | None
+    files: tuple[str, ...] = ()  # its XML file, if that has a wrong name
 
 
 class Batch(NamedTuple):
@@ -64,7 +69,7 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
             root, boxes = _parse(data, record, settings, quickly)
         if root is not None and root.tag != "annotation":
             if not images:
-                continue  # some other XML file that lies among the annotations
+                continue  # another kind of XML file among the annotations
             message = f"the root is <{short(root.tag)}>, where VOC has <annotation>"
             record.faults.append(Fault(message, Cause.XML_ROOT_WRONG, root.sourceline))
             root = None
@@ -72,6 +77,8 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
             record.complete, record.image = False, images[0] if images else None
         else:
             filename, size = _filename_and_size(root)
+            if not isinstance(data, Fault) and _is_by_roboflow(xml, data, root):
+                record.style = _ROBOFLOW_STYLE
             record.size = _declared_size(size, root)
             _pair(store, record, images, work, filename)
             if boxes is None:
@@ -79,15 +86,26 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
             else:
                 record.boxes = boxes
         yield record
-    for xml, image, splits, fault in work.absent:
-        faults = [fault] if fault else []
-        yield Record(xml, xml, STYLE, faults=faults, image=image, splits=splits, complete=False)
+    for xml, image, splits, fault, files in work.absent:
+        record = Record(xml, xml, STYLE, image=image, splits=splits, files=files, complete=False)
+        if fault:
+            record.faults.append(fault)
+        yield record
+
+
+def _is_by_roboflow(xml: str, data: bytes, root: Element) -> bool:
+    """Detect the exporter by the names that it gives to files, or by its name in <source>."""
+    if b"oboflow" in data and "roboflow" in (root.findtext("source/database") or "").lower():
+        return True
+    if ".rf." not in xml and b".rf." not in data:
+        return False
+    return bool(_ROBOFLOW_NAME.search(f"{paths.name(xml)} {root.findtext('filename')}"))
 
 
 def _parse(
     data: bytes, record: Record, settings: Settings, quickly: bool
 ) -> tuple[Element | None, list[Box] | None]:
-    """The root, and the boxes too if they came cheaply and so are not in the tree."""
+    """Return the root. Also return the boxes, if the fast path took them out of the tree."""
     if quickly and (split := split_off_objects(data, settings.encoding)):
         faults: list[Fault] = []
         root = parse(split[0], record.path, settings, faults)
@@ -151,7 +169,7 @@ def _pair(
 
 
 def _image_by_name(store: Store, xml: str, named: str, work: Batch) -> str:
-    """The image that <filename> names, or else where the image was to be expected."""
+    """Return the image that <filename> names, or else the path where the image should be."""
     stem, folders = paths.stem(named) if paths.is_image(named) else named, work.image_folders
     # A stale <filename> often names another record's image, which would hide that ours is gone.
     if named and store.kind(paths.join(paths.parent(xml), f"{stem}.xml")) is None:

@@ -8,6 +8,7 @@ from functools import partial
 
 from dsclean.formats.interface import Plan, Unit, batches, unit_size
 from dsclean.formats.shared.find_images import usual_suffix
+from dsclean.formats.shared.misnamed import misnamed_files
 from dsclean.formats.shared.split_lists import absent_fault
 from dsclean.formats.yolo.contents import Absent, Contents, read_contents
 from dsclean.formats.yolo.edits import EDITS
@@ -24,12 +25,17 @@ from dsclean.model.splits import Splits, role, splits_of
 from dsclean.storage import Tree, paths
 from dsclean.text.wording import short
 
-_LEAST_MISSING = 3  # from here on, dataset-layout reports absent images as one wrong root
+_LEAST_MISSING = 3  # with this many absent images, dataset-layout reports one wrong root
 
 
 def plan_tree(tree: Tree, settings: Settings) -> Plan:
-    contents, finder = read_contents(tree, settings), RowFormats(tree, settings)
+    contents = read_contents(tree, settings)
     folder_pairs = list(contents.folder_pairs)
+    finder = RowFormats(tree, settings, folder_pairs)
+    for folder_pair in folder_pairs:
+        found = misnamed_files(tree, folder_pair.images, folder_pair.labels, ".txt")
+        folder_pair.misnamed = {image: n for image, n in found.items() if may_be_label(n.strip())}
+    misnamed = _most_are_misnamed(tree, folder_pairs)
     row_formats = {folder_pair.labels: finder.of(folder_pair) for folder_pair in folder_pairs}
     absent: dict[str | None, list[Absent]] = {}
     for one in contents.absent.values():
@@ -71,9 +77,11 @@ def plan_tree(tree: Tree, settings: Settings) -> Plan:
             (_listed(tree, contents, absent.get(None, []), bytearray(), settings), RowFormat())
         )
         for pairs, row_format in groups:
-            yield from (make_unit(batch, row_format) for batch in batches(pairs, size))
+            yield from (
+                make_unit(batch, row_format, not misnamed) for batch in batches(pairs, size)
+            )
 
-    faults = [*contents.faults, *finder.faults, *_misplaced(folder_pairs, settings)]
+    faults = [*contents.faults, *finder.faults, *misnamed, *_misplaced(folder_pairs, settings)]
     return Plan(
         units=units,
         write=partial(write, tree, settings, row_formats, contents),
@@ -84,8 +92,27 @@ def plan_tree(tree: Tree, settings: Settings) -> Plan:
     )
 
 
+def _most_are_misnamed(tree: Tree, folder_pairs: list[FolderPair]) -> list[Fault]:
+    """Return one fault if most label files of a folder have a wrong name, as from one script."""
+    for pair in folder_pairs:
+        if len(pair.misnamed) < _LEAST_MISSING:
+            continue
+        total = sum(may_be_label(name.strip()) for name in tree.names(pair.labels))
+        if 2 * len(pair.misnamed) > total:
+            image, label = next(iter(pair.misnamed.items()))
+            number = sum(len(other.misnamed) for other in folder_pairs)
+            message = (
+                f'{number:,} label files have names such as "{label}", where loaders look for '
+                f'"{paths.stem(image)}.txt", and take the images for backgrounds; rename them'
+            )
+            return [Fault(message, Cause.LABEL_FILE_MISNAMED, path=pair.labels or label)]
+    return []
+
+
 def _misplaced(folder_pairs: list[FolderPair], settings: Settings) -> Iterator[Fault]:
-    for folder_pair in folder_pairs if settings.image_root is None else ():
+    if settings.image_root is not None:
+        return
+    for folder_pair in folder_pairs:
         wanted = usual_labels(folder_pair.folder)
         if folder_pair.config and folder_pair.config.is_yaml and folder_pair.labels != wanted:
             message = (
@@ -111,6 +138,7 @@ def _splits(
 
 def _label_of(tree: Tree, folder_pair: FolderPair, image_name: str, used: bytearray) -> str | None:
     wanted, names = f"{paths.stem(image_name)}.txt", tree.names(folder_pair.labels)
+    wanted = folder_pair.misnamed.get(image_name, wanted)
     matches = tree.matches(folder_pair.labels, wanted)
     if not matches:
         return None
@@ -120,7 +148,7 @@ def _label_of(tree: Tree, folder_pair: FolderPair, image_name: str, used: bytear
         stem = paths.stem(names[position])
         others = (n for n in tree.with_stem(folder_pair.images, stem) if n != image_name)
         if any(paths.is_image(name) and paths.stem(name) == stem for name in others):
-            return None  # A.txt is that of A.jpg, and a.jpg is a background
+            return None  # A.txt belongs to A.jpg, and a.jpg is a background
     used[position] = 1
     return paths.join(folder_pair.labels, names[position])
 
@@ -128,7 +156,7 @@ def _label_of(tree: Tree, folder_pair: FolderPair, image_name: str, used: bytear
 def _images(
     tree: Tree, contents: Contents, folder_pair: FolderPair, used: bytearray, shared: bool
 ) -> Iterator[Pair]:
-    """In a folder that is `shared` among label folders, an image belongs where its label is."""
+    """Yield each image's pair. If label folders share the images, each takes only its own."""
     splits: dict[tuple[int, ...], Splits] = {}
     for position, name in enumerate(tree.names(folder_pair.images)):
         if not paths.is_image(name):
@@ -159,7 +187,7 @@ def _listed(
         bare = len(absent) >= _LEAST_MISSING and not (
             folder_pair and tree.has_images(folder_pair.images)
         )
-        # Test images come without labels, so with --images none nothing of them is looked for.
+        # Test images come without labels, so --images none looks for neither of their files.
         unseen = settings.images != "none" or all(role(split) == "test" for split in splits)
         if paths.is_image(image) and (label or (unseen and (bare or other_case))):
             yield Pair(record_id, image, label, splits, background=False)
@@ -178,7 +206,7 @@ def _has_image(tree: Tree, folder_pair: FolderPair, name: str) -> bool:
 def _orphans(
     tree: Tree, contents: Contents, folder_pair: FolderPair, used: bytearray
 ) -> Iterator[Pair]:
-    """Label files with no image. Its extension is taken from the other images."""
+    """Yield the label files that have no image. The other images give the image's extension."""
     suffix, splits = usual_suffix(tree, folder_pair.images), _splits(contents, folder_pair, ())
     for position, name in enumerate(tree.names(folder_pair.labels)):
         label = paths.join(folder_pair.labels, name)

@@ -1,4 +1,4 @@
-"""Which folders hold label files, and which hold their images."""
+"""Finds the folders that hold label files, and those that hold their images."""
 
 from __future__ import annotations
 
@@ -9,8 +9,11 @@ from dsclean.formats.shared.find_images import images_with_stem, under_image_roo
 from dsclean.formats.shared.label_maps import LIST_NAMES
 from dsclean.formats.shared.text_files import sniff
 from dsclean.storage import Tree, paths
+from dsclean.text.encodings import LFS_POINTER
 
 CONFIG_SUFFIXES = (".yaml", ".yml", ".data")
+USUAL_CONFIGS = ("data.yaml", "dataset.yaml", "obj.data")
+SPLIT_KEYS = frozenset({"train", "val", "valid", "validation", "test", "minival"})  # in any case
 LEVELS = 4  # how far above its files a dataset's root can be
 
 _LABELS = re.compile(r"labels", re.IGNORECASE)
@@ -23,12 +26,13 @@ _ROW = re.compile(
 _FRACTIONS = re.compile(r"\s*\S+(?:\s+-?[01]?(?:[.,]\S+|\b)){4}(?:\s|$)")
 _NOT_LABELS = frozenset({*LIST_NAMES, "labels.txt", "predefined_classes.txt", "license.txt"})
 _VOUCHERS = ("classes.txt", "obj.names", "obj.data", "data.yaml")
+_CVAT_SUBSET = re.compile(r"^(?!names:)([\w -]{1,80}): \1\.txt\s*$", re.MULTILINE)
 _SAMPLE = 12
-_MOST_CONFIGS = 100  # in one folder; more are a format of their own
+_MOST_CONFIGS = 100  # in one folder; more than this are annotations in another format
 
 
 def first_label(tree: Tree, folder: str) -> str | None:
-    """A file that shows `folder` to hold YOLO labels."""
+    """Return a file that shows that `folder` holds YOLO labels, or None."""
     if is_standard(folder):
         return _first_in_labels(tree, folder)
     if tree.has_images(folder):
@@ -48,7 +52,7 @@ def first_label(tree: Tree, folder: str) -> str | None:
 
 
 def _is_vouched_for(tree: Tree, folder: str) -> bool:
-    """Labels can come without their images, as in CVAT's exports or when PATH is labels/."""
+    """Whether nearby names show that a folder has labels. CVAT exports them without images."""
     if any(map(_LABELS.fullmatch, re.split(r"[/\\]+", tree.store.root)[-2:])):
         return True
     tries = (paths.join(f, n) for f in (folder, paths.parent(folder)) for n in _VOUCHERS)
@@ -64,7 +68,7 @@ def _first_in_labels(tree: Tree, folder: str) -> str | None:
     sample = sample_of_labels(tree, folder)
     if found := first_with_fractions(tree, folder):
         return found
-    # Rows in pixels, and files too broken to recognise, need more to speak for them.
+    # Rows in pixels, and files that are too damaged to detect, need more evidence.
     if any(has_rows(tree, path) for path in sample) and image_folders(tree, folder):
         return sample[0]
     near = paths.ancestors(folder)[:LEVELS] if sample else ()
@@ -112,7 +116,7 @@ def is_standard(folder: str) -> bool:
 
 
 def usual_labels(images: str) -> str:
-    """Where loaders look: the last `images` becomes `labels`, or else beside the image."""
+    """Return where loaders look for labels: the last `images` in the path becomes `labels`."""
     parts = images.split("/")
     for index in reversed(range(len(parts))):
         if _IMAGES.fullmatch(parts[index]):
@@ -149,7 +153,7 @@ def _image_options(tree: Tree, labels: str) -> Iterator[list[str]]:
 
 
 def image_folders(tree: Tree, labels: str) -> list[str]:
-    """The folders that hold the images of the label files in `labels`."""
+    """Return the folders that hold the images of the label files in `labels`."""
     stems = [paths.stem(path) for path in sample_of_labels(tree, labels)]
     for option in _image_options(tree, labels):
         filled = [folder for folder in option if tree.has_images(folder)]
@@ -163,7 +167,7 @@ def image_folders(tree: Tree, labels: str) -> list[str]:
 
 
 def label_options(tree: Tree, images: str) -> list[str]:
-    """Folders that may hold the labels of the images in `images`, likeliest first."""
+    """Return folders that may hold the labels of the folder `images`, the most likely first."""
     options = [usual_labels(images), images]
     for above in [images, *paths.ancestors(images)[:2]]:
         rest = images[len(above) :].lstrip("/").partition("/")[2]
@@ -180,20 +184,24 @@ def folder_in_image_root(tree: Tree, folder: str, image_root: str) -> str:
 
 
 def is_config(tree: Tree, path: str) -> bool:
-    """By its keys alone, so that a file which no longer parses is still recognised."""
-    if paths.suffix(path) == ".data":
-        keys = set(re.findall(r"(?:^|\r)[ \t]*(\w+)[ \t]*=", sniff(tree.store, path), re.MULTILINE))
-        return bool(keys & {"classes", "names"} and keys & {"train", "valid"})
+    """Detect a config by its keys or its usual name, so that a damaged one is found too."""
     if paths.suffix(path) not in CONFIG_SUFFIXES:
         return False
     head = sniff(tree.store, path, 1 << 17)
+    is_blank = not head.strip("\0 \t\r\n") or head.startswith(LFS_POINTER.decode())
+    if is_blank:
+        return paths.name(path).lower() in USUAL_CONFIGS and tree.is_file(path)
+    if paths.suffix(path) == ".data":
+        keys = set(re.findall(r"(?:^|\r)[ \t]*(\w+)[ \t]*=", head, re.MULTILINE))
+        return bool(keys & {"classes", "names"} and keys & {"train", "valid"})
     keys = set(re.findall(r"""(?:^|[\r{,])[ \t]*["']?(\w+)["']?[ \t]*:""", head, re.MULTILINE))
-    return bool(keys & {"names", "nc"} and keys & {"train", "val", "test"})
+    has_split = any(key.lower() in SPLIT_KEYS for key in keys) or _CVAT_SUBSET.search(head)
+    return bool(keys & {"names", "nc"} and has_split)
 
 
 def configs_in(tree: Tree, folder: str) -> list[str]:
-    """The usual names come first, and are found even in a folder too large to list."""
+    """Return a folder's configs. The usual names come first, and are found without a listing."""
     seen = [name for name in tree.peek(folder).files if name.lower().endswith(CONFIG_SUFFIXES)]
-    names = dict.fromkeys(["data.yaml", "dataset.yaml", "obj.data", *seen[:_MOST_CONFIGS]])
+    names = dict.fromkeys([*USUAL_CONFIGS, *seen[:_MOST_CONFIGS]])
     options = (paths.join(folder, name) for name in names)
     return [path for path in options if tree.is_file(path) and is_config(tree, path)]

@@ -1,4 +1,4 @@
-"""From an image and its label file to a record."""
+"""Reads an image and its label file into a record."""
 
 from __future__ import annotations
 
@@ -24,22 +24,26 @@ class Pair(NamedTuple):
     label: str | None  # None if there is no label file
     splits: Splits
     fault: Fault | None = None
-    background: bool = True  # what having no label file means
+    background: bool = True  # whether a missing label file means that there are no boxes
 
 
 class Batch(NamedTuple):
     pairs: Sequence[Pair]
     row_format: RowFormat
+    check_names: bool  # False if the plan has one fault for all misnamed label files
 
 
-def make_unit(pairs: Sequence[Pair], row_format: RowFormat) -> Unit[Batch]:
-    return Unit(read, Batch(pairs, row_format), [pair.label for pair in pairs if pair.label])
+def make_unit(
+    pairs: Sequence[Pair], row_format: RowFormat, check_names: bool = True
+) -> Unit[Batch]:
+    labels = [pair.label for pair in pairs if pair.label]
+    return Unit(read, Batch(pairs, row_format, check_names), labels)
 
 
 def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record | Fault]:
     row_format = work.row_format
     for pair in work.pairs:
-        # Two images can share a label file, so the image tells their records apart.
+        # Two images can share a label file, so the image is a record's `at`.
         record = Record(
             pair.id, pair.label or pair.id, STYLE, pair.id, image=pair.image, splits=pair.splits
         )
@@ -49,6 +53,8 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record | Fau
             record.complete = pair.background
         else:
             _read_label(store, record, row_format, settings)
+            if work.check_names and (fault := _name_fault(record)):
+                record.faults.append(fault)
         if (
             row_format.yaml
             and not row_format.keypoints
@@ -68,22 +74,34 @@ def _read_label(store: Store, record: Record, row_format: RowFormat, settings: S
         return
     rows = parse_rows(file.lines, row_format, settings.shift_class_ids)
     record.boxes, record.complete = rows.boxes, rows.complete
-    record.faults += [*(file.faults if rows.complete else ()), *rows.faults]
+    if rows.complete:
+        record.faults += file.faults
+    record.faults += rows.faults
     record.number_prefix = None if row_format.classes else ""
     record.labels = _known_labels(record, rows, row_format, settings)
+
+
+def _name_fault(record: Record) -> Fault | None:
     found, wanted = paths.name(record.path), f"{paths.stem(record.id)}.txt"
-    if found != wanted:
+    if found == wanted:
+        return None
+    if paths.fold(found) == paths.fold(wanted):
         message = (
             f"loaders on Linux look for {wanted} and take the image for a background, as "
             f"{paths.how_names_differ(wanted, found)}; rename the file"
         )
-        record.faults.append(Fault(message, Cause.LABEL_FILE_CASE))
+        return Fault(message, Cause.LABEL_FILE_CASE)
+    message = (
+        f'the label file is "{found}", but loaders look for "{wanted}" and take the image for a '
+        "background; rename the file"
+    )
+    return Fault(message, Cause.LABEL_FILE_MISNAMED)
 
 
 def _known_labels(
     record: Record, rows: Rows, row_format: RowFormat, settings: Settings
 ) -> LabelList | None:
-    """An id with no name is reported here, where its range can be given, and not again."""
+    """Report each id that has no name, and return labels that keep rules from repeating that."""
     classes = row_format.classes
     known = classes.labels if classes else None
     reported = [box for box in rows.unknown if box.label not in settings.rename]

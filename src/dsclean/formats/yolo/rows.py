@@ -1,4 +1,4 @@
-"""The rows of a label file: boxes, polygons, oriented boxes and keypoints."""
+"""Reads the rows of a label file: boxes, polygons, oriented boxes and keypoints."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dsclean.formats.shared.rows import bounds_of, to_number
 from dsclean.formats.yolo.classes import Classes
+from dsclean.formats.yolo.joined_rows import is_rectangle, joined_boxes
 from dsclean.model.boxes import Box, BoxStyle
 from dsclean.model.causes import Cause
 from dsclean.model.edits import SetLabel
@@ -25,6 +26,7 @@ class RowFormat(NamedTuple):
     classes: Classes | None = None
     keypoints: tuple[int, int] | None = None
     yaml: str | None = None
+    only_boxes: bool = False  # the set has no polygons
 
 
 class Rows(NamedTuple):
@@ -113,6 +115,12 @@ def _shape(
             f"(class x y w h) and a polygon at least 7{extra}"
         )
         return Fault(message, Cause.ROW_MALFORMED, line, values={"written": tuple(words)})
+    if row_format.only_boxes and (joined := joined_boxes(words)):
+        message = (
+            f"the row {quoted(' '.join(words))} looks like {joined} boxes on one line, in a set "
+            "that has no polygons; put each box on its own line"
+        )
+        return Fault(message, Cause.ROWS_JOINED, line, values={"written": tuple(words)})
     if size % 2 == 0:
         message = f"the polygon has {size - 1} coordinates, so one lacks its pair"
         return Fault(message, Cause.POLYGON_INVALID, line)
@@ -137,8 +145,8 @@ def plain_box(words: Sequence[str], values: Sequence[float], line: int) -> Box:
 
 
 def _without_rounding(low: float, high: float, centre: str, side: str) -> tuple[float, float]:
-    """Puts an edge back on the image's, if the few decimals written explain the difference."""
-    # Float noise, as in 0.33549999999999996, is no precision.
+    """Move a box's edges back to the image's edges, if rounding explains the difference."""
+    # Rounding errors, as in 0.33549999999999996, do not count as decimals.
     meant = (
         f"{float(word):.12f}".rstrip("0") if len(word) > 14 else word for word in (centre, side)
     )
@@ -148,7 +156,7 @@ def _without_rounding(low: float, high: float, centre: str, side: str) -> tuple[
 
 
 def _looks_like_keypoints(values: list[float]) -> bool:
-    """Every third value is a visibility, in a way that a polygon along the edge cannot match."""
+    """Whether every third value is a visibility flag. A polygon along the edge does not match."""
     flags = set(values[7::3])
     if len(values) < 8 or len(values) % 3 != 2 or not flags <= {0, 1, 2}:
         return False
@@ -168,7 +176,7 @@ def _keypoint_faults(box: Box, words: list[str], values: list[float], each: int)
             return [Fault(f"{name} is not a number", Cause.POINT_NOT_A_NUMBER, box.line)]
         if flag[0] > 0 if flag else min(x, y) >= 0:
             return [
-                Fault(f"{name} lies outside the image (0 to 1)", Cause.KEYPOINT_OUTSIDE, box.line)
+                Fault(f"{name} is outside the image (0 to 1)", Cause.KEYPOINT_OUTSIDE, box.line)
             ]
         message = f"the unlabelled {name} makes Ultralytics skip the image; write it as zeros"
         mild = mild or [Fault(message, Cause.UNLABELLED_KEYPOINT, box.line)]
@@ -178,7 +186,7 @@ def _keypoint_faults(box: Box, words: list[str], values: list[float], each: int)
 def _settle_outlines(boxes: list[Box], faults: list[Fault]) -> None:
     outlines = [box for box in boxes if box.shape == "polygon"]
     for box in outlines:
-        if isinstance(box.identity, tuple) and _is_rectangle(box.identity):
+        if isinstance(box.identity, tuple) and is_rectangle(box.identity):
             box.shape = "rotated"
         elif -POINT_SLACK <= min(box.corners) <= max(box.corners) <= 1 + POINT_SLACK:
             box.x1, box.y1, box.x2, box.y2 = (min(max(value, 0), 1) for value in box.corners)
@@ -190,12 +198,3 @@ def _settle_outlines(boxes: list[Box], faults: list[Fault]) -> None:
             "skips the image; write it as its four corners"
         )
         faults.append(Fault(message, Cause.BOX_AMONG_POLYGONS, plain.line))
-
-
-def _is_rectangle(points: tuple[float, ...]) -> bool:
-    """Normalising skews a turned rectangle, but its diagonals still meet at their middles."""
-    if len(points) != 8:
-        return False
-    return all(
-        abs(points[i] + points[i + 4] - points[i + 2] - points[i + 6]) < 0.01 for i in (0, 1)
-    )
