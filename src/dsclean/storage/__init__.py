@@ -9,9 +9,31 @@ from dsclean.storage.local import LocalStore
 from dsclean.storage.store import Listing, Store
 from dsclean.storage.tree import Tree
 
-__all__ = ["Listing", "LocalStore", "Store", "Tree", "is_url", "open_store"]
+__all__ = ["Listing", "LocalStore", "Store", "Tree", "is_url", "open_store", "plain_location"]
 
 _URL = re.compile(r"[a-z][a-z0-9+]+://")
+_LOCAL_URL = re.compile(r"(?:file|local):(?://(?:localhost(?=/|$))?|(?=/))(.*)", re.I | re.S)
+_SLASH_BEFORE_DRIVE = re.compile(r"^/(?=[A-Za-z]:)")
+
+
+def plain_location(location: str) -> str:
+    """Return the path that a `file://` or `local://` URL stands for, and expand `~` in a path.
+
+    Every path or URL from the user passes through here. The guards that protect the source only
+    work on local paths, so a local file must never be opened as a remote one.
+    """
+    match = _LOCAL_URL.fullmatch(location)
+    if match is None:
+        return os.path.expanduser(location)
+    from urllib.parse import unquote
+
+    written = _SLASH_BEFORE_DRIVE.sub("", match[1]) if os.name == "nt" else match[1]
+    written = os.path.expanduser(written)
+    # A URL that was made by putting file:// before a path can have a real % in a name.
+    escaped = re.match(r".*%[^/\\]*", written, re.S)
+    if escaped and os.path.lexists(escaped[0]):
+        return written
+    return unquote(written, errors="surrogateescape")
 
 
 def is_url(location: str) -> bool:
@@ -19,6 +41,7 @@ def is_url(location: str) -> bool:
 
 
 def open_store(location: str) -> Store:
+    location = plain_location(location)
     if is_url(location):
         from dsclean.storage.remote import RemoteStore
 
