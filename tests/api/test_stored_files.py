@@ -25,6 +25,9 @@ def test_a_pickled_record():
     record = pickle.loads((STORED / "record.pickle").read_bytes())
     assert isinstance(record, dsclean.Record)
     assert (record.image().size, record.boxes.shape) == (record.size, (len(record.labels), 4))
+    assert [record.classes[index] for index in record.class_indices] == record.labels
+    assert record.flagged.tolist() == [False] * len(record.labels)
+    assert repr(pickle.loads(pickle.dumps(record))) == repr(record)
 
 
 def test_a_json_report_as_a_baseline():

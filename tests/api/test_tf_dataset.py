@@ -82,8 +82,18 @@ def test_what_has_no_remedy_raises(name, content, words, tmp_path):
 def test_skipping_too_much_raises(tmp_path):
     with pytest.raises(dsclean.DatasetError, match="1 of 1 record would be skipped"):
         examples(write(tmp_path / "a.record", [api(0, {"image/encoded": [b"junk"]})]))
-    with pytest.raises(dsclean.DatasetError, match="1 of 2 records would be skipped"):
+    with pytest.raises(dsclean.DatasetError, match="1 of 2 records"):
         examples(write(tmp_path / "a.record", [api(0), b"junk"]), max_quarantine=0.1)
+
+
+def test_the_default_share_warns_and_one_in_the_settings_file_raises(tmp_path):
+    write(tmp_path / "a.record", [api(0), b"junk", b"junk"])
+    with pytest.warns(UserWarning, match="2 of 3 records") as caught:
+        assert len(examples(tmp_path)) == 1
+    assert __file__ in [warning.filename for warning in caught]
+    save(tmp_path / "dsclean.toml", "max-quarantine = 0.5\n")
+    with pytest.raises(dsclean.DatasetError, match="2 of 3 records"):
+        examples(tmp_path)
 
 
 def test_a_shard_that_changes_after_the_scan_is_not_served(tmp_path):

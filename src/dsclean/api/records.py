@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from dsclean import limits
+from dsclean.api.classes import Classes, find_classes
+from dsclean.api.left_out import guard_left_out
 from dsclean.api.options import Options, Path, as_location
 from dsclean.config.load import load_settings
 from dsclean.errors import DatasetError, LimitError, StorageError, UsageError
@@ -41,6 +44,22 @@ class Record:
     _store: Store = field(repr=False)
     _embedded: bytes | None = field(repr=False)
     _is_raw: bool = field(repr=False)
+    classes: tuple[str, ...] = field(repr=False)  # of the whole dataset, in every split
+    class_indices: NDArray[np.int64]  # N: the position of each box's class in `classes`
+    flagged: NDArray[np.bool_]  # N: whether each box is marked as difficult, invalid or crowd
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Unpickle a record. One from version 0.1 has no flags, and knows only its own classes."""
+        vars(self).update(state)
+        if "classes" not in state:
+            import numpy as np
+
+            classes = tuple(sorted(set(self.labels)))
+            vars(self).update(
+                classes=classes,
+                class_indices=np.array([classes.index(name) for name in self.labels], np.int64),
+                flagged=np.zeros(len(self.labels), np.bool_),
+            )
 
     def image_bytes(self) -> bytes:
         """The image as stored, still encoded."""
@@ -69,29 +88,37 @@ def records(
 ) -> Iterator[Record]:
     """Scans the dataset, then yields its records repaired, leaving out quarantined ones.
 
-    Raises DatasetError if an error has no safe remedy, such as a wrong image root.
+    Raises DatasetError if an error has no safe remedy, such as a wrong image root. If more
+    than `max_quarantine` is left out, it raises DatasetError when that setting was given, and
+    otherwise warns.
     """
     location = as_location(path)
     settings = load_settings(location, options)
+    with ExitStack() as stack:
+        scan = stack.enter_context(
+            scan_location(location, settings, executor=executor, progress=progress)
+        )
+        if stuck := [finding for finding in scan.report.errors if finding.remedy is None]:
+            raise DatasetError(f"this error has no safe remedy: {stuck[0]}", scan.report)
+        guard_left_out(scan)
+        classes, open_scan = find_classes(scan), stack.pop_all()
 
     def stream() -> Iterator[Record | None]:
-        with scan_location(location, settings, executor=executor, progress=progress) as scan:
-            if stuck := [finding for finding in scan.report.errors if finding.remedy is None]:
-                raise DatasetError(f"this error has no safe remedy: {stuck[0]}", scan.report)
+        with open_scan:
             yield None
-            yield from _clean_records(scan)
+            yield from _clean_records(scan, classes)
 
     started = stream()
-    next(started)  # so that a wrong path raises here, and not in the training loop
+    next(started)  # a generator that has started closes the scan even if nobody reads from it
     return cast(Iterator[Record], started)
 
 
-def _clean_records(scan: Scan) -> Iterator[Record]:
+def _clean_records(scan: Scan, classes: Classes) -> Iterator[Record]:
     import numpy as np
 
     tree, settings = scan.source.tree, scan.source.settings
     headers = Prober(tree, "header", 0, settings.image_root)
-    current = scan.reread()
+    current, names = scan.reread(), tuple(classes.names)
     for facts in scan.records():
         record = next(current, None)
         if record is None or record.key != facts.key:
@@ -114,16 +141,24 @@ def _clean_records(scan: Scan) -> Iterator[Record]:
                 raise UsageError(f"{record.id} has normalised boxes, which need its image's size")
             corners *= [*size, *size]
         readable = record.image is not None and headers.may_read(record.image)
+        labels = [box.label.strip() for box in boxes]
+        for label in labels:
+            if label not in classes.index_of:  # no list has it, but its record is kept
+                classes.add(label)
+                names = tuple(classes.names)
         yield Record(
             record.id,
             size and (int(size[0]), int(size[1])),
             corners.astype(np.float32),
-            [box.label.strip() for box in boxes],
+            labels,
             splits,
             tree.store.real(record.image) if record.image and readable else None,
             tree.store,
             record.image_data,
             record.image_type == "raw",
+            names,
+            np.array([classes.index_of[label] for label in labels], np.int64),
+            np.array([box.flagged for box in boxes], np.bool_),
         )
 
 

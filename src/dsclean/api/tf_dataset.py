@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Unpack
 
 from dsclean import limits
+from dsclean.api.left_out import guard_left_out
 from dsclean.api.options import Options, Path, as_location
 from dsclean.config.load import load_settings
 from dsclean.errors import DatasetError, StorageError, UsageError
@@ -37,7 +38,8 @@ def tf_dataset(
 
     The shards at `path` are scanned once, here. Each pass over the result reads them again,
     repairs what can be repaired and skips what is quarantined. Raises DatasetError if an error
-    has no remedy, or if no record is left.
+    has no remedy, or if no record is left. If more than `max_quarantine` is left out, it raises
+    DatasetError when that setting was given, and otherwise warns.
     """
     location = as_location(path)
     settings = load_settings(location, options)
@@ -45,7 +47,8 @@ def tf_dataset(
     with scan_location(
         location, settings, executor=executor, progress=progress, before_reading=_require_tfrecord
     ) as scan:
-        _require_usable(scan.report, options.get("max_quarantine"))
+        _require_usable(scan.report)
+        guard_left_out(scan)
         examples = _clean_examples(scan)
     batches = tf.data.Dataset.from_generator(
         lambda: (tf.constant(batch, tf.string) for batch in _batches(examples())),
@@ -72,7 +75,7 @@ def _require_tfrecord(source: Source) -> None:
         )
 
 
-def _require_usable(report: Report, max_quarantine: float | None) -> None:
+def _require_usable(report: Report) -> None:
     # A shard that was never fetched is only a warning, but training would go on without it.
     stuck = [finding for finding in report.errors if finding.remedy is None]
     stuck += [f for f in report.warnings if f.rule == "image-not-fetched" and f.record is None]
@@ -80,8 +83,7 @@ def _require_usable(report: Report, max_quarantine: float | None) -> None:
         others = f" (and {len(stuck) - 1:,} more)" if stuck[1:] else ""
         raise DatasetError(printable(f"this has no safe remedy{others}: {stuck[0]}"), report)
     quarantined = len(report.quarantined)
-    share = 1 if max_quarantine is None else max_quarantine
-    if quarantined >= report.records or quarantined > share * report.records:
+    if quarantined >= report.records:
         message = (
             f"{quarantined:,} of {count(report.records, 'record')} would be skipped, for errors "
             f"such as {report.errors[0]}"

@@ -40,6 +40,7 @@ def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Setting
         for key, value in merged.items()
         if key not in ("rules", "error", "ignore", "exempt")
     }
+    plain["max_quarantine_given"] = "max-quarantine" in merged
     exempt = tuple(
         Exemption(
             tuple(entry.get("rules", ())),

@@ -52,6 +52,7 @@ class Settings:
     strict: bool = False
     baseline: str | None = None
     max_quarantine: float = 0.5
+    max_quarantine_given: bool = False  # by an argument or by the settings file
     link: bool = False
     jobs: int | None = None
     cache: bool = True

@@ -28,6 +28,7 @@ from dsclean.text.wording import count, dimensions, quoted, short
 STYLE = BoxStyle(space="normalised", slack=1e-5)  # float32, often of numbers with six decimals
 
 _FOUR_FLOATS = "%.7g %.7g %.7g %.7g"  # the digits that a float32 holds
+_FLAGS = ("image/object/difficult", "image/object/is_crowd", "image/object/bbox/difficult")
 
 
 def fill(record: Record, features: Features, family: Family, rename: Mapping[str, str]) -> None:
@@ -56,6 +57,9 @@ def fill(record: Record, features: Features, family: Family, rename: Mapping[str
         Box(x1, y1, x2, y2, labels[at], at, None, (_FOUR_FLOATS % (x1, y1, x2, y2)).split())
         for at, (x1, y1, x2, y2) in enumerate(zip(*columns, strict=True))
     ]
+    for name in _FLAGS:
+        for box, flag in zip(record.boxes, features.get(name, ()), strict=False):
+            box.flagged |= flag == 1
     if texts and ids and family.labels and family.labels.by_id:
         record.faults += _disagreements(record.boxes, ids, family.labels, rename)
 
