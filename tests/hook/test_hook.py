@@ -1,16 +1,14 @@
 """The hook: by hand, against git, and under real pre-commit."""
 
-import json
-import os
 import shutil
 import subprocess
 import sys
 from importlib import import_module
 
 import pytest
-import yaml
 from generate.scenes import save, scene, truncated
-from support import POINTER, ROOT, contents, replace_in, set_boxes, validate
+from support import POINTER, ROOT, contents, replace_in, set_boxes
+from support.git import PRE_COMMIT, commit, git, install_hook
 
 from dsclean.formats.registry import FORMATS
 from dsclean.storage import LocalStore
@@ -18,54 +16,9 @@ from dsclean.storage import LocalStore
 INVERTED = ("ball", 90, 10, 20, 50)
 
 
-def git(*words, check=True):
-    done = subprocess.run(["git", *map(str, words)], capture_output=True, text=True)
-    assert done.returncode == 0 or not check, done.stdout + done.stderr
-    return done
-
-
-def commit(*options, check=True):
-    git("add", "-A")
-    return git("commit", "-m", "change", *options, check=check)
-
-
-@pytest.fixture
-def repository(tmp_path, tmp_path_factory, monkeypatch):
-    settings = tmp_path_factory.mktemp("home") / "gitconfig"
-    settings.write_text("[user]\nname = test\nemail = test@example.invalid\n")
-    for name in [name for name in os.environ if name.startswith(("GIT_", "PRE_COMMIT"))]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
-    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    monkeypatch.setenv("PRE_COMMIT_HOME", str(settings.parent / "pre-commit"))
-    monkeypatch.chdir(tmp_path)
-    git("init", "-q")
-    return tmp_path
-
-
-@pytest.fixture
-def hook(cli):
-    def run(*files):
-        code, out, err = cli("hook", "--output-format", "json", *files)
-        assert err == ""
-        report = json.loads(out)
-        validate(report, "report")
-        errors = [f for f in report["findings"] if f["severity"] == "error"]
-        assert code == bool(errors)
-        return report["summary"]["records"], [(f["rule"], f["path"]) for f in errors]
-
-    return run
-
-
 def test_under_real_pre_commit(voc, repository, monkeypatch):
-    # Our own manifest, run with the installed dsclean so that nothing is downloaded.
-    (manifest,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-    config = {"repos": [{"repo": "local", "hooks": [{**manifest, "language": "system"}]}]}
-    save(repository / ".pre-commit-config.yaml", yaml.safe_dump(config))
-    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
-    pre_commit = [sys.executable, "-m", "pre_commit"]
-    subprocess.run([*pre_commit, "validate-manifest", ROOT / ".pre-commit-hooks.yaml"], check=True)
-    subprocess.run([*pre_commit, "install"], check=True, capture_output=True)
+    subprocess.run([*PRE_COMMIT, "validate-manifest", ROOT / ".pre-commit-hooks.yaml"], check=True)
+    install_hook(monkeypatch)
     commit()
 
     def stopped():
@@ -84,7 +37,7 @@ def test_under_real_pre_commit(voc, repository, monkeypatch):
     commit()
     set_boxes(voc, 4, INVERTED)
     commit("--no-verify")
-    everything = subprocess.run([*pre_commit, "run", "--all-files"], capture_output=True, text=True)
+    everything = subprocess.run([*PRE_COMMIT, "run", "--all-files"], capture_output=True, text=True)
     assert (everything.returncode, everything.stdout.count("error box-inverted")) == (1, 1)
 
 
@@ -269,3 +222,14 @@ def test_a_label_map_in_a_folder_beside_the_images(voc, repository, hook):
 
 def test_a_mistyped_name_is_no_pass(voc, repository, cli):
     assert cli("hook", "voc/Annotations/typo.xml")[0] == 2
+
+
+def test_a_changed_image_paired_only_by_filename(voc, repository, hook):
+    image = (voc / "JPEGImages/0001.jpg").rename(voc / "JPEGImages/holiday.jpg")
+    replace_in(voc / "Annotations/0001.xml", "0001.jpg", "holiday.jpg")
+    commit()
+    save(image, truncated(image.read_bytes()))
+    records, errors = hook(image)
+    assert (records, [rule for rule, _ in errors]) == (1, ["image-corrupt"])
+    save(voc / "JPEGImages/unused.jpg", b"junk")
+    assert hook(voc / "JPEGImages/unused.jpg") == (0, [])

@@ -12,20 +12,22 @@ from dsclean.errors import UsageError
 from dsclean.formats.registry import FORMATS
 from dsclean.hook.changed_records import narrow
 from dsclean.hook.datasets import find_datasets
-from dsclean.hook.git import Repository, open_repository
+from dsclean.hook.git import open_repository
+from dsclean.hook.history import Earlier, earlier_states
 from dsclean.model.findings import SEVERITY_ORDER, Finding
 from dsclean.report import Report
 from dsclean.scanning.open import Source
 from dsclean.scanning.run import open_scan_runner, scan_source
-from dsclean.storage import LocalStore, paths
+from dsclean.storage import LocalStore, paths, plain_location
 
 _RECORDS_WITHOUT_WORKERS = 100  # fewer are checked before a worker could start
 
 
 def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
     """Paths in the report are relative to the working directory."""
-    repository = open_repository()
-    deleted = repository.deleted_files(lambda: _import_ahead(files)) if repository else []
+    files = [file if os.path.lexists(file) else plain_location(file) for file in files]
+    repository = open_repository(lambda: _import_ahead(files))
+    deleted = repository.deleted_files() if repository else []
     given = [os.path.abspath(file) for file in files]
     # pre-commit passes a submodule as a folder; by hand, a folder calls for a scan.
     folders = [file for file in files if os.path.isdir(file)]
@@ -33,7 +35,9 @@ def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
         raise UsageError(f"{folders[0]} is a folder; give files, or use dsclean scan")
     changed = sorted({*given, *deleted})
     top = LocalStore(repository.top) if repository else None
-    report = _merge([_check(source, repository) for source in find_datasets(changed, top, options)])
+    sources = list(find_datasets(changed, top, options))
+    states = earlier_states(repository, changed) if repository and sources else []
+    report = _merge([_check(source, states, top.root if top else "") for source in sources])
     # By hand, an absent file is either a deletion, which touches a record, or a slip.
     unknown = [path for path in given if not os.path.lexists(path) and path not in deleted]
     if unknown and not report.records and not report.findings:
@@ -48,8 +52,8 @@ def _import_ahead(files: Sequence[str]) -> None:
         import_module("simplejpeg")
 
 
-def _check(source: Source, repository: Repository | None) -> Report:
-    plan, selection = narrow(source, repository)
+def _check(source: Source, states: Sequence[Earlier], top: str) -> Report:
+    plan, selection = narrow(source, states, top)
     few = plan.records is not None and plan.records <= _RECORDS_WITHOUT_WORKERS
     settings = source.settings
     with open_scan_runner(replace(settings, jobs=0, scheduler=None) if few else settings) as runner:

@@ -1,72 +1,148 @@
-"""Within a changed index, finds the entries that changed, so that old faults block nobody."""
+"""Finds the records that differ from their earlier state, so that old faults block nobody."""
 
 from __future__ import annotations
 
+import marshal
 import os
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
+
+import xxhash
 
 from dsclean.formats.interface import Plan
-from dsclean.hook.git import Repository
+from dsclean.hook.datasets import group_by_dataset
+from dsclean.hook.history import Earlier, is_index
+from dsclean.hook.removals import Contents, removal_faults
 from dsclean.model.faults import Fault
 from dsclean.model.records import Record
 from dsclean.scanning.open import Source
-from dsclean.scanning.selection import Selection, record_digest
+from dsclean.scanning.selection import Selection
 from dsclean.storage import Tree, paths
 from dsclean.storage.overlay import OverlayStore
 
-# Text files that may describe many records. Images, XML files and shards are checked whole.
-_INDEXES = (".txt", ".json", ".yaml", ".yml", ".pbtxt", ".data", ".names", ".ini", ".label")
 
-
-def narrow(source: Source, repository: Repository | None) -> tuple[Plan, Selection]:
+def narrow(source: Source, states: Sequence[Earlier], top: str) -> tuple[Plan, Selection]:
+    """Return a plan and a selection of the records to check. `top` is the repository's folder."""
     assert source.focus is not None
-    root = source.tree.store.root
-    indexes = {
-        os.path.normpath(os.path.join(root, path)): path
-        for path in sorted(source.focus)
-        if paths.suffix(path) in _INDEXES
-    }
-    versions = repository.earlier_versions(list(indexes)) if repository and indexes else {}
-    earlier = {indexes[file]: content for file, content in versions.items()}
+    files = {_absolute(source, path): path for path in sorted(source.focus)}
+    compared = {files[file] for state in states for file in state.compared & files.keys()}
     plan = source.format.plan(source.tree, source.settings, source.focus)
-    whole = Selection(source.focus - earlier.keys())
-    known: set[int] = set()
-    old_faults: Counter[Hashable] = Counter()
-    if earlier:
-        before = replace(source, tree=Tree(OverlayStore(root, earlier)))
-        for _, item in _items(
-            before, source.format.plan(before.tree, source.settings, source.focus)
-        ):
-            if isinstance(item, Record):
-                known.add(record_digest(item))
-            else:
-                old_faults[item.identity] += 1
-    elif not indexes and not any(map(paths.is_image, source.focus)):
+    plan.skipped += [
+        f"Git LFS has not fetched the earlier version of {path}, so all its records were checked; "
+        "run git lfs fetch --all."
+        for file, path in files.items()
+        if path not in compared and any(file in state.not_fetched for state in states)
+    ]
+    whole = Selection(source.focus - compared)
+    if not compared and not any(is_index(path) or paths.is_image(path) for path in source.focus):
         plan.faults = [fault for fault in plan.faults if fault.path in source.focus]
         return plan, whole
 
-    faults, changed, units, records = [], set(), set(), 0
+    # Images can have moved, come or gone only in these cases. Looking for each one takes time.
+    follow = bool(states[1:]) or any(state.overlay.hidden for state in states)
+    known: set[int] = set()
+    old_faults: Counter[Hashable] = Counter()
+    earlier_contents = []
+    for state in states if compared else ():
+        contents, faults = Contents(), Counter[Hashable]()
+        new_names = {old: new for new, old in state.old_names.items()}
+        for before in _earlier_sources(source, state, top):
+            own_plan = source.format.plan(before.tree, before.settings, before.focus)
+            for _, item in _items(before, own_plan):
+                file = _absolute(before, item.path)
+                file = new_names.get(file, file)
+                if isinstance(item, Record):
+                    image = _image_of(before, item, follow)
+                    known.add(_digest(item, image))
+                    contents.add(file, image, item)
+                else:
+                    faults[replace(item, path=file).identity] += 1
+        old_faults |= faults
+        earlier_contents.append((state, contents))
+
+    new_faults, changed, units, contents = [], set(), set(), Contents()
     for unit, item in _items(source, plan):
+        file = _absolute(source, item.path)
         if isinstance(item, Fault):
-            old_faults[item.identity] -= 1
-            if old_faults[item.identity] < 0 and item.path in source.focus:
-                faults.append(item)
+            identity = replace(item, path=file).identity
+            old_faults[identity] -= 1
+            if old_faults[identity] < 0 and item.path in source.focus:
+                new_faults.append(item)
             continue
-        if not whole.covers(item):
-            if not earlier or (mark := record_digest(item)) in known:
-                continue
-            changed.add(mark)
-        units.add(unit)
-        records += 1
+        is_old = True
+        if compared:
+            image = _image_of(source, item, follow)
+            is_old = _digest(item, image) in known
+            contents.add(file, image, item)
+        if not is_old or whole.covers(item):
+            changed.add(item.key)
+            units.add(unit)
+    indexes = {file: path for file, path in files.items() if path in compared and is_index(path)}
+    new_faults += removal_faults(source, indexes, earlier_contents, contents)
     kept = [unit for index, unit in enumerate(plan.units()) if index in units]
-    narrowed = replace(plan, units=lambda: kept, records=records, faults=faults)
-    return narrowed, Selection(whole.files, frozenset(changed), file_faults=False)
+    narrowed = replace(plan, units=lambda: kept, records=len(changed), faults=new_faults)
+    return narrowed, Selection(frozenset(), frozenset(changed), file_faults=False)
+
+
+def _earlier_sources(source: Source, state: Earlier, top: str) -> Iterator[Source]:
+    """Yield the datasets that held the source's changed files in an earlier state."""
+    assert source.focus is not None
+    name, root, settings = source.format.name, source.tree.store.root, source.settings
+    files = {_absolute(source, path) for path in source.focus}
+    old_files = {state.old_names[file] for file in files & state.old_names.keys()}
+    if any(is_index(file) and file in state.overlay.hidden for file in files):
+        old_files.update(state.deleted_indexes)
+    store = OverlayStore(top, state.overlay)
+    groups = group_by_dataset(sorted(old_files), store, lambda _: name)
+    if not groups or not files.isdisjoint(state.compared - set(state.overlay.hidden)):
+        groups.setdefault((name, root), set())
+    for (_, old_root), focus in groups.items():
+        tree = Tree(store.at(old_root))
+        # These two are relative to the root, and may not have moved with it.
+        image_root, labels = (
+            path if path is None or tree.store.kind(path) else _absolute(source, path)
+            for path in (settings.image_root, settings.labels)
+        )
+        own = replace(settings, image_root=image_root, labels=labels)
+        yield replace(source, tree=tree, settings=own, focus=source.focus | focus)
 
 
 def _items(source: Source, plan: Plan) -> Iterator[tuple[int, Record | Fault]]:
+    """Yield each record and each fault on a file, with the index of its unit."""
     yield from ((-1, fault) for fault in plan.faults)
     for index, unit in enumerate(plan.units()):
         for item in unit.read(source.tree.store, unit.work, source.settings):
             yield index, item
+
+
+def _absolute(source: Source, path: str | None) -> str:
+    return _joined(source.tree.store.root, path or "")
+
+
+@lru_cache(maxsize=64)  # all records of an index have the same path
+def _joined(root: str, path: str) -> str:
+    return os.path.normpath(os.path.join(root, path))
+
+
+def _image_of(source: Source, record: Record, follow: bool) -> str:
+    """Return a name for the record's image. With `follow`, it stays the same if the image moves."""
+    if record.image_data is not None:  # its id changes when a record before it is removed
+        return xxhash.xxh3_64_hexdigest(record.image_data)
+    if not follow:
+        return record.image or record.id
+    store = source.tree.store
+    if record.image and store.kind(record.image):
+        return store.real(record.image)
+    return paths.name(record.image or record.id)
+
+
+def _digest(record: Record, image: str) -> int:
+    """Hash all that the rules look at in a record, but not its file or its position there."""
+    known = record.labels.ids if record.labels else None
+    boxes = [(b.corners, b.label, known is None or b.label.strip() in known) for b in record.boxes]
+    size = record.size and record.size.text
+    faults = sorted(str(fault.cause) for fault in record.faults)
+    # Version 2 writes equal values alike, whichever objects they share.
+    return xxhash.xxh3_64_intdigest(marshal.dumps((image, size, boxes, faults), 2))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -25,6 +25,18 @@ def find_datasets(
     """`files` are absolute. Those that belong to no dataset are passed over."""
     settings_at = cache(lambda folder: load_settings(folder, options))
     settings_at(os.getcwd())  # a bad option or settings file is said even if nothing changed
+    groups = group_by_dataset(files, repository, lambda folder: settings_at(folder).format)
+    for (name, root), focus in groups.items():
+        yield make_source(Tree(LocalStore(root)), name, settings_at(root), frozenset(focus))
+
+
+def group_by_dataset(
+    files: Iterable[str], repository: LocalStore | None, format_at: Callable[[str], str | None]
+) -> dict[tuple[str, str], set[str]]:
+    """Return the files' paths within their datasets, by the format's name and the dataset's root.
+
+    `format_at` gives the format that is set for a folder, or None to try all formats.
+    """
     trees: dict[str, Tree] = {}
     datasets: dict[tuple[str, str], set[str]] = {}
     seen: dict[tuple[str, str], Counter[tuple[tuple[str, str], ...]]] = {}
@@ -41,12 +53,11 @@ def find_datasets(
         earlier = seen.setdefault((os.path.dirname(file), paths.suffix(path)), Counter())
         homes, times = next(iter(earlier.most_common(1)), ((), 0))
         if not homes or times < _ENOUGH_ALIKE or paths.suffix(path) not in _KINDS_IN_BULK:
-            formats = candidates(settings_at(os.path.dirname(file)).format)
+            formats = candidates(format_at(os.path.dirname(file)))
             found = {name: module.locate(tree, path) for name, module in formats.items()}
             roots = {name: location.root for name, location in found.items() if location}
             homes = tuple(h for h in roots.items() if not is_absorbed(tree, path, h[0], roots))
             earlier[homes] += 1
         for name, root in homes:
             datasets.setdefault((name, top.at(root).root), set()).add(paths.relative(path, root))
-    for (name, root), focus in datasets.items():
-        yield make_source(Tree(LocalStore(root)), name, settings_at(root), frozenset(focus))
+    return datasets

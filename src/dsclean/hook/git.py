@@ -1,88 +1,143 @@
-"""What git knows of a change. Every command here only reads."""
+"""Asks git what a change does, and what the files held before it. Nothing here writes."""
 
 from __future__ import annotations
 
 import io
 import os
-from collections.abc import Callable, Sequence
-from subprocess import DEVNULL, PIPE, Popen
+import re
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from dsclean.errors import StorageError
 from dsclean.formats.interface import batches
+from dsclean.storage.git import DIFF, git, git_line, pre_commit_refs
 
-_PATHS_PER_COMMAND = 100  # Windows allows short command lines
+_PATHS_PER_COMMAND = 100  # Windows allows only short command lines
+_LFS_POINTER = re.compile(rb"version https://git-lfs\S+\r?\noid sha256:([0-9a-f]{64})\s")
 
 
-class Repository(NamedTuple):
-    top: str
-    # pre-commit's --from-ref and --to-ref, as in a push or a pull request; else the staged change.
-    refs: tuple[str, str] | None
+class Change(NamedTuple):
+    """How one file differs from an earlier commit."""
 
-    def deleted_files(self, meanwhile: Callable[[], object]) -> list[str]:
-        """Absolute paths. The old name of a renamed file counts as deleted.
+    status: str  # A for added, D for deleted, and any other letter for modified
+    old_blob: str
+    new_blob: str
+    was_regular: bool  # False for a link or a submodule
 
-        git takes a while to read a large index, so `meanwhile` is called during that time.
-        """
-        change = ["...".join(self.refs)] if self.refs else ["--cached"]
-        names = self._diff("--name-only", "--diff-filter=D", *change, "--", meanwhile=meanwhile)
-        return [os.path.normpath(os.path.join(self.top, name)) for name in names]
 
-    def earlier_versions(self, files: Sequence[str]) -> dict[str, bytes]:
-        """What these absolute paths held before the change. New and unchanged ones are left out."""
-        inside = [f for f in files if f.startswith(os.path.join(self.top, "")) and "\n" not in f]
-        names = {os.path.relpath(file, self.top).replace(os.sep, "/"): file for file in inside}
-        asking = ["merge-base", *self.refs] if self.refs else ["rev-parse", "--verify", "HEAD"]
-        base = os.fsdecode(_git(self.top, *asking) or b"").strip() if names else ""
-        if not base:  # the first commit
-            return {}
+Changes = dict[str, Change]  # by absolute path
+
+
+class Repository:
+    """The change is the range of commits that pre-commit names, or else what is staged."""
+
+    def __init__(self, top: str, merge_head: str, meanwhile: Callable[[], object]) -> None:
+        """git takes a while to read a large index, so `meanwhile` is called during that time."""
+        self.top, self._refs = top, pre_commit_refs()
+        change = "...".join(self._refs) if self._refs else "--cached"
+        self.changes = self._changes(change, "--", meanwhile=meanwhile)
+        # The commits that are being merged, each with the files that differ from it.
+        self.merged: dict[str, Changes] = {}
+        if not self._refs:
+            for commit in _merged_commits(merge_head):
+                self.merged[commit] = self._changes("--cached", commit, "--")
+
+    @cached_property
+    def base(self) -> str:
+        """The commit that `changes` compares with, or "" before the first commit."""
+        if self._refs:
+            return git_line(self.top, "merge-base", *self._refs)
+        return git_line(self.top, "rev-parse", "--verify", "HEAD")
+
+    @cached_property
+    def unstaged(self) -> set[str]:
+        """The files that were edited again after they were staged."""
+        if os.environ.get("PRE_COMMIT") and not self._refs:
+            return set()  # pre-commit stashes such edits
         # Unlike --name-only, --numstat leaves out files that were touched and not changed.
-        differing = [
-            counts_and_name.split("\t", 2)[2]
-            for batch in batches(names, _PATHS_PER_COMMAND)
-            for counts_and_name in self._diff("--numstat", "--diff-filter=MD", base, "--", *batch)
-        ]
-        requests = b"".join(os.fsencode(f"{base}:{name}\n") for name in differing)
-        answers = io.BytesIO(_git(self.top, "cat-file", "--batch", send=requests) or b"")
-        versions = {}
-        for name in differing:
+        rows = self._diff("--numstat", "--diff-filter=M")
+        return {self._absolute(row.split("\t", 2)[2]) for row in rows}
+
+    def deleted_files(self) -> list[str]:
+        """Return absolute paths. The old name of a renamed file counts as deleted."""
+        return [path for path, change in self.changes.items() if change.status == "D"]
+
+    def holds(self, file: str) -> bool:
+        return file.startswith(os.path.join(self.top, ""))
+
+    def changes_on_disk(self, commit: str, files: Iterable[str]) -> Changes:
+        """Compare these files with a commit. A file that was only touched may be listed too."""
+        changes: Changes = {}
+        names = (os.path.relpath(file, self.top).replace(os.sep, "/") for file in files)
+        for batch in batches(names, _PATHS_PER_COMMAND):
+            changes |= self._changes("--diff-filter=M", commit, "--", *batch)
+        return changes
+
+    def blobs(self, names: Collection[str]) -> dict[str, bytes]:
+        """Return the content of these blobs, by their names."""
+        if not names:
+            return {}
+        request = "".join(f"{name}\n" for name in names).encode()
+        answers = io.BytesIO(git(self.top, "cat-file", "--batch", send=request) or b"")
+        found = {}
+        for name in names:
             if (header := answers.readline().split())[1:2] == [b"blob"]:
-                versions[names[name]] = answers.read(int(header[2]) + 1)[:-1]
-        return versions
+                found[name] = answers.read(int(header[2]))
+                answers.read(1)
+        return found
+
+    def real_content(self, blob: bytes) -> bytes | None:
+        """Return the file that a Git LFS pointer stands for, or any other blob as it is.
+
+        Nothing is downloaded, so the result is None if this clone does not have the file.
+        """
+        pointer = _LFS_POINTER.match(blob)
+        if pointer is None:
+            return blob
+        name = pointer[1].decode()
+        path = os.path.join(self._lfs_folder, "objects", name[:2], name[2:4], name)
+        with suppress(OSError), open(path, "rb") as file:
+            return file.read()
+        return None
+
+    @cached_property
+    def _lfs_folder(self) -> str:
+        shared = git_line(self.top, "rev-parse", "--git-common-dir")
+        return os.path.join(self.top, shared, git_line(self.top, "config", "lfs.storage") or "lfs")
+
+    def _changes(self, *arguments: str, meanwhile: Callable[[], object] = bool) -> Changes:
+        fields = self._diff("--raw", "--no-abbrev", *arguments, meanwhile=meanwhile)
+        changes = {}
+        for facts, name in zip(fields[::2], fields[1::2], strict=True):
+            old_mode, _, old, new, status = facts.split()
+            changes[self._absolute(name)] = Change(status, old, new, old_mode.startswith(":100"))
+        return changes
 
     def _diff(self, *arguments: str, meanwhile: Callable[[], object] = bool) -> list[str]:
-        output = _git(
-            self.top, "diff", "--no-renames", "--no-ext-diff", "-z", *arguments, meanwhile=meanwhile
-        )
+        output = git(self.top, *DIFF, "-z", *arguments, meanwhile=meanwhile)
         if output is None:
-            what = " and ".join(self.refs) if self.refs else "the staged files"
+            what = " and ".join(self._refs) if self._refs else "the staged files"
             raise StorageError(f"git could not compare {what}; in CI, fetch the full history")
         return [os.fsdecode(name) for name in output.split(b"\0") if name]
 
+    def _absolute(self, name: str) -> str:
+        return os.path.normpath(os.path.join(self.top, name))
 
-def open_repository() -> Repository | None:
-    """The repository of the working directory, if there is one and git is installed."""
-    up = _git(os.getcwd(), "rev-parse", "--show-cdup")
-    if up is None:
+
+def open_repository(meanwhile: Callable[[], object]) -> Repository | None:
+    """Return the repository of the working directory, if there is one and git is installed."""
+    output = git(os.getcwd(), "rev-parse", "--git-path", "MERGE_HEAD", "--show-cdup")
+    if output is None:
         return None
-    start, end = (os.environ.get(f"PRE_COMMIT_{side}_REF") for side in ("FROM", "TO"))
-    return Repository(
-        os.path.abspath(os.fsdecode(up).strip()), (start, end) if start and end else None
-    )
+    merge_head, _, up = os.fsdecode(output).partition("\n")
+    return Repository(os.path.abspath(up.strip()), merge_head, meanwhile)
 
 
-def _git(
-    folder: str, *arguments: str, send: bytes = b"", meanwhile: Callable[[], object] = bool
-) -> bytes | None:
-    # By default even `git diff` may refresh the index, which is a write.
-    quiet = ["--no-optional-locks", "--literal-pathspecs", "-c", "diff.autoRefreshIndex=false"]
-    try:
-        process = Popen(
-            ["git", *quiet, *arguments], cwd=folder, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
-        )
-    except OSError:
-        return None
-    with process:
-        meanwhile()
-        output = process.communicate(send)[0]
-    return output if process.returncode == 0 else None
+def _merged_commits(merge_head: str) -> list[str]:
+    with suppress(OSError), open(merge_head, encoding="ascii") as file:
+        return file.read().split()
+    # git runs the pre-merge-commit hook before it writes MERGE_HEAD, but it sets these variables.
+    matches = (re.fullmatch(r"GITHEAD_([0-9a-f]{40,64})", name, re.I) for name in os.environ)
+    return [match[1] for match in matches if match]

@@ -77,6 +77,8 @@ class Cause(Enum):
     NO_PERMISSION = "file-unreadable", "This user may not read the file or folder."
     FILE_ABSENT = "file-unreadable", "The file was not there when it was opened."
 
+    ENTRIES_REMOVED = "entries-removed", ""
+
     LIMIT_EXCEEDED = "limit-exceeded", ""
 
     PATH_OUTSIDE = "path-outside", ""

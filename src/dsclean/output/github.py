@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from dsclean.output.changed_first import changed_first
 from dsclean.report import Report, counts_line
 from dsclean.storage import paths
 from dsclean.text.wording import printable
 
 
 def annotation_lines(report: Report, root: str) -> Iterator[str]:
-    """`root` is the dataset's folder within the repository. Notes are only counted."""
-    for finding in report.findings:
-        if finding.severity == "note":
-            continue
+    """Yield the lines to print. `root` is the dataset's folder within the repository.
+
+    Notes are only counted. GitHub shows ten errors of a step, so changed files come first.
+    """
+    shown = [finding for finding in report.findings if finding.severity != "note"]
+    for finding in changed_first(shown, report.root):
         fields = {"file": finding.path and paths.resolve(root, finding.path), "line": finding.line}
         fields["title"] = f"dsclean {finding.rule}"
         properties = ",".join(

@@ -151,3 +151,15 @@ declare(
     Converters that trust `<filename>` will open the wrong image, or none.
     """,
 )
+declare(
+    "entries-removed",
+    "warning",
+    "",
+    """A change removes a large part of an index or a list.
+
+    Only the hook reports this. It counts a file's records, boxes or lines, and warns if at least
+    `min-share` of them and at least `min-removed` are gone. A failed export or a wrong merge is a
+    common cause.
+    """,
+    options={"min_share": 0.25, "min_removed": 3},
+)

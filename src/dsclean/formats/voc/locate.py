@@ -28,7 +28,7 @@ def locate(tree: Tree, path: str) -> Location | None:
         return Location(paths.parent(folder)) if is_listed and not tree.is_file(path) else None
     if suffix in paths.IMAGE_TYPES:
         nearby = [paths.parent(xml) for xml in annotations_of_image(tree, path)]
-        if not nearby and not tree.is_file(path):  # its XML may have named it in <filename>
+        if not nearby:  # an XML file with another name may name it in <filename>
             nearby = [f for f in [folder, *counterparts(tree, folder)] if _serves(tree, folder, f)]
     elif suffix in (".txt", ".pbtxt"):
         nearby = list(_near_list(tree, path))
@@ -50,6 +50,8 @@ def annotations_of_image(tree: Tree, image: str) -> list[str]:
 
 def _serves(tree: Tree, images: str, annotations: str) -> bool:
     is_near = paths.parent(images) == paths.parent(annotations)
+    # JPEGImages/train and Annotations/train are a pair too.
+    is_near |= paths.name(images) == paths.name(annotations)
     return is_near and bool(sample_of_xml(tree, annotations))
 
 

@@ -87,7 +87,7 @@ def _plan_files(tree: Tree, settings: Settings, focus: frozenset[str]) -> Plan:
     for path in focus:
         for xml in annotations_of_image(tree, path) if paths.is_image(path) else [path]:
             by_folder.setdefault(paths.parent(xml), set()).add(xml)
-    if not all(annotations_of_image(tree, path) for path in deleted):
+    if not all(annotations_of_image(tree, path) for path in focus if paths.is_image(path)):
         for xml in _without_image_of_their_stem(tree, settings):
             by_folder.setdefault(paths.parent(xml), set()).add(xml)
     images = {f: image_folders(tree, f, settings.image_root) for f in sorted(by_folder)}
