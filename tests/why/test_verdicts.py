@@ -216,7 +216,7 @@ def test_what_could_not_be_checked_is_said(why, tmp_path):
     assert (document["verdict"], document["ruled_out"], document["unchecked"]) == (
         "unknown",
         [],
-        ["Images were not read (--images none), and the cause may lie in them."],
+        ["Images were not read (--images none), and the cause may be in them."],
     )
 
 

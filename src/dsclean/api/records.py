@@ -62,7 +62,7 @@ class Record:
             )
 
     def image_bytes(self) -> bytes:
-        """The image as stored, still encoded."""
+        """Return the image as it is stored, still encoded."""
         if self._embedded is not None:
             return self._embedded
         if self.image_path is None:
@@ -73,7 +73,7 @@ class Record:
             raise StorageError(f"could not read {self.image_path}: {error}") from error
 
     def image(self) -> Image.Image:
-        """Decoded to RGB, and turned by its EXIF orientation only if `size` says so."""
+        """Return the image in RGB. It is turned by its EXIF orientation only if `size` says so."""
         from dsclean.images.pillow import load_rgb
 
         return load_rgb(self.image_bytes(), self.size, self._is_raw, self.id)
@@ -167,7 +167,7 @@ def _changed(path: str) -> StorageError:
 
 
 def _size(record: model.Record, headers: Prober) -> Size | None:
-    """For a scan that read no images."""
+    """Return the image's size, for a scan that read no images."""
     if record.size and record.size.width > 0 and record.size.height > 0:
         return record.size.width, record.size.height
     image = headers.probe(record) if record.style.space == "normalised" else None

@@ -22,7 +22,7 @@ from dsclean.text.wording import count, printable
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-# Each crossing from Python into TensorFlow costs far more than a record does.
+# Each call from Python into TensorFlow costs far more than a record does.
 _BATCH_BYTES = 4 * limits.MIB
 _BATCH_RECORDS = 256
 
@@ -92,7 +92,7 @@ def _require_usable(report: Report) -> None:
 
 
 def _clean_examples(scan: Scan) -> Callable[[], Iterator[bytes]]:
-    """What comes back outlives the scan, and holds only the edits."""
+    """Return a function that yields the clean Examples. It still works after the scan closes."""
     from dsclean.formats.tfrecord.plan import ShardPlan
     from dsclean.formats.tfrecord.write import class_ids, kept_frames
 

@@ -17,7 +17,7 @@ def real_path(path: str) -> str:
 
 
 def is_inside(path: str, folder: str) -> bool:
-    """By identity where the folder exists, since names can differ in case or by a mount."""
+    """Return whether `path` is in `folder`, also through a mount or in another letter case."""
     path = real_path(path)
     if paths.is_under(path, folder):
         return True
@@ -40,7 +40,7 @@ def require_file_outside(source: Source, file: str) -> None:
         raise UsageError(f"{file} is inside {inside}, which is never written to; put it elsewhere")
     if os.path.isdir(file) or not os.path.isdir(os.path.dirname(os.path.abspath(file))):
         raise UsageError(f"cannot write {file}: name a file in a folder that exists")
-    # A slip of the hand could name a label list, a settings file or an annotation.
+    # A typing mistake could name a label list, a settings file or an annotation.
     if (
         os.path.isfile(file)
         and os.path.getsize(file)
@@ -58,13 +58,13 @@ def _is_list_of_ours(file: str) -> bool:
 
 
 def _source_part_holding(source: Source, path: str) -> str | None:
-    """Linked folders and the image root are parts of the source too."""
+    """Return the part of the source that holds `path`: its root, a link or the image root."""
     tree, store = source.tree, source.tree.store
     if store.remote:
         return None
     parts = [] if source.settings.image_root is None else [source.settings.image_root]
     if source.focus:
-        # A lone file's root may be a home folder, so only its data folders are out of bounds.
+        # A single file's root may be a home folder, so only its data folders are protected.
         parts += [*source.focus, *filter(None, map(paths.parent, source.focus))]
         parts += [folder for folder in tree.subfolders("") if tree.has_images(folder)]
     else:

@@ -9,7 +9,7 @@ from dsclean.errors import UsageError
 from dsclean.formats.registry import FORMATS
 from dsclean.version import __version__
 
-# Options that are no settings, so are not passed on as such.
+# These options are not settings, so `settings_of` leaves them out.
 _OWN = {"command", "path", "out", "files", "log", "output_format", "all", "quarantine", "html"}
 
 

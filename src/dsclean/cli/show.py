@@ -1,4 +1,4 @@
-"""Printing, for all commands."""
+"""Prints the output of all commands."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from dsclean.text.shell import command
 
 
 def emit(lines: Iterable[str]) -> None:
-    """A reader that has seen enough, as `head` does, changes neither our work nor our exit code."""
+    """Print the lines. A pipe that closes early, as with `head`, does not change the exit code."""
     try:
         for line in lines:
             print(line)
@@ -37,7 +37,7 @@ def emit_json(document: object) -> None:
 def show_report(
     report: Report, arguments: argparse.Namespace, root: str, closing: Iterable[str]
 ) -> None:
-    """`root` is the dataset's folder, and `closing` ends the text output."""
+    """Print the report. `root` is the dataset's folder, and `closing` ends the text output."""
     if arguments.output_format == "json":
         emit_json(report.to_dict())
     elif arguments.output_format == "github":
@@ -58,7 +58,7 @@ def show_report(
 def repeat_command(
     name: str, path: str, arguments: argparse.Namespace, *more: str, without: Iterable[str] = ()
 ) -> str:
-    """The command to run next, with the options of this run that still apply."""
+    """Return the command to run next, with the options of this run that still apply."""
     words = ["dsclean", name, f"./{path}" if path.startswith("-") else path, *more]
     for key, value in settings_of(arguments).items():
         if key not in ("strict", "baseline", "cache", "link", "max_quarantine", *without):
@@ -68,7 +68,7 @@ def repeat_command(
 
 
 def suggested_out(path: str) -> str:
-    """A free name beside the dataset."""
+    """Return an unused folder name beside the dataset."""
     if "://" in path:
         base = path.rstrip("/").rpartition("/")[2]
     else:

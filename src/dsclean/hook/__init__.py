@@ -1,4 +1,4 @@
-"""Checks the records that a set of changed files touches, in whichever datasets they lie."""
+"""Checks the records that changed files touch, in any number of datasets."""
 
 from __future__ import annotations
 
@@ -20,16 +20,16 @@ from dsclean.scanning.open import Source
 from dsclean.scanning.run import open_scan_runner, scan_source
 from dsclean.storage import LocalStore, paths, plain_location
 
-_RECORDS_WITHOUT_WORKERS = 100  # fewer are checked before a worker could start
+_RECORDS_WITHOUT_WORKERS = 100  # checking so few is faster than starting a worker
 
 
 def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
-    """Paths in the report are relative to the working directory."""
+    """Return one report for all datasets. Its paths are relative to the working directory."""
     files = [file if os.path.lexists(file) else plain_location(file) for file in files]
     repository = open_repository(lambda: _import_ahead(files))
     deleted = repository.deleted_files() if repository else []
     given = [os.path.abspath(file) for file in files]
-    # pre-commit passes a submodule as a folder; by hand, a folder calls for a scan.
+    # pre-commit passes a submodule as a folder. A user who names a folder needs a scan.
     folders = [file for file in files if os.path.isdir(file)]
     if folders and not os.environ.get("PRE_COMMIT"):
         raise UsageError(f"{folders[0]} is a folder; give files, or use dsclean scan")
@@ -38,7 +38,7 @@ def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
     sources = list(find_datasets(changed, top, options))
     states = earlier_states(repository, changed) if repository and sources else []
     report = _merge([_check(source, states, top.root if top else "") for source in sources])
-    # By hand, an absent file is either a deletion, which touches a record, or a slip.
+    # An absent file is either a deletion, which touches a record, or a typing mistake.
     unknown = [path for path in given if not os.path.lexists(path) and path not in deleted]
     if unknown and not report.records and not report.findings:
         raise UsageError(f"{unknown[0]} does not exist; give the changed files")

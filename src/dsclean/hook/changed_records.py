@@ -40,12 +40,14 @@ def narrow(source: Source, states: Sequence[Earlier], top: str) -> tuple[Plan, S
         plan.faults = [fault for fault in plan.faults if fault.path in source.focus]
         return plan, whole
 
+    if not compared:
+        states = []
     # Images can have moved, come or gone only in these cases. Looking for each one takes time.
     follow = bool(states[1:]) or any(state.overlay.hidden for state in states)
     known: set[int] = set()
     old_faults: Counter[Hashable] = Counter()
     earlier_contents = []
-    for state in states if compared else ():
+    for state in states:
         contents, faults = Contents(), Counter[Hashable]()
         new_names = {old: new for new, old in state.old_names.items()}
         for before in _earlier_sources(source, state, top):

@@ -13,7 +13,7 @@ from dsclean.formats.registry import candidates
 from dsclean.scanning.open import Source, is_absorbed, make_source
 from dsclean.storage import LocalStore, Tree, paths
 
-# Once this many files of one kind in a folder had the same home, the rest share it. Asking
+# Once this many files of one kind in a folder had the same dataset, the rest share it. Asking
 # every format about every file would make --all-files slow.
 _ENOUGH_ALIKE = 3
 _KINDS_IN_BULK = frozenset({".xml", ".txt", *paths.IMAGE_TYPES})
@@ -22,9 +22,9 @@ _KINDS_IN_BULK = frozenset({".xml", ".txt", *paths.IMAGE_TYPES})
 def find_datasets(
     files: Sequence[str], repository: LocalStore | None, options: Mapping[str, Any]
 ) -> Iterator[Source]:
-    """`files` are absolute. Those that belong to no dataset are passed over."""
+    """Yield the datasets of these absolute paths. Files that are in no dataset are skipped."""
     settings_at = cache(lambda folder: load_settings(folder, options))
-    settings_at(os.getcwd())  # a bad option or settings file is said even if nothing changed
+    settings_at(os.getcwd())  # report a bad option or settings file even if nothing changed
     groups = group_by_dataset(files, repository, lambda folder: settings_at(folder).format)
     for (name, root), focus in groups.items():
         yield make_source(Tree(LocalStore(root)), name, settings_at(root), frozenset(focus))

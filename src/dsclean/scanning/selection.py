@@ -1,4 +1,4 @@
-"""Which records a lone annotation file, or a commit, is about."""
+"""Selects the records that a single annotation file, or a commit, is about."""
 
 from __future__ import annotations
 

@@ -75,7 +75,7 @@ class LocalStore:
                     listing.others[entry.name] = what
                     continue
                 (listing.files if kind == "file" else listing.folders).append(entry.name)
-                # Windows has junctions as well, which Python can tell from 3.12.
+                # Windows also has junctions, which Python can detect from version 3.12.
                 if entry.is_symlink() or getattr(entry, "is_junction", bool)():
                     listing.links.add(entry.name)
         return listing
@@ -90,7 +90,7 @@ class LocalStore:
         return status.st_size, status.st_mtime_ns ^ status.st_ino, status.st_ctime_ns
 
     def prefetch(self, files: Iterable[str]) -> None:
-        """The operating system reads ahead well enough."""
+        """Do nothing, because the operating system reads ahead well enough."""
 
     def at(self, folder: str) -> LocalStore:
         return LocalStore(os.path.normpath(self.full(folder)))
@@ -120,7 +120,7 @@ class LocalStore:
         return data
 
     def _meaning(self, path: str, error: OSError | ValueError) -> Exception:
-        """Whether an error in opening is a fact about the data, or a failure of the storage."""
+        """Return OSError for a fault in the data, and StorageError if the storage failed."""
         if not isinstance(error, OSError) or error.errno in _NO_SUCH_NAME:  # ValueError: a NUL
             return FileNotFoundError(errno.ENOENT, "No such file", path)
         return error if isinstance(error, PermissionError) else self._failure(path, error)

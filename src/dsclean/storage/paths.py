@@ -50,7 +50,7 @@ def name(path: str) -> str:
 
 
 def suffix(path: str) -> str:
-    """The extension in lower case, with its dot."""
+    """Return the extension in lower case, with its dot."""
     _, dot, extension = path.rpartition(".")
     return f".{extension.lower()}" if dot and "/" not in extension else ""
 
@@ -61,7 +61,7 @@ def stem(path: str) -> str:
 
 
 def ancestors(path: str) -> list[str]:
-    """The folders that hold `path`, nearest first, ending with the root."""
+    """Return the folders that hold `path`, from the nearest one to the root."""
     found = []
     while path:
         path = parent(path)
@@ -91,7 +91,7 @@ def is_under(path: str, folder: str) -> bool:
 
 
 def relative(path: str, folder: str) -> str:
-    """`path` as seen from `folder`."""
+    """Return `path` relative to `folder`."""
     found = posixpath.relpath("/" + path, "/" + folder)
     return "" if found == "." else found
 
@@ -101,7 +101,7 @@ def is_image(path: str) -> bool:
 
 
 def is_absolute(path: str) -> bool:
-    """On any system, since annotations travel between machines."""
+    """Return whether the path is absolute on any system. It may come from another machine."""
     return _ABSOLUTE.match(path.replace("\\", "/")) is not None
 
 
@@ -114,7 +114,7 @@ def is_within_root(path: str) -> bool:
 
 
 def resolve(folder: str, written: str) -> str:
-    """A relative path from an annotation, joined to `folder`. It may climb out of the root."""
+    """Join a relative path from an annotation to `folder`. The result may be outside the root."""
     path = join(folder, written.replace("\\", "/"))
     if "./" in path or "//" in path or path.endswith((".", "/")):
         scheme, separator, rest = path.rpartition("://") if is_absolute(folder) else ("", "", path)
@@ -123,7 +123,7 @@ def resolve(folder: str, written: str) -> str:
 
 
 def fold(path: str) -> str:
-    """Equal for names that Windows or macOS take for the same."""
+    """Return a key that is equal for names that Windows or macOS treat as the same."""
     return path.lower() if path.isascii() else unicodedata.normalize("NFC", path).lower()
 
 
@@ -136,7 +136,7 @@ def is_system_folder(folder_name: str) -> bool:
 
 
 def how_names_differ(wanted: str, found: str) -> str:
-    """Why a name that folds to the right one still does not open on Linux."""
+    """Explain why a name that opens on Windows or macOS does not open on Linux."""
     if unicodedata.normalize("NFC", wanted) == unicodedata.normalize("NFC", found):
         return f"{found} differs only in how its accents are encoded (NFC against NFD)"
     return f"{found} differs only in letter case"

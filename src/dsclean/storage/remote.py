@@ -38,7 +38,7 @@ class RemoteStore:
         self._prefetched: dict[str, bytes] = {}
         self._folders: dict[str, Listing] | None = None
         self._stamps: dict[str, tuple[int, int, int]] = {}
-        self._whole = True  # list everything in one go, rather than a folder at a time
+        self._whole = True  # list everything at once, and not one folder at a time
 
     def __reduce__(self) -> tuple[type[RemoteStore], tuple[str]]:
         return RemoteStore, (self.root,)  # workers get the address, not the listing
@@ -86,7 +86,7 @@ class RemoteStore:
             except FileNotFoundError:
                 raise
             except OSError:
-                if self._fs.size(self._full(path)) <= start:  # stores refuse a range of nothing
+                if self._fs.size(self._full(path)) <= start:  # stores refuse an empty range
                     return b""
                 raise
 
@@ -194,7 +194,7 @@ class RemoteStore:
 
 
 class _RangeReader(io.RawIOBase):
-    """A stream whose every read is retried, and fails as StorageError, never as bad data."""
+    """A stream that retries each read. A failure is a StorageError, and never bad data."""
 
     def __init__(self, store: RemoteStore, path: str) -> None:
         self._store, self._path = store, path

@@ -30,35 +30,35 @@ class Store(Protocol):
     remote: bool
 
     def read(self, path: str, limit: int) -> bytes:
-        """The whole file. Raises LimitError, without reading, if it has over `limit` bytes."""
+        """Return the whole file. Raise LimitError, without reading, if it is over `limit` bytes."""
 
     def head(self, path: str, size: int) -> bytes:
-        """At most the first `size` bytes."""
+        """Return at most the first `size` bytes."""
 
     def open(self, path: str) -> BinaryIO:
-        """A seekable stream."""
+        """Return a seekable stream."""
 
     def size(self, path: str) -> int: ...
 
     def kind(self, path: str) -> str | None:
-        """Either "file" or "folder", or None if there is neither."""
+        """Return "file" or "folder", or None if there is neither."""
 
     def list(self, folder: str, most: int | None = None) -> Listing: ...
 
     def real(self, path: str) -> str:
-        """The absolute path with every link resolved."""
+        """Return the absolute path, with every link resolved."""
 
     def stamp(self, path: str) -> tuple[int, int, int]:
-        """The size, a number that changes with the content, and one that no tool can set back."""
+        """Return the size, a number that changes with the content, and one no tool can reset."""
 
     def prefetch(self, files: Iterable[str]) -> None:
-        """A hint that these files are read next."""
+        """Say that these files are read next, so that the store can fetch them together."""
 
     def at(self, folder: str) -> Store:
-        """The same storage with another root."""
+        """Return the same storage with another root."""
 
     def from_top(self) -> tuple[Store, str]:
-        """The drive or bucket, and this store's root within it."""
+        """Return the drive or bucket, and the path of this store's root within it."""
 
 
 def require_within(size: int, limit: int) -> None:

@@ -37,14 +37,14 @@ class Tree:
         return self._listings[folder]
 
     def names(self, folder: str) -> list[str]:
-        """The names of a folder's files, sorted without regard to case."""
+        """Return the names of a folder's files, sorted without regard to case."""
         return self.listing(folder).files
 
     def subfolders(self, folder: str) -> list[str]:
         return [paths.join(folder, name) for name in self.listing(folder).folders]
 
     def peek(self, folder: str) -> Listing:
-        """All of a small folder, or a few hundred entries of a large one."""
+        """List all of a small folder, or a few hundred entries of a large one."""
         if folder in self._listings:
             return self._listings[folder]
         if folder not in self._peeks:
@@ -52,14 +52,14 @@ class Tree:
         return self._peeks[folder]
 
     def walk(self) -> list[str]:
-        """Every folder, parents first. Links are followed, except round a loop."""
+        """Return every folder, parents first. Links are followed, unless they form a loop."""
         if self._walked is None:
             self._walked = list(self._walk())
         return self._walked
 
     @property
     def walked(self) -> list[str]:
-        """As `walk`, if that has been done already; otherwise no folder."""
+        """The result of `walk` if it has been called, and otherwise an empty list."""
         return self._walked or []
 
     def files(self) -> Iterator[str]:
@@ -77,7 +77,7 @@ class Tree:
         return self._suffixes[folder]
 
     def with_suffix(self, *suffixes: str) -> Iterator[str]:
-        """Every file with one of these lower-case extensions."""
+        """Yield every file that has one of these lower-case extensions."""
         for folder in self.walk():
             if not self.suffixes(folder).isdisjoint(suffixes):
                 yield from (p for p in self.paths_in(folder) if paths.suffix(p) in suffixes)
@@ -97,7 +97,7 @@ class Tree:
         return self.store.kind(path) == "folder"
 
     def position(self, folder: str, name: str) -> int | None:
-        """Of exactly this name in `names(folder)`."""
+        """Return the position of exactly this name in `names(folder)`, or None."""
         if folder not in self._positions:
             names = self.names(folder)
             small = len(names) <= _MOST_INDEXED
@@ -111,7 +111,7 @@ class Tree:
         )
 
     def matches(self, folder: str, name: str) -> range:
-        """Positions in `names(folder)` of `name`, in any letter case or accent encoding."""
+        """Return the positions of `name` in `names(folder)`, in any case or accent encoding."""
         names, folded = self.names(folder), paths.fold(name)
         start = end = self._first_at(folder, folded)
         while end < len(names) and paths.fold(names[end]) == folded:
@@ -119,7 +119,7 @@ class Tree:
         return range(start, end)
 
     def with_stem(self, folder: str, stem: str) -> list[str]:
-        """Names in `folder` that are `stem` and an extension, in any case or accent encoding."""
+        """Return the names that are `stem` and an extension, in any case or accent encoding."""
         names, prefix = self.names(folder), paths.fold(stem) + "."
         found = []
         for index in range(self._first_at(folder, prefix), len(names)):
@@ -131,7 +131,7 @@ class Tree:
         return found
 
     def find(self, path: str) -> str | None:
-        """The file at `path`, or else one that Windows or macOS would open in its place."""
+        """Return `path` if it is a file, or else the file that Windows or macOS would open."""
         if self.is_file(path):
             return path
         folder, _, name = path.rpartition("/")
@@ -160,14 +160,14 @@ class Tree:
         return name in self.listing(folder).links
 
     def without_aliases(self, folders: Iterable[str]) -> list[str]:
-        """One path for each real folder, preferring a path that passes through no link."""
+        """Return one path for each real folder. A path with no link in it is preferred."""
         chosen: dict[str, str] = {}
         for folder in sorted(folders, key=self._is_behind_link):
             chosen.setdefault(self.store.real(folder), folder)
         return sorted(chosen.values())
 
     def _first_at(self, folder: str, folded: str) -> int:
-        """Where `folded` sorts among a folder's names. A key written in C is far quicker."""
+        """Return where `folded` sorts among a folder's names. `str.lower` is the faster key."""
         if folder not in self._keys:
             self._keys[folder] = (
                 str.lower if all(map(str.isascii, self.names(folder))) else paths.fold
@@ -216,7 +216,7 @@ class Tree:
                     visits[real] = visits.get(real, 0) + 1
                     loops = any(paths.is_under(step, real.rstrip("/")) for step in trail)
                     if loops or visits[real] > limits.LINK_VISITS:
-                        self.passed_over[path] = "a link that leads round in a loop"
+                        self.passed_over[path] = "a link that forms a loop"
                         listing.folders.remove(name)
                         continue
                 pending.append((path, (*trail, real)))

@@ -23,7 +23,7 @@ def read_toml(path: str) -> dict[str, Any]:
 
 
 def read_user_file(path: str, limit: int = limits.CONFIG_BYTES) -> str:
-    """A text file that the user named, in whatever encoding their editor or shell chose."""
+    """Return the text of a file that the user named, and detect its encoding."""
     try:
         decoded = decode(LocalStore(os.getcwd()).read(path, limit))
     except OSError as error:

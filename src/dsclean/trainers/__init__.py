@@ -30,7 +30,7 @@ class Profile(NamedTuple):
 
 
 def load_profile(name: str) -> Profile:
-    """A built-in profile by its name or alias, or the user's own by a path ending in .toml."""
+    """Load a built-in profile by name or alias, or the user's own by a path ending in .toml."""
     if name.lower().endswith(".toml"):
         return _read(name, name)
     wanted = name.lower()

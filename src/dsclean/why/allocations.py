@@ -1,4 +1,4 @@
-"""Inquiries into memory that ran out, from the shape that the log names."""
+"""Finds the records behind an out-of-memory crash, from the array shape in the log."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from dsclean.text.wording import count, dimensions
 from dsclean.why.case import Blame, Case, ExtraSettings, Suspect, budget_below
 from dsclean.why.findings import suspect_of
 
-# Any machine that trains can spare this much, so failing to means that memory was already full.
+# Any training machine has this much. If it cannot be allocated, memory was already full.
 _MODEST_BYTES = 256 * 2**20
 _SAMPLER = re.compile(r"(?i)crop|sampl")
 _CROWDED, _VERY_CROWDED, _LARGE_PIXELS = 200, 500, 16e6
@@ -192,7 +192,7 @@ def _pixels(record: Record, real: Size | None) -> float:
 def _faults(
     rule: str, scan: Scan, record: Record, real: Size | None, budget: int
 ) -> Iterator[Fault]:
-    """What a memory rule says of one record under another budget."""
+    """Yield the faults that a memory rule finds in one record, with another memory budget."""
     settings = replace(scan.source.settings, host_memory=budget, gpu_memory=budget)
     subject = make_subject(record, None, settings, (0, inf))
     subject.size = real or subject.size
@@ -200,7 +200,10 @@ def _faults(
 
 
 def _boxes_in(shape: list[int]) -> int | None:
-    """None if this is no anchors × boxes matrix, alone or with a batch or coordinate axis."""
+    """Return the number of boxes in an anchors × boxes matrix, or None for another shape.
+
+    The matrix may also have an axis for the batch or for the coordinates.
+    """
     sides = list(shape)
     if len(sides) > 2 and sides[-1] in (1, 2, 4):
         sides.pop()
@@ -210,7 +213,7 @@ def _boxes_in(shape: list[int]) -> int | None:
 
 
 def _counts_as(record: Record, wanted: int) -> str | None:
-    """Converters differ in which boxes they leave out."""
+    """Say how the record can have `wanted` boxes, or return None. Converters skip some boxes."""
     total = f"has {count(len(record.boxes), 'box')}"
     if len(record.boxes) == wanted:
         return total
@@ -226,7 +229,10 @@ def _counts_as(record: Record, wanted: int) -> str | None:
 
 
 def _anchor_gap(scan: Scan, record: Record, anchors: int) -> float:
-    """How far the record's anchors are from those in the log, which tells equal counts apart."""
+    """Return how far the record's number of anchors is from that in the log.
+
+    This ranks records that have the same number of boxes.
+    """
     alive = max(scan.policy.rules["match-too-large"].options["matrices"], 1)
     for fault in _faults("match-too-large", scan, record, None, 0):
         return float(abs(fault.weight / MATCH_BYTES_PER_PAIR / alive / len(record.boxes) - anchors))

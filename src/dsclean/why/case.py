@@ -1,4 +1,4 @@
-"""What an inquiry into a crash is given, and what it answers."""
+"""The input and the result of an inquiry, which looks for the records behind a crash."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class ExtraSettings(NamedTuple):
 
 
 class Suspect(NamedTuple):
-    """A record, or with no id a file or the dataset, and the evidence against it."""
+    """A record and the evidence against it. Without an id, it is a file or the dataset."""
 
     id: str | None
     key: Key | None
@@ -64,7 +64,7 @@ class Suspect(NamedTuple):
 
 @dataclass(slots=True)
 class Blame:
-    suspects: list[Suspect] = field(default_factory=list)  # likeliest first
+    suspects: list[Suspect] = field(default_factory=list)  # the most likely comes first
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     budgets: Mapping[str, int] = field(default_factory=dict)
     ruled_out: list[str] = field(default_factory=list)
@@ -80,6 +80,6 @@ class Case(NamedTuple):
 
 
 def budget_below(size: int) -> int:
-    """A round budget that an allocation of `size` exceeds."""
+    """Return a memory budget in whole MiB or GiB that is just below `size`."""
     unit = 2**30 if size > 2**33 else 2**20
     return max((size - 1) // unit * unit, 2**20)

@@ -13,11 +13,11 @@ from dsclean.text.wording import short
 from dsclean.why.logs import AFTER, BEFORE, Window, readable, windows
 from dsclean.why.signatures import Signature, load_signatures
 
-_ONE_CRASH = 64 * 1024  # the length that one crash's tracebacks stay within
+_ONE_CRASH = 64 * 1024  # the most text that the tracebacks of one crash take
 _MOST_REPEATS = 2000  # of a warning, whose clues are kept
 _ERROR = re.compile(r"(?:Error|Exception|Interrupt)(?::[ \t]|[ \t]*(?=[\r\n]|\Z))[^\r\n]{0,300}")
 _ERROR_CUES = ("Error", "Exception", "Interrupt")
-# What launchers and loaders say after the real cause, however much later.
+# Launchers and loaders print these after the real cause, sometimes much later.
 _AFTERMATH = re.compile(
     r"ChildFailed|CalledProcess|ProcessExited|ProcessRaised|BrokenPipe|ConnectionReset|EOFError|"
     r"KeyboardInterrupt|DataLoader worker|[Bb]locking queue|consumer|reader.{0,40}exception|NCCL"
@@ -26,12 +26,12 @@ _PROGRESS = re.compile(r"(?i)\b(?:iter|iteration|step|epoch)\W{0,3}\d|\d ?(?:it/
 _FILE = re.compile(
     r"""(?<![^\s'"\[=])[^\s'"\[=]+\.(?i:jpe?g|png|bmp|webp|xml|txt|json|(?:tf)?records?)\b[-\w]*"""
 )
-# Ultralytics names the image ahead of any of its complaints.
+# Ultralytics prints the image's name before each of its messages.
 _LEFT_OUT = re.compile(r"(?<!\S)(\S*[/\\][^\r\n:]*|\S+): ignoring corrupt image/label:\s*\Z")
 
 
 class Hit(NamedTuple):
-    """A message in the log. Its texts are raw, as in a window."""
+    """A message in the log. Its texts are not decoded yet, as in a `Window`."""
 
     start: int
     end: int
@@ -46,7 +46,7 @@ class Hit(NamedTuple):
 
     @property
     def quote(self) -> str:
-        """The line on which it ends."""
+        """The line of the log on which the message ends."""
         opening = re.split(r"[\r\n]", self.before + self.matched.rstrip())[-1]
         opening = opening[-max(len(self.matched) + 60, 120) :]
         line = opening + re.split(r"[\r\n]", self.after[:100])[0]
@@ -81,7 +81,9 @@ def find_crash(log: str, encoding: str | None = None) -> Crash:
         gist = _gist(window)
         present = {cue for cue in cues if cue in gist}
         for name, signature in signatures.items():
-            for hit in () if present.isdisjoint(signature.cues) else _hits(signature, window):
+            if present.isdisjoint(signature.cues):
+                continue
+            for hit in _hits(signature, window):
                 last[name] = hit
                 if signature.kind == "warning":
                     seen = repeats.setdefault(name, {})
@@ -112,7 +114,7 @@ def find_crash(log: str, encoding: str | None = None) -> Crash:
 
 
 def _gist(window: Window) -> str:
-    """Progress lines differ only in their digits, so without those little is left to search."""
+    """Return the distinct lines without digits. Progress lines then become one line to search."""
     lines = window.text.encode("latin-1").translate(None, b"0123456789").splitlines()
     return b"\n".join(set(lines)).decode("latin-1")
 
@@ -140,7 +142,7 @@ def _hits(signature: Signature, window: Window) -> Iterator[Hit]:
 
 
 def _own_lines(hit: Hit) -> str:
-    """Without the progress lines before it, in which `loss_rpn` or `size` mean nothing."""
+    """Return the text around a message without progress lines, whose words would mislead."""
     marks = deque(_PROGRESS.finditer(hit.before), 1)
     before = hit.before[marks[0].end() :] if marks else hit.before
     if marks and (rest := re.search(r"[\r\n]|Traceback", before)):
@@ -164,7 +166,7 @@ def _choose(last: dict[str, Hit], error: Hit | None, known: dict[str, Signature]
         if not (error and _training_went_on(last[latest], error)):
             return _cause_of(latest, crashes, last, known)
     warnings = [name for name in names if name not in crashes]
-    if error:  # then a warning is the crash only if it was raised, or the error was survived
+    if error:  # a warning is then the crash only if it was raised, or training passed the error
         warnings = [
             name
             for name in warnings

@@ -1,4 +1,4 @@
-"""From a crash and a dataset to a verdict."""
+"""Makes a verdict from a crash and a dataset."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ INQUIRIES: dict[str, Callable[[Case], Blame]] = {
     "match": by_match,
     "outliers": by_outliers,
 }
-# For the inquiries that do not go by a signature's rules.
+# What each inquiry looks for, if it does not use a signature's rules.
 _SOUGHT = {
     "label": "records with that label",
     "crop": "image-too-large and crop-too-large (--trainer paddledet-blazeface)",
@@ -43,13 +43,13 @@ _DEPTHS = ("none", "header", "full")
 class Explanation:
     verdict: str  # data, environment or unknown
     text: str
-    suspects: list[Suspect] = field(default_factory=list)  # one for each record, likeliest first
+    suspects: list[Suspect] = field(default_factory=list)  # one a record, most likely first
     ruled_out: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     advice: str = ""
     fix: Fix | None = None
-    wants_dataset: bool = False  # naming one would tell more
+    wants_dataset: bool = False  # True if a dataset would help to find the cause
 
     @property
     def records(self) -> list[str]:
@@ -145,7 +145,7 @@ def _conclude(signature: Signature, blame: Blame, scan: Scan) -> Explanation:
         explanation.verdict, explanation.text = "environment", blame.environment
         explanation.advice = ""
     elif not blame.suspects:
-        # Without the images, a cause that may lie in them is not cleared.
+        # If the images were not checked, they may still be the cause.
         in_doubt = explanation.unchecked and signature.verdict != "environment"
         explanation.verdict = "unknown" if in_doubt else signature.cleared
         records = count(scan.report.records, "record")
@@ -160,7 +160,7 @@ def _unchecked(signature: Signature, scan: Scan) -> Iterator[str]:
     layout = next((f for f in scan.report.findings if f.rule == "dataset-layout"), None)
     if settings.images != signature.images:
         how = "read" if settings.images == "none" else "decoded"
-        yield f"Images were not {how} (--images {settings.images}), and the cause may lie in them."
+        yield f"Images were not {how} (--images {settings.images}), and the cause may be in them."
     elif layout and "dataset-layout" not in signature.rules:
         yield f"{layout.message[:1].upper()}{layout.message[1:]}."
     if number := scan.unchecked.get(Unchecked.NOT_FETCHED):

@@ -20,7 +20,7 @@ from dsclean.why.crash import Crash
 from dsclean.why.logged_paths import LoggedPaths
 
 _NUMBER = re.compile(r"(?<![\w.])-?\d+\.?\d*(?:e[-+]?\d+)?")
-_FRAME_HEADER = 12  # TensorFlow names the payload's offset if that is what failed
+_FRAME_HEADER = 12  # TensorFlow gives the payload's offset if the payload is damaged
 
 
 class Lead(NamedTuple):
@@ -32,7 +32,7 @@ class Lead(NamedTuple):
 
     @property
     def boxes(self) -> list[Box]:
-        """The one that the finding is about, or else all."""
+        """The box that the finding is about, or else all boxes of the record."""
         boxes = self.record.boxes if self.record else []
         return [box for box in boxes if self.evidence.box in (None, box.at)]
 
@@ -71,7 +71,7 @@ def by_findings(case: Case, could_cause: Callable[[Lead], bool] = lambda _: True
         if not chosen and fitting:
             blame.remarks.append(f"Nothing explains it in {some(files)}, which the log names.")
     for fits in (_has_box, _has_value, _has_size, _has_line):
-        # An augmentation may have changed the numbers, so a miss clears nobody.
+        # An augmentation may have changed the numbers, so keep all leads if none fits.
         chosen = [lead for lead in chosen if fits(lead, crash)] or chosen
     nearby = LoggedPaths([*files, *crash.files_nearby], scan)
     chosen.sort(key=lambda lead: _rank(lead, case, nearby))
@@ -81,7 +81,7 @@ def by_findings(case: Case, could_cause: Callable[[Lead], bool] = lambda _: True
 
 
 def by_range(case: Case) -> Blame:
-    """Only a box that passes the limit in the log can have failed its check."""
+    """Blame only the boxes that exceed the limit in the log."""
     limit = case.crash.clue("limit")
 
     def passes_limit(lead: Lead) -> bool:
@@ -90,7 +90,7 @@ def by_range(case: Case) -> Blame:
             return True
         if limit is not None:
             return any(value > float(limit) for value in values)
-        # Past the top or left edge, a box is known to be out even where the size is not.
+        # A box past the top or left edge is outside, even if the image's size is not known.
         is_out = not values and rule in ("box-overhang", "box-outside")
         return is_out or any(not 0 <= value <= 1 for value in values)
 
@@ -100,14 +100,14 @@ def by_range(case: Case) -> Blame:
 def by_offset(case: Case) -> Blame:
     offset = int(case.crash.clue("offset") or 0)
 
-    def lies_there(lead: Lead) -> bool:
+    def is_there(lead: Lead) -> bool:
         stated = lead.evidence.values.get("offset")
         return stated is not None and offset - stated in (0, _FRAME_HEADER)
 
-    blame = by_findings(case, lies_there)
+    blame = by_findings(case, is_there)
     if not blame.suspects and offset == 0 and (packed := _compressed_shard(case)):
         blame.environment = (
-            f"{packed[0]} is compressed, and the reader was not told: give it "
+            f"{packed[0]} is compressed, but the reader does not expect that: give it "
             f'compression_type="{packed[1]}".'
         )
     return blame
@@ -180,7 +180,7 @@ def _has_literal(lead: Lead, crash: Crash) -> bool:
 
 
 def _fractions(lead: Lead) -> Iterator[float]:
-    for box in lead.boxes if lead.record else ():
+    for box in lead.boxes:
         for width, height in lead.frames:
             corners = box.x1 / width, box.y1 / height, box.x2 / width, box.y2 / height
             yield from filter(isfinite, corners)
@@ -194,9 +194,11 @@ def _has_value(lead: Lead, crash: Crash) -> bool:
 
 
 def _has_box(lead: Lead, crash: Crash) -> bool:
-    """As it is, normalised, or resized, and flipped or not."""
+    """Return whether a box matches the logged one, also if normalised, resized or flipped."""
     logged = [float(number) for number in _NUMBER.findall(crash.clue("box") or "")][:4]
-    for box in lead.boxes if len(logged) == 4 else ():
+    if len(logged) != 4:
+        return False
+    for box in lead.boxes:
         scale = logged[3] / box.y2 if box.y2 else logged[2] / box.x2 if box.x2 else 1
         readings = [([value * scale for value in box.corners], 0.003)]
         for width, height in lead.frames:

@@ -1,4 +1,4 @@
-"""The options with which `clean` deals with the blamed records, tried before they are shown."""
+"""Finds the options with which `clean` deals with the blamed records, and tests them."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def plan_fix(case: Case, blame: Blame, first: Scan) -> Fix:
 
 
 def _missed(blame: Blame, trial: Scan) -> set[str]:
-    """The rules of the suspects that `clean` would leave as they are."""
+    """Return the rules of the suspects that `clean` would leave as they are."""
     handled = {(e.key, e.finding.rule) for e in trial.evidence if e.finding.remedy}
     quarantined = {key for key, outcome in trial.outcomes.items() if outcome.quarantined}
     return {
@@ -61,7 +61,7 @@ def _missed(blame: Blame, trial: Scan) -> set[str]:
 
 
 def _lacks_images(scan: Scan) -> bool:
-    """Whether `clean` would stop at a copy of the annotations alone. Opens no image."""
+    """Return whether `clean` would refuse because the images are absent. Opens no image."""
     if scan.source.settings.images != "none":
         return any(finding.rule == "dataset-layout" for finding in scan.report.errors)
     balance: Counter[tuple[str, ...]] = Counter()

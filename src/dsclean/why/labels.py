@@ -1,4 +1,4 @@
-"""The inquiry into a label that the trainer did not know."""
+"""Finds the records with a label that the trainer did not know."""
 
 from __future__ import annotations
 
@@ -38,13 +38,13 @@ def by_label(case: Case) -> Blame:
 
 
 def _class_of(box: Box, record: Record) -> str:
-    """A class with no name has its number for a label."""
+    """Return the box's class id as text. A class with no name has its id as its label."""
     number = record.labels.ids.get(box.label, -1) if record.labels else -1
     return str(number) if number >= 0 else box.label.removeprefix("id ")
 
 
 def _unescaped(key: str) -> str:
-    """Python prints a key as a literal, and Python 2 escapes all that is not ASCII."""
+    """Undo the escapes in a printed key. Python 2 escapes every character that is not ASCII."""
     if "\\" in key:
         with suppress(UnicodeError):
             plain = codecs.decode(key.encode("latin-1", "backslashreplace"), "unicode_escape")

@@ -1,4 +1,4 @@
-"""Paths in a log are another machine's, so only their ends can be compared with ours."""
+"""Matches a log's paths with ours by their ends, because they are from another machine."""
 
 from __future__ import annotations
 
@@ -10,19 +10,21 @@ from dsclean.storage import paths
 
 
 class LoggedPaths:
-    """Each logged path stands for those of the dataset's files that share most of its end."""
+    """Matches each logged path with the files whose paths share the longest end with it."""
 
     def __init__(self, logged: list[str], scan: Scan) -> None:
         self._by_name: dict[str, list[tuple[int, list[str]]]] = {}
         for index, parts in enumerate(map(_parts, logged)):
             self._by_name.setdefault(parts[0], []).append((index, parts))
         self._most_shared = [0] * len(logged)
-        for facts in scan.records() if logged else ():
+        if not logged:
+            return
+        for facts in scan.records():
             for index, shared in self._matches(facts.path, facts.image):
                 self._most_shared[index] = max(self._most_shared[index], shared)
 
     def place(self, *files: str | None) -> int | None:
-        """The first logged path that stands for one of these, if any."""
+        """Return the index of the first logged path that matches one of these files, or None."""
         found = (index for index, n in self._matches(*files) if n >= self._most_shared[index])
         return min(found, default=None)
 
@@ -34,5 +36,5 @@ class LoggedPaths:
 
 
 def _parts(path: str) -> list[str]:
-    """From the file's name upwards."""
+    """Return the parts of the path in reverse order, with the file's name first."""
     return re.split(r"[\\/]+", paths.fold(path))[::-1]

@@ -29,13 +29,13 @@ _LONGEST_ESCAPE = 44
 class Window(NamedTuple):
     text: str
     offset: int  # of `text` in the whole log
-    # What ends within start..end is this window's own; the rest is overlap with its neighbours.
+    # A match that ends in start..end belongs to this window. The rest overlaps its neighbours.
     start: int
     end: int
 
 
 def windows(log: str) -> Iterator[Window]:
-    """`log` is a path, or - for standard input."""
+    """Yield the log in overlapping windows. `log` is a path, or - for standard input."""
     kept, offset, start = "", 0, 0
     for chunk in _without_colours(_chunks(log)):
         kept += chunk.decode("latin-1")
@@ -47,7 +47,7 @@ def windows(log: str) -> Iterator[Window]:
 
 
 def readable(piece: str, encoding: str | None = None) -> str:
-    """A piece of a window, in the script that it was written in."""
+    """Decode a piece of a window from the encoding that it was written in."""
     return decode(piece.encode("latin-1"), encoding).text
 
 
@@ -69,7 +69,7 @@ def _chunks(log: str) -> Iterator[bytes]:
 
 
 def _narrowed(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """UTF-16 becomes UTF-8."""
+    """Yield the chunks, with UTF-16 converted to UTF-8."""
     head = next(chunks, b"")
     encoding = decode(head[:200], "latin-1").encoding
     decoder = codecs.getincrementaldecoder(encoding)("replace") if "utf-16" in encoding else None
@@ -85,7 +85,7 @@ def _without_colours(chunks: Iterator[bytes]) -> Iterator[bytes]:
     held = b""
     for chunk in chunks:
         whole = held + chunk
-        cut = whole.rfind(b"\x1b", -_LONGEST_ESCAPE)  # it may go on in the next chunk
+        cut = whole.rfind(b"\x1b", -_LONGEST_ESCAPE)  # it may continue in the next chunk
         whole, held = (whole[:cut], whole[cut:]) if cut >= 0 else (whole, b"")
         yield _ESCAPE.sub(b"", whole) if b"\x1b" in whole else whole
     yield _ESCAPE.sub(b"", held)

@@ -18,7 +18,7 @@ _HEARTBEAT_SECONDS = 0.2
 
 def serve(preload: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent stops us
-    # Anything that a library prints must not land among the answers.
+    # What a library prints must not get mixed with the answers.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     last_sent = time.monotonic()
@@ -37,7 +37,7 @@ def serve(preload: str) -> None:
     heartbeat.beat = send_heartbeat
     for name in filter(None, preload.split(",")):
         import_module(name)
-    # Records hold no cycles, and the default of 700 would spend a tenth of the time looking.
+    # Records have no cycles. At the default of 700, collecting would take a tenth of the time.
     gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()

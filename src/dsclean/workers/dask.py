@@ -11,12 +11,12 @@ from contextlib import contextmanager
 from dsclean.errors import StorageError, UsageError
 
 _CONNECT_SECONDS = 5
-_SECONDS_WITHOUT_WORKERS = 30  # time for a nanny to restart one
+_SECONDS_WITHOUT_WORKERS = 30  # time for Dask to restart one
 
 
 @contextmanager
 def connect(address: str) -> Iterator[tuple[Executor, int, Callable[[], None]]]:
-    """The executor, its number of threads, and a check to call while waiting for results."""
+    """Yield the executor, its number of threads, and a check to call while waiting."""
     try:
         from distributed import Client
     except ImportError:

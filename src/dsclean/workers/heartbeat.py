@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 
 def _do_nothing() -> None:
-    """Only dsclean's own worker processes are watched."""
+    """Do nothing, because only dsclean's own worker processes are watched."""
 
 
 # `child` replaces this in a worker process.

@@ -1,6 +1,6 @@
 """Worker processes that can be killed and replaced one at a time.
 
-multiprocessing does not serve here: it cannot start from a daemonic data-loader worker, needs a
+multiprocessing does not work here: it cannot start from a daemonic data-loader worker, needs a
 `__main__` guard where it spawns, is unsafe to fork once TensorFlow has threads, and loses the
 whole pool when one worker dies. These are plain subprocesses that exchange pickles over pipes.
 """
@@ -65,7 +65,7 @@ class Worker:
 
     def _send(self) -> None:
         assert self._process.stdin is not None
-        with suppress(OSError), self._process.stdin as pipe:  # a death is the listener's to tell
+        with suppress(OSError), self._process.stdin as pipe:  # the listener reports a death
             while (message := self._calls.get()) is not None:
                 pipe.write(message)
                 pipe.flush()
@@ -89,7 +89,7 @@ class Worker:
 
 
 class Pool:
-    """Up to `size` workers, each with a call in hand and the next waiting in its pipe."""
+    """Holds up to `size` workers. Each runs one call, while the next waits in its pipe."""
 
     def __init__(self, size: int, preload: Sequence[str] = ()) -> None:
         self.capacity = 2 * size
@@ -113,7 +113,7 @@ class Pool:
         worker.call(function, *arguments)
 
     def next_done(self) -> tuple[int, Any]:
-        """A ticket with its result, or with the exception that came in its place."""
+        """Return a finished call's ticket, with its result or its exception."""
         while not self._done:
             for worker, tickets in self._tickets.items():
                 if tickets:
@@ -131,7 +131,7 @@ class Pool:
         return self._done.pop(0)
 
     def while_waiting(self) -> None:
-        """For a pool inside a worker, which must keep telling its own parent that it lives."""
+        """Do nothing. A pool inside a worker overrides this to tell its parent that it is alive."""
 
     def close(self) -> None:
         for worker in self._tickets:

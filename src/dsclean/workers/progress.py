@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-_DELAY_SECONDS = 0.5  # a quicker run needs no bar, nor the time to import one
+_DELAY_SECONDS = 0.5  # a shorter run shows no bar, and does not import tqdm
 
 
 @contextmanager

@@ -27,7 +27,7 @@ class Runner(Protocol):
     def submit(self, ticket: int, function: Callable[..., Any], *arguments: Any) -> None: ...
 
     def next_done(self) -> tuple[int, Any]:
-        """A ticket with its result, or with the exception that came in its place."""
+        """Return a finished call's ticket, with its result or its exception."""
 
     def close(self) -> None: ...
 
@@ -42,7 +42,7 @@ class InProcess:
         return self._done
 
     def close(self) -> None:
-        """Nothing was started."""
+        """Do nothing, because no process was started."""
 
 
 class OnExecutor:
@@ -72,7 +72,7 @@ class OnExecutor:
         if future.cancelled():
             raise StorageError("the executor cancelled the work; check that it is still running")
         error = future.exception()
-        # Dask's KilledWorker is known by name, since Dask may not be installed.
+        # Dask may not be installed, so its KilledWorker is recognised by name.
         if isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker":
             return ticket, WorkerDiedError("died")
         return ticket, error or future.result()
@@ -90,7 +90,7 @@ def cores() -> int:
 def open_runner(
     settings: Settings, executor: Executor | None, preload: Sequence[str]
 ) -> Iterator[Runner]:
-    """`preload` names the modules that a child process imports while it waits for work."""
+    """Yield a runner. A child process imports the `preload` modules while it waits for work."""
     runner: Runner
     if executor is not None and not hasattr(executor, "submit"):
         raise UsageError(f"executor must be a concurrent.futures.Executor, not {executor!r}")

@@ -56,7 +56,7 @@ def _serves(tree: Tree, images: str, annotations: str) -> bool:
 
 
 def _near_list(tree: Tree, path: str) -> Iterator[str]:
-    """Folders that may hold the XML files of a split list or a label list."""
+    """Yield the folders that may hold the XML files of a split list or a label list."""
     folder, parts = paths.parent(path), path.lower().split("/")
     if "imagesets" in parts:
         folder = "/".join(path.split("/")[: parts.index("imagesets")])
@@ -71,7 +71,7 @@ def _near_list(tree: Tree, path: str) -> Iterator[str]:
 
 
 def _root(tree: Tree, folder: str) -> str:
-    """The folder that holds the XML files in `folder`, their images and their lists."""
+    """Return the folder that holds the XML files in `folder`, their images and their lists."""
     images = next(iter(image_folders(tree, folder, None)), None)
     if images not in (None, folder):
         root = common_folder(folder, images or "")

@@ -81,7 +81,7 @@ def _plan_everything(tree: Tree, settings: Settings) -> Plan:
 
 
 def _plan_files(tree: Tree, settings: Settings, focus: frozenset[str]) -> Plan:
-    """Looks at no more than these files' own records, however large the dataset."""
+    """Plan only the records that these files belong to."""
     deleted = sorted(path for path in focus if paths.is_image(path) and not tree.is_file(path))
     by_folder: dict[str, set[str]] = {}
     for path in focus:

@@ -34,7 +34,7 @@ def render_page(scan: Scan, *, cleaned: bool) -> bytes:
         tag("meta", http_equiv="Content-Security-Policy", content=policy),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("title", f"{name}: dsclean report"),
-        tag("link", rel="icon", href="data:,"),  # or a browser asks the server for one
+        tag("link", rel="icon", href="data:,"),  # or a browser requests an icon
         tag("style", style),
     )
     sections, scripts = [verdict(scan, cleaned, redact)], []

@@ -1,4 +1,4 @@
-"""The dataset at a glance. Each chart is a table with bars, so it can be read as well as seen."""
+"""Charts of the dataset. Each is a table with bars, so a screen reader can read it too."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ def charts_section(statistics: Statistics) -> Html:
 
 
 def hard_hit(statistics: Statistics) -> set[str]:
-    """Classes that lose all their boxes, or a tenth and twice the share that the others lose."""
+    """Return the classes that lose all boxes, or a tenth and twice the share that others lose."""
     boxes, lost_boxes = statistics.before.total(), statistics.lost.total()
     found = set()
     for label, lost in statistics.lost.items():
@@ -119,7 +119,7 @@ def _histogram(
         return _chart(title, "Not known for this dataset.")
     used = [index for index, number in enumerate(counts) if number]
     first_above = edges.index(threshold) + 1 if threshold in edges else 0
-    if first_above:  # both sides of the threshold show, also where nothing lies
+    if first_above:  # show both sides of the threshold, even an empty one
         used = sorted(
             [*used, 0 if histogram.is_floor else len(edges), first_above - 1, first_above]
         )

@@ -19,7 +19,7 @@ from dsclean.scanning.result import Scan
 
 MOST_FINDINGS = 100_000
 MOST_PICTURES = 600
-ASSURED_PER_RULE = 12  # and all the pictures that a note gets
+ASSURED_PER_RULE = 12  # this is also the most that a rule of notes gets
 # With the summary and the statistics, which are bounded by their rows, these stay under 15 MB.
 PICTURE_BYTES = 9_500_000
 LIST_BYTES = 4_000_000
@@ -74,7 +74,7 @@ def select_contents(scan: Scan, redact: Redact) -> Contents:
 
 
 def _ranks(evidence: Sequence[Evidence]) -> Iterator[int]:
-    """Each finding's place within its rule, the worst being 0."""
+    """Yield each finding's rank within its rule. The worst has rank 0."""
     seen: Counter[str] = Counter()
     for one in evidence:
         yield seen[one.finding.rule]
@@ -82,7 +82,10 @@ def _ranks(evidence: Sequence[Evidence]) -> Iterator[int]:
 
 
 def _priority(evidence: Evidence, rank: int) -> tuple[int, int]:
-    """The worst few of every rule, then errors, warnings and notes. Rules take turns in each."""
+    """Return a sort key: the worst few of each rule, then errors, warnings and notes.
+
+    Within each of these groups, the rules take turns.
+    """
     tier = SEVERITY_ORDER.index(evidence.finding.severity)
     return -1 if rank < ASSURED_PER_RULE else tier, rank
 
@@ -97,7 +100,7 @@ class _Album:
         self._room = PICTURE_BYTES
 
     def add(self, finding: int, panels: list[Panel]) -> bool:
-        """False, having added nothing, if there is no room."""
+        """Add a finding's panels. If there is no room, add nothing and return False."""
         images, described = dict(self.images), []
         for panel in panels:
             text = base64.b64encode(panel.image).decode()
@@ -121,7 +124,7 @@ class _Album:
 
 
 def _pack_findings(scan: Scan, order: list[int], redact: Redact) -> tuple[str, list[int]]:
-    """As many from the start of `order` as fit, in the report's own order."""
+    """Pack as many findings from the start of `order` as fit, in the order of the report."""
     rows, size, images = {}, 0, image_paths(scan)
     for index in order:
         row = _json(_row(scan, index, images, redact))
@@ -138,7 +141,7 @@ def _pack_findings(scan: Scan, order: list[int], redact: Redact) -> tuple[str, l
 
 
 def _row(scan: Scan, index: int, images: dict[Key, str], redact: Redact) -> list[Any]:
-    """In the order in which page.js unpacks it."""
+    """Return a finding's values, in the order in which page.js unpacks them."""
     evidence = scan.evidence[index]
     finding = evidence.finding
     return [
@@ -157,5 +160,5 @@ def _row(scan: Scan, index: int, images: dict[Key, str], redact: Redact) -> list
 
 
 def _json(value: object) -> str:
-    """ASCII with no "<", so that nothing in it can end the script element that holds it."""
+    """Return ASCII JSON with no "<", so that it cannot end the script element that holds it."""
     return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")

@@ -1,4 +1,4 @@
-"""One more pass over the source, for the statistics and for the records that get a picture."""
+"""Reads the source again, for the statistics and for the records that get a picture."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Exhibit(NamedTuple):
 
 
 class Images:
-    """Reads and decodes no more than the scan was allowed to."""
+    """Makes thumbnails. It reads and decodes only what the scan was allowed to."""
 
     def __init__(self, scan: Scan) -> None:
         settings = scan.source.settings
@@ -50,7 +50,9 @@ class Images:
             if e.key and e.finding.rule in _NEVER_DECODED
         }
         self._barred: dict[Key | str, str] = dict(barred.items())
-        for row in scan.records() if barred else ():
+        if not barred:
+            return
+        for row in scan.records():
             if row.image and row.key in barred:  # another record may name the same file
                 self._barred[row.image] = barred[row.key]
 
@@ -87,7 +89,7 @@ class Images:
         return thumbnail(data, self._prober.max_pixels)
 
     def header_size(self, record: Record) -> Size | None:
-        """Of an image that was found too small or too large, and so has no size in the ledger."""
+        """Read the size of an image that is too small or too large. The scan did not keep it."""
         try:
             data = record.image_data
             if data is None and record.image and self._prober.depth != "none":
@@ -100,13 +102,15 @@ class Images:
 
 
 def companions(scan: Scan, pictured: list[Evidence]) -> dict[tuple[Key, str], list[Key]]:
-    """By record and rule, the keys behind a finding's `related` ids."""
+    """Return the keys of each finding's `related` records, by the finding's record and rule."""
     grouped = [e for e in pictured if e.key and e.finding.related]
+    if not grouped:
+        return {}
     ids = {name for e in grouped for name in e.finding.related[:MOST_COMPANIONS]}
     keys = {e.key for e in grouped}
     named: dict[str, list[RecordFacts]] = {}
     identities: dict[Key, int | None] = {}
-    for row in scan.records() if grouped else ():
+    for row in scan.records():
         if row.id in ids:
             named.setdefault(row.id, []).append(row)
         if row.key in keys:
@@ -116,7 +120,7 @@ def companions(scan: Scan, pictured: list[Evidence]) -> dict[tuple[Key, str], li
         assert evidence.key
         chosen = found[evidence.key, evidence.finding.rule] = []
         for name in evidence.finding.related[:MOST_COMPANIONS]:
-            # Ids can repeat, as between two COCO files. The same image settles which is meant.
+            # Ids can repeat, as in two COCO files. Prefer the record with the same image.
             rows = [row for row in named.get(name, ()) if row.key not in (evidence.key, *chosen)]
             same = [row for row in rows if row.identity == identities.get(evidence.key)]
             chosen += [row.key for row in (same or rows)[:1]]
@@ -124,7 +128,7 @@ def companions(scan: Scan, pictured: list[Evidence]) -> dict[tuple[Key, str], li
 
 
 def image_paths(scan: Scan) -> dict[Key, str]:
-    """Of the records with a finding whose id is not a path, such as a frame's or a bare name."""
+    """Return the image paths of records that have a finding, and an id that is not a path."""
     blamed = {evidence.key for evidence in scan.evidence}
     return {
         row.key: row.image
@@ -155,7 +159,7 @@ def gather(scan: Scan, images: Images, wanted: set[Key]) -> tuple[Statistics, di
 
 
 def lone_image(evidence: Evidence) -> str | None:
-    """The file, if the finding is on an image that belongs to no record."""
+    """Return the image's path, if the finding is on an image that belongs to no record."""
     path = evidence.finding.path
     return path if evidence.key is None and path and paths.is_image(path) else None
 

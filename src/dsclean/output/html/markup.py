@@ -1,4 +1,4 @@
-"""Builds HTML in which any string is text, unless it was made here."""
+"""Builds HTML. Every string is escaped, unless this module made it."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ _MARKS = {"error": "✕", "warning": "▲", "note": "●"}
 
 
 class Html(str):
-    """Markup, as opposed to text."""
+    """A string that is already markup, and so is not escaped again."""
 
 
 def tag(element: str, /, *children: str, **attributes: object) -> Html:
-    """`class_` gives `class`, and `aria_label` gives `aria-label`."""
+    """Return an element. The keyword `class_` gives `class`, and `aria_label` `aria-label`."""
     written = "".join(
         f' {key.rstrip("_").replace("_", "-")}="{escape(printable(str(value)))}"'
         for key, value in attributes.items()
@@ -30,7 +30,7 @@ def joined(parts: Iterable[str]) -> Html:
 
 
 def prose(text: str) -> Html:
-    """From a rule's documentation, where backticks mark code."""
+    """Return a rule's documentation as HTML. Backticks mark code."""
     pieces = text.replace("\n", " ").split("`")
     return joined(tag("code", piece) if index % 2 else piece for index, piece in enumerate(pieces))
 
@@ -41,7 +41,10 @@ def severity_badge(severity: str) -> Html:
 
 
 def bar(whole: float, **parts: float) -> Html:
-    """Parts side by side, named by their classes. SVG, as the page's policy bars inline styles."""
+    """Return a bar with these parts side by side. Each part's name is its CSS class.
+
+    It is SVG, because the page's security policy does not allow inline styles.
+    """
     # The smallest part stays visible.
     widths = {name: max(100 * value / whole, 0.8) for name, value in parts.items() if value > 0}
     squeeze = min(1, 100 / (sum(widths.values()) or 1))
@@ -54,7 +57,7 @@ def bar(whole: float, **parts: float) -> Html:
 
 
 def percent(part: float, whole: float) -> str:
-    """Never rounds some to none, or most to all."""
+    """Return the share as text. It says 0% or 100% only if that is exact."""
     share = 100 * part / whole if whole else 0
     if 0 < share < 0.1:
         return "<0.1%"

@@ -31,7 +31,7 @@ def verdict(scan: Scan, cleaned: bool, redact: Redact) -> Html:
     ]
     if refused and report.errors:
         parts.append(tag("p", tag("strong", "Cleaning would be refused: "), redact(refused), "."))
-    # An error with no remedy leaves open what becomes of the records.
+    # If an error has no remedy, it is not known what happens to the records.
     if report.records and all(finding.remedy for finding in report.errors):
         parts.append(_fates(report, cleaned))
     sentences = [*report.skipped, *_sequences(scan), *report.notices][:_MOST_NOTICES]
@@ -78,22 +78,20 @@ def _fates(report: Report, cleaned: bool) -> Html:
 
 
 def _sequences(scan: Scan) -> list[str]:
-    """Explains why more is quarantined than the findings show."""
+    """Return a sentence on why more is quarantined than the findings show, if that is so."""
     blamed = {evidence.key for evidence in scan.evidence}
     number = sum(
         outcome.quarantined and outcome.record.sequence is not None and key not in blamed
         for key, outcome in scan.outcomes.items()
     )
+    if not number:
+        return []
     frames = count(number, "frame")
-    return (
-        [f"The quarantine includes {frames} with no fault, as sequences go whole."]
-        if number
-        else []
-    )
+    return [f"The quarantine includes {frames} with no fault, because it takes whole sequences."]
 
 
 def with_thresholds(text: str, active: ActiveRule) -> Html:
-    """A rule's documentation, with the value in force after each setting that it names."""
+    """Return a rule's documentation, with the current value after each setting that it names."""
     for name, value in active.options.items():
         if isinstance(value, int | float) and not isinstance(value, bool):
             setting = f"`{name.replace('_', '-')}`"

@@ -46,12 +46,12 @@ async function copy(text, button) {
 }
 
 function figures(panels) {
-  // Panels of one image share a scale, so that what moves is the box.
+  // Panels of one image share a scale, so that only the box moves.
   const alike = (a, b) => String(a.frame) === String(b.frame);
   return panels.map((panel) => {
     const extent = extentOf(panels.filter((other) => alike(panel, other)));
     const cut = extentOf([panel]).cut && "reaches further out than drawn";
-    // In the frame, the placeholder's words would lie across the boxes.
+    // In the frame, the placeholder's words would cover the boxes.
     const missing = panel.boxes.length && panel.placeholder;
     const words = [panel.caption, cut, missing].filter(Boolean).join(" · ");
     const title = panel.title && element("b", "", panel.title, " ");

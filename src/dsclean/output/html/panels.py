@@ -28,7 +28,7 @@ Drawn = tuple[float, float, float, float, str, str]
 
 @dataclass(slots=True)
 class Panel:
-    frame: Size | None  # None if nothing tells the image's size
+    frame: Size | None  # None if the image's size is not known
     image: bytes
     placeholder: str
     title: str = ""
@@ -75,12 +75,12 @@ def panels_for(
             else:
                 panel.caption = _values(box, record.style) if box else "the box is dropped"
         return [before, after]
-    # Of a record that could not be read, not even the image is known.
+    # If a record could not be read, its image is not known either.
     return [before] if before.image or before.boxes or record.image or record.complete else []
 
 
 def _guilty_box(evidence: Evidence, record: Record) -> int | None:
-    """A reader's finding may give a box's line without the box."""
+    """Return the box that the finding is about. Some findings give only the box's line."""
     line, own_file = evidence.finding.line, evidence.finding.path == record.path
     if evidence.box is not None or not own_file or line in (None, record.line):
         return evidence.box
@@ -89,7 +89,7 @@ def _guilty_box(evidence: Evidence, record: Record) -> int | None:
 
 
 def _values(box: Box, style: BoxStyle) -> str:
-    """Rounded alike before and after, so that only what a repair changes differs."""
+    """Return the box's values as text. They are rounded, so that only repaired values differ."""
     values = zip(style.names, values_of(box.corners, style), strict=True)
     return " ".join(f"{name}={number(round(value, 4))}" for name, value in values)
 
@@ -111,7 +111,7 @@ def _panel(
     marked: tuple[int | None, str] = (None, ""),
     turned: bool | None = None,
 ) -> Panel:
-    """By default, in the frame that the rules took the boxes to be in."""
+    """Return a record's panel. By default it has the image size that the rules used."""
     record, thumbnail = exhibit
     facts, allowed = thumbnail.facts, (scan.policy.min_side, scan.policy.max_pixels)
     subject = make_subject(record, facts, scan.source.settings, allowed)
@@ -131,7 +131,8 @@ def _panel(
     else:
         scale: Size = 1, 1
         if record.style.space == "normalised":
-            notes += [] if panel.frame else ["size unknown"]
+            if not panel.frame:
+                notes.append("size unknown")
             scale = panel.frame = panel.frame or _UNKNOWN_FRAME
         notes += _draw(panel, record.boxes if boxes is None else boxes, scale, marked)
     if panel.declared:
@@ -141,9 +142,9 @@ def _panel(
 
 
 def _draw(panel: Panel, boxes: list[Box], scale: Size, marked: tuple[int | None, str]) -> list[str]:
-    """Returns what has to be said about boxes that were not drawn."""
+    """Add the boxes to the panel, and return notes on those that were not drawn."""
     finite = [box for box in boxes if all(map(isfinite, box.corners))]
-    # The marked box comes last, to lie on top and never to be left out.
+    # The marked box comes last, so that it is on top and is never left out.
     shown = sorted(finite, key=lambda box: box.at == marked[0])[-MOST_BOXES:]
     for box in shown:
         x1, y1, x2, y2 = (

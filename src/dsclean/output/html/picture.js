@@ -13,7 +13,7 @@ function shape(name, attributes, ...children) {
 
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 
-// The part of the plane to show: the frame, and what lies outside it, within reach.
+// The part of the plane to show: the frame, and what is outside it, up to REACH.
 function extentOf(panels) {
   const [from, to] = [[0, 0], [1, 1]];
   let cut = false;

@@ -1,4 +1,4 @@
-"""The page gets mailed, so it does not say where on the user's machine the dataset lies."""
+"""Hides where the dataset is on the user's machine, because the page may be shared."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def dataset_name(source: Source) -> str:
 
 
 def redactor(source: Source) -> Redact:
-    """Makes text printable and short, and cuts absolute paths to `…/name`."""
+    """Return a function that makes text printable and short, and cuts paths to `…/name`."""
     store, settings = source.tree.store, source.settings
     known = [store.root, store.real(""), settings.image_root, settings.labels, settings.trainer]
     folders = {_split(path)[0] for path in known if path} | {os.path.expanduser("~")}

@@ -16,7 +16,7 @@ _ROUND_NUMBERS = [step * 10**power for power in range(5) for step in (1, 2, 5)]
 
 
 class Histogram:
-    """A rule's threshold is one of the edges, so that no bin lies on both sides of it."""
+    """Counts values in bins. A rule's threshold is an edge, so that no bin crosses it."""
 
     def __init__(
         self,
@@ -67,7 +67,9 @@ class Statistics:
             for box in record.boxes:
                 width, height = abs(box.x2 - box.x1) * scale[0], abs(box.y2 - box.y1) * scale[1]
                 if width + height < inf:
-                    self.box_sides.add(min(width, height) + 1e-3)  # the rule's own allowance
+                    self.box_sides.add(
+                        min(width, height) + 1e-3
+                    )  # the same tolerance as the rule has
 
     def _add_classes(self, record: Record, outcome: Outcome | None) -> None:
         splits = record.splits or ("",)
