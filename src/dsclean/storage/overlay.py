@@ -54,8 +54,11 @@ class Overlay:
 
 
 class OverlayStore(LocalStore):
-    def __init__(self, root: str, overlay: Overlay) -> None:
+    def __init__(self, root: str, overlay: Overlay | Mapping[str, bytes]) -> None:
+        """`overlay` may also be just the contents of some files, by their paths from `root`."""
         super().__init__(root)
+        if not isinstance(overlay, Overlay):
+            overlay = Overlay({self._earlier(p): data for p, data in overlay.items()}, {}, {}, ())
         self._overlay = overlay
 
     def full(self, path: str) -> str:
