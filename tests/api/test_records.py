@@ -83,3 +83,10 @@ def test_tfrecord_flags(tmp_path):
     write(tmp_path / "a.record", [api(0, flags)])
     write(tmp_path / "b.record", [ssd(1) | {"image/object/bbox/difficult": [0, 1, 0]}])
     assert [one.flagged.tolist() for one in records(tmp_path)] == [[1, 0, 1], [0, 1, 0]]
+
+
+def test_coco_classes_follow_the_category_ids(make):
+    data = make("coco")
+    for index in (data / "annotations").iterdir():
+        replace_in(index, '"ball"', '"zebra"')
+    assert classes(data, split="val") == ("zebra", *LABELS[1:])

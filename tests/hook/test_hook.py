@@ -233,3 +233,12 @@ def test_a_changed_image_paired_only_by_filename(voc, repository, hook):
     assert (records, [rule for rule, _ in errors]) == (1, ["image-corrupt"])
     save(voc / "JPEGImages/unused.jpg", b"junk")
     assert hook(voc / "JPEGImages/unused.jpg") == (0, [])
+
+
+def test_a_name_may_start_with_a_hyphen(voc, repository, monkeypatch):
+    install_hook(monkeypatch)
+    set_boxes(voc, 1, INVERTED)
+    voc.rename(repository / "-h")
+    save(repository / "--notes.md", "text")
+    done = commit(check=False)
+    assert "-h/Annotations/0001.xml:12: error box-inverted" in done.stderr

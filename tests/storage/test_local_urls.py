@@ -28,3 +28,13 @@ def test_a_real_percent_sign_in_a_name(tmp_path):
 def test_other_locations_stay():
     for location in ("s3://bucket/a%20b", "a%20b", "file:name", "files/a"):
         assert plain_location(location) == location
+
+
+def test_every_path_can_be_a_url(voc, cli, tmp_path):
+    (voc / "dsclean.toml").write_text('[rules.box-tiny]\nmin-side = 999\nseverity = "warning"\n')
+    (tmp_path / "names.txt").write_text("ball\ncrate\nkite\n")
+    images, labels = (voc / "JPEGImages").as_uri(), (tmp_path / "names.txt").as_uri()
+    options = "--image-root", images, "--labels", labels, "--out", (tmp_path / "out").as_uri()
+    code, out, _ = cli("clean", voc.as_uri(), "--jobs=0", *options)
+    assert (code, "box-tiny" in out, (tmp_path / "out/Annotations").is_dir()) == (0, True, True)
+    assert "never written to" in cli("scan", voc, "--html", (voc / "a.html").as_uri())[2]

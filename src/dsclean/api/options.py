@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
 from dsclean.errors import UsageError
+from dsclean.storage import plain_location
 
 Path = str | os.PathLike[str]
 
@@ -45,7 +46,7 @@ class Options(TypedDict, total=False):
 def as_location(path: Path) -> str:
     if not isinstance(path, str | os.PathLike):
         raise UsageError(f"expected a path, as str or os.PathLike, not {type(path).__name__}")
-    location = os.fsdecode(path)
+    location = plain_location(os.fsdecode(path))
     if "\0" in location:
         raise UsageError(f"{location!r} is not a path: it holds a NUL character")
-    return os.path.expanduser(location)
+    return location

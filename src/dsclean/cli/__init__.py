@@ -29,6 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy then imports sooner
     words = list(sys.argv[1:] if argv is None else argv)
     try:
+        if words[:1] == ["hook"]:
+            words = import_module("dsclean.cli.hook").protect_file_names(words)
         arguments = build_parser().parse_args(words)
         code: int = import_module(f"dsclean.cli.{arguments.command}").run(arguments)
     except KeyboardInterrupt:

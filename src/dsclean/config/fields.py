@@ -13,7 +13,7 @@ from dsclean.formats.registry import FORMATS
 from dsclean.model.causes import CAUSES
 from dsclean.rules import RULES
 from dsclean.rules.settings_schema import rule_tables
-from dsclean.storage import is_url
+from dsclean.storage import is_url, plain_location
 from dsclean.text.schema import Schema, table, validate
 from dsclean.text.wording import quoted
 
@@ -91,8 +91,9 @@ def check_settings(values: Mapping[str, Any], where: str, base: str) -> dict[str
         settings[key] = _memory(settings[key], where + key)
     own_profile = {"trainer"} if settings.get("trainer", "").endswith(".toml") else set()
     for key in settings.keys() & {"image-root", "labels", "baseline", *own_profile}:
+        settings[key] = plain_location(settings[key])
         if not is_url(settings[key]):
-            settings[key] = os.path.abspath(os.path.join(base, os.path.expanduser(settings[key])))
+            settings[key] = os.path.abspath(os.path.join(base, settings[key]))
     if "encoding" in settings:
         try:
             "".encode(settings["encoding"])

@@ -7,12 +7,13 @@ from typing import Any
 
 from dsclean.config.fields import check_settings
 from dsclean.errors import UsageError
-from dsclean.storage import is_url
+from dsclean.storage import is_url, plain_location
 from dsclean.storage.user_files import read_toml, read_user_file
 
 
 def find_config(location: str) -> str | None:
     """Return the nearest settings file above the dataset, or above the working directory."""
+    location = plain_location(location)
     starts = [os.getcwd()] if is_url(location) else [os.path.abspath(location), os.getcwd()]
     for folder in starts:
         while True:
@@ -28,7 +29,7 @@ def find_config(location: str) -> str | None:
 
 
 def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
-    path = os.fspath(path)
+    path = plain_location(os.fspath(path))
     table = read_toml(path)
     if (ours := _our_table(table)) is not None or os.path.basename(path) == "pyproject.toml":
         table = ours or {}

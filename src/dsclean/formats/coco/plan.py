@@ -157,7 +157,9 @@ def _labels(index: Index, links: IdLinks, settings: Settings) -> LabelList | Non
     plain = {"".join(paths.fold(name).split()) for name in names}
     if settings.rename or not names or len(plain) < len(names):
         return None
-    return LabelList(index.document.path, {name: n for n, name in enumerate(sorted(names))})
+    by_id = sorted(links.categories.items(), key=lambda pair: (len(str(pair[0])), str(pair[0])))
+    ordered = dict.fromkeys(category.name.strip() for _, category in by_id)
+    return LabelList(index.document.path, {name: n for n, name in enumerate(ordered)})
 
 
 def _units(
