@@ -170,7 +170,7 @@ def test_voc_records_are_named_and_dealt_with(blamed, tmp_path, log, changes, ex
         ("size-field-missing", "<width>320</width>", ""),
         ("box-field-missing", "<name>ball</name>", ""),
         ("xml-malformed", "</size>", "</sise>"),
-        ("not-utf-8", "sunny", "天气晴朗".encode("gbk")),
+        ("not-utf-8", "sunny", "今天上午天气晴朗，教室里的光线很好".encode("gbk")),
     ],
 )
 def test_faults_in_the_xml(blamed, voc, log, old, new):

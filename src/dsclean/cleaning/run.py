@@ -65,7 +65,7 @@ def clean_location(
             try:
                 notices = write_copy(scan, stage, real_path(out), progress)
             except Exception:
-                stamps.require_unchanged()  # the likelier cause, and the clearer message
+                stamps.require_unchanged()  # the more likely cause, and the clearer message
                 raise
             stamps.require_unchanged()
             notices = [*scan.report.notices, *notices, *_split_notices(scan), *_other_formats(scan)]

@@ -67,7 +67,7 @@ def _document(crash: Crash, found: Explanation, fixing: str | None) -> dict[str,
         ],
         "ruled_out": found.ruled_out,
         "unchecked": found.unchecked,
-        "remarks": [*found.remarks, *obstacle],
+        "remarks": [*found.remarks, *obstacle, *_lifted_guard(found)],
         "passed_over": crash.passed_over,
         "advice": found.advice,
         "command": fixing,
@@ -90,7 +90,7 @@ def _lines(
         if records := found.records:
             yield (
                 f"{count(len(records), 'record')} can cause "
-                f"it{', likeliest first' * (len(records) > 1)}:"
+                f"it{', most likely first' * (len(records) > 1)}:"
             )
         shown = found.suspects if arguments.all else found.suspects[:SHOWN_PER_RULE]
         yield from (f"  {suspect}" for suspect in shown)
@@ -110,10 +110,19 @@ def _notes(crash: Crash, found: Explanation) -> Iterator[str]:
         yield found.advice
 
 
+def _lifted_guard(found: Explanation) -> Iterator[str]:
+    if found.fix and found.fix.lifted_guard:
+        yield (
+            f"clean would refuse, because {found.fix.lifted_guard}. The command lifts this guard "
+            "with --max-quarantine, so look at the records first."
+        )
+
+
 def _next_step(
     found: Explanation, fixing: str | None, arguments: argparse.Namespace
 ) -> Iterator[str]:
     if found.fix and fixing:
+        yield from _lifted_guard(found)
         yield f"Next, to {found.fix.effect}: {fixing}"
     elif found.fix:
         yield f"Next: {found.fix.obstacle}"

@@ -34,14 +34,14 @@ def uncertain_encoding(dataset: Dataset, rulings: Sequence[Ruling]) -> Iterator[
         return
     words = list(dict.fromkeys(w for r in doubtful for w in r.fault.values["words"]))[:_MOST_WORDS]
     guesses = {ruling.fault.values["encoding"] for ruling in doubtful}
-    likeliest = _likeliest_encoding(words)
+    detected = _detect_encoding(words)
     all_guessed = all(ruling.fault.cause is Cause.GUESSED_ENCODING for ruling in doubtful)
-    if all_guessed and len(guesses) == 1 and _is_certain(dataset, doubtful, words, likeliest):
+    if all_guessed and len(guesses) == 1 and _is_certain(dataset, doubtful, words, detected):
         return
     first, files = doubtful[0], list(dict.fromkeys(r.fault.path or "" for r in doubtful))
     others = f", like {count(len(files) - 1, 'more file')}," if files[1:] else ""
     message = f"the file is not UTF-8{others} and its encoding is not certain"
-    if readings := list(_readings(words, [likeliest, *sorted(guesses - {"latin-1"})])):
+    if readings := list(_readings(words, [detected, *sorted(guesses - {"latin-1"})])):
         message += f". Pass the option that gives the right text: {', or '.join(readings)}"
     else:
         message += ". Name it with --encoding"
@@ -67,20 +67,20 @@ def _is_about(ruling: Ruling, files: Collection[str]) -> bool:
     return ruling.fault.path in files or ruling.fault.values["label_list"].path in files
 
 
-def _likeliest_encoding(words: Sequence[bytes]) -> str:
+def _detect_encoding(words: Sequence[bytes]) -> str:
     import chardetng_py
 
     return codecs.lookup(chardetng_py.detect(b"\n".join(words)).replace("windows-", "cp")).name
 
 
 def _is_certain(
-    dataset: Dataset, doubtful: Sequence[Ruling], words: Sequence[bytes], likeliest: str
+    dataset: Dataset, doubtful: Sequence[Ruling], words: Sequence[bytes], detected: str
 ) -> bool:
     guess = doubtful[0].fault.values["encoding"]
     texts = {word.decode(guess, "replace") for word in words}
     if (
         guess == _GBK
-        and likeliest in ("gbk", _GBK)
+        and detected in ("gbk", _GBK)
         and len(_characters(texts)) >= _LEAST_CHARACTERS_FOR_GBK
     ):
         return True

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from dsclean.output.text import cleaning_words
-from dsclean.report import refusal
+from dsclean.report import loss_above, refusal, share_needed
 from dsclean.scanning.policy import Policy
 from dsclean.scanning.result import Scan
 from dsclean.why.case import Blame, Case, ExtraSettings
@@ -17,6 +17,7 @@ class Fix(NamedTuple):
     words: tuple[str, ...] = ()  # options of `clean`
     effect: str = ""  # such as "repair 2 records and quarantine 1"
     obstacle: str = ""  # why there is no command
+    lifted_guard: str = ""  # the loss that `clean` would refuse without the command's options
 
 
 def plan_fix(case: Case, blame: Blame, first: Scan) -> Fix:
@@ -41,12 +42,12 @@ def plan_fix(case: Case, blame: Blame, first: Scan) -> Fix:
     if _missed(blame, trial):
         return Fix(obstacle="edit the records named above, which clean cannot repair.")
     words = list(changes.words())
-    if refusal(trial.report, case.settings.max_quarantine):
-        words += ["--max-quarantine", "1"]
+    if loss := loss_above(trial.report, case.settings.max_quarantine):
+        words += ["--max-quarantine", f"{share_needed(trial.report):g}"]
     # A clean that reads more of the images may find more, so the numbers would not hold.
     is_exact = bare or trial.source.settings.images == case.settings.images
     effect = cleaning_words(trial.report) if is_exact else "deal with this and any other error"
-    return Fix(tuple(words), effect)
+    return Fix(tuple(words), effect, lifted_guard=loss or "")
 
 
 def _missed(blame: Blame, trial: Scan) -> set[str]:

@@ -92,7 +92,8 @@ def test_every_ordinary_fault_in_one_run_with_no_follow_on(corpus, tmp_path):
     plant("image-missing")[1].unlink()
     change_image("image-rotated", lambda data: with_orientation(data, 6))
     replace_in(plant("annotation-unreadable")[0], "</bndbox>", "")
-    replace_in(plant("annotation-encoding")[0], "<folder>", "<folder>血液细胞".encode("gbk"))
+    folder = "<folder>血液细胞的显微镜图像和标注文件".encode("gbk")
+    replace_in(plant("annotation-encoding")[0], "<folder>", folder)
     val = root / "ImageSets/Main/val.txt"
     change_image(
         "split-leak", lambda _: (root / f"JPEGImages/{val.read_text().split()[0]}.jpg").read_bytes()

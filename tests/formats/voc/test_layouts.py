@@ -257,9 +257,8 @@ def test_one_annotation_file_is_cleaned_alone(voc, tmp_path):
 )
 def test_label_lists(voc, name, content):
     save(voc / name, content)
-    assert {(f.rule, f.message.split()[0]) for f in scan(voc).findings} == {
-        ("label-unknown", '"kite"')
-    }
+    findings = scan(voc, ignore="label-list-stale").findings
+    assert {(f.rule, f.message.split()[0]) for f in findings} == {("label-unknown", '"kite"')}
 
 
 @pytest.mark.parametrize(
@@ -365,3 +364,10 @@ def test_the_report_says_which_label_list_was_read(voc):
     (sentence,) = scan(voc).skipped
     assert "against label_list.txt, and not against classes.txt" in sentence
     assert scan(voc, labels=voc / "label_list.txt").skipped == []
+
+
+def test_copies_of_xml_files_are_not_paired_with_unrelated_photos(tmp_path):
+    lay_out(tmp_path, "images/train", "images/train", range(8))
+    lay_out(tmp_path, "Annotations", "images/train", range(8))
+    save(tmp_path / "test" / f"{scene(0).name}.jpg", scene(20).image)
+    assert scan(tmp_path).errors == []

@@ -90,7 +90,13 @@ def test_encodings_that_loaders_refuse_are_repaired(voc, tmp_path, declared, act
             actual
         )
     )
-    assert rules_of(clean(voc, tmp_path / "out")) == ["annotation-encoding", "box-inverted"]
+    options = {}
+    if actual != "utf-8" and (declared or "").lower() != actual:
+        with pytest.raises(dsclean.CleanRefusedError, match="--encoding"):
+            clean(voc, tmp_path / "out")  # one short word does not show its encoding
+        options = {"encoding": actual}
+    report = clean(voc, tmp_path / "out", **options)
+    assert rules_of(report) == ["annotation-encoding", "box-inverted"]
     root = ElementTree.parse(tmp_path / "out/Annotations/0001.xml")
     assert (root.findtext("object/name"), root.findtext("object/bndbox/xmin")) == (label, "20")
 
@@ -99,9 +105,7 @@ def test_encodings_that_loaders_refuse_are_repaired(voc, tmp_path, declared, act
 def test_an_encoding_that_cannot_be_told_is_never_guessed(voc, label, encoding):
     path = set_boxes(voc, 1, (label, *GOOD[1:]))
     path.write_bytes(path.read_text("utf-8").encode(encoding))
-    assert [(f.rule, f.remedy) for f in scan(voc).findings] == [
-        ("annotation-encoding", "quarantine")
-    ]
+    assert [(f.rule, f.remedy) for f in scan(voc).findings] == [("annotation-encoding", None)]
     assert list(dsclean.records(voc, encoding=encoding, jobs=0))[1].labels == [label]
 
 
@@ -185,7 +189,7 @@ def test_short_labels_whose_bytes_fit_two_encodings(voc, tmp_path, declared, act
     path = set_boxes(voc, 1, (label, *GOOD[1:]))
     content = (DECLARATION.format(declared) if declared else "") + path.read_text("utf-8")
     path.write_bytes(content.encode(actual))
-    clean(voc, tmp_path / "out")
+    clean(voc, tmp_path / "out", encoding="gbk" if (declared, actual) == (None, "gbk") else None)
     assert ElementTree.parse(tmp_path / "out/Annotations/0001.xml").findtext("object/name") == label
 
 

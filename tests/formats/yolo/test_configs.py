@@ -175,7 +175,7 @@ def test_aliases_are_not_expanded_and_download_is_not_run(source, tmp_path):
 @pytest.mark.parametrize("keys", ["nc: 2\n", "names: [no, no]\n", "names: {'0': a, '1': b}\n"])
 def test_every_way_to_give_two_classes(source, keys):
     save(source / "data.yaml", SPLITS + keys)
-    assert rules_of(scan(source)) == ["label-unknown"] * 5
+    assert rules_of(scan(source, ignore="label-list-stale")) == ["label-unknown"] * 5
 
 
 @pytest.mark.parametrize("name", ["out", "my: copy #2", "副本"])

@@ -83,11 +83,7 @@ def image_folders(tree: Tree, folder: str, image_root: str | None) -> list[str]:
         inner = [paths.join(image_root, name) for name in tree.peek(image_root).folders]
         options = [f for f in dict.fromkeys([*tails, *inner]) if tree.has_images(f)] or [image_root]
     else:
-        options = [
-            other
-            for other in dict.fromkeys([folder, *counterparts(tree, folder)])
-            if tree.has_images(other) and (other == folder or _may_serve(tree, other, folder))
-        ]
+        options = _possible_folders(tree, folder)
     known = [f for f in options if image_root is not None or _is_plainly_ours(tree, f, folder)]
     if len(options) == len(known) == 1:
         return options
@@ -98,6 +94,27 @@ def image_folders(tree: Tree, folder: str, image_root: str | None) -> list[str]:
     # A folder of previews repeats the same names, and would hide a missing image.
     found = [f for f in options if f == options[0] or not hits[f] & hits[options[0]]]
     return found or _folders_left_to_dvc(tree, paths.parent(folder))
+
+
+def _possible_folders(tree: Tree, folder: str) -> list[str]:
+    """Return the folders nearby that may hold the images of the XML files in `folder`."""
+    nearby = [
+        other
+        for other in dict.fromkeys([folder, *counterparts(tree, folder)])
+        if tree.has_images(other) and (other == folder or _may_serve(other, folder))
+    ]
+    annotated = [other for other in nearby if other != folder and _has_own_xml(tree, other)]
+    free = [other for other in nearby if other not in annotated]
+    if not (annotated and free):
+        return free
+
+    # `folder` may hold second copies of XML files that are beside their images. Then a few
+    # unrelated photos with the same names, such as 1.jpg, must not be taken for its images.
+    def matches(folders: list[str]) -> int:
+        stems = map(paths.stem, sample_of_xml(tree, folder))
+        return sum(any(images_with_stem(tree, f, stem) for f in folders) for stem in stems)
+
+    return annotated if 0 < 2 * matches(free) < matches(annotated) else free
 
 
 def covered_folders(folders: list[str]) -> list[str]:
@@ -140,11 +157,15 @@ def _rank(tree: Tree, option: str, folder: str, share: float) -> float:
     return share + known + (1 if share else 0) - 0.9 * is_mask_folder(tree, option)
 
 
-def _may_serve(tree: Tree, images: str, annotations: str) -> bool:
+def _may_serve(images: str, annotations: str) -> bool:
     theirs, ours = _own_parts(images, annotations), _own_parts(annotations, images)
     splits = splits_of("/".join(theirs)), splits_of("/".join(ours))
     if all(splits) and splits[0] != splits[1]:
         return False
-    if any(_DERIVED_FOLDER.search(p) or p.lower() == "masks" for p in theirs if p not in ours):
-        return False
-    return not any(is_voc(tree, paths.join(images, n)) for n in sample_of_xml(tree, images)[:3])
+    return not any(
+        _DERIVED_FOLDER.search(p) or p.lower() == "masks" for p in theirs if p not in ours
+    )
+
+
+def _has_own_xml(tree: Tree, images: str) -> bool:
+    return any(is_voc(tree, paths.join(images, n)) for n in sample_of_xml(tree, images)[:3])
