@@ -210,6 +210,12 @@ def test_an_image_that_kills_the_decoder_is_blamed_alone(voc, tmp_path, decoder_
     assert (report.records, found(report)) == (12, [("decoder-crash", "Annotations/0003.xml")])
 
 
+def test_a_decoder_that_the_system_kills_blames_no_image(voc, decoder_that):
+    decoder_that("os.kill(os.getpid(), signal.SIGKILL)")
+    with pytest.raises(dsclean.StorageError, match="ran out of memory"):
+        scan(voc, jobs=1)
+
+
 def test_a_worker_that_dies_once_blames_nobody(voc, tmp_path, decoder_that):
     decoder_that("os.path.exists(flag) or (os.mkdir(flag), os.kill(os.getpid(), signal.SIGKILL))")
     report = scan(voc, jobs=2)

@@ -5,18 +5,21 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 
-from dsclean.images.kinds import DamagedImageError, kind_of
+from dsclean.images.containers import undecodable_header
+from dsclean.images.kinds import NEVER_DECODED, DamagedImageError, kind_of
 from dsclean.model.causes import Cause
 from dsclean.model.images import ImageFacts
 
 START_OF_SCAN = 0xDA
-_FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 
 def read_header(data: bytes) -> ImageFacts:
     kind = kind_of(data)
     if kind is None:
         raise DamagedImageError(_what_else(data), Cause.NOT_AN_IMAGE)
+    if kind in NEVER_DECODED:
+        return undecodable_header(data, kind)
     if kind == "jpeg":
         facts = _jpeg_header(data)
     elif kind == "png":
@@ -54,7 +57,7 @@ def _jpeg_header(data: bytes) -> ImageFacts:
     for marker, start, end in jpeg_segments(data):
         if marker == 0xE1 and orientation is None and data.startswith(b"Exif\0", start + 4):
             orientation = exif_orientation(data[start + 10 : end])
-        elif marker in _FRAME_MARKERS and frame is None and end - start >= 10:
+        elif marker in FRAME_MARKERS and frame is None and end - start >= 10:
             frame = struct.unpack_from(">BHHB", data, start + 4)
     if frame is None:
         raise DamagedImageError(
@@ -104,7 +107,7 @@ def _what_else(data: bytes) -> str:
     if start.startswith((b"<!doctype html", b"<html", b"<?xml", b"<head")):
         return "is a web page, not an image: a download failed"
     if data[4:8] == b"ftyp":
-        return "is HEIC or video, which the usual loaders cannot decode"
+        return "is a video, not an image"
     if not start.strip(b"\0"):
         return "starts with nothing but zero bytes: a copy was interrupted"
     return f"is not an image of any known type (it starts with {data[:8].hex(' ')})"

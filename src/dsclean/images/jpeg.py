@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 
 from dsclean.images.header import START_OF_SCAN, jpeg_segments
+from dsclean.images.jpeg_padding import END, SEQUENTIAL_FRAMES, without_padding
 from dsclean.images.kinds import DamagedImageError
 from dsclean.model.causes import Cause
 
-_END = b"\xff\xd9"
 _DAMAGE = re.compile(r"Corrupt JPEG|Premature end|Inconsistent progression", re.IGNORECASE)
+_NO_MEMORY = re.compile(r"Insufficient memory|Memory allocation fail", re.IGNORECASE)
 
 
 def verify_jpeg(data: bytes) -> None:
@@ -20,11 +21,11 @@ def verify_jpeg(data: bytes) -> None:
     # the harmless causes and ask again.
     data = _without_quirks(data)
     complaint = _complaint(data)
-    if complaint and "extraneous bytes before marker 0xd9" in complaint:
-        complaint = complaint if _complaint(_without_padding(data)) else None
     if complaint is None:
         return
-    if "Premature end of JPEG file" in complaint or _END not in data:
+    if "extraneous bytes" in complaint and any(map(_decodes, without_padding(data, _decodes))):
+        return
+    if "Premature end of JPEG file" in complaint or END not in data:
         raise DamagedImageError("is truncated: the JPEG data ends early", Cause.IMAGE_TRUNCATED)
     if _DAMAGE.search(complaint):
         reason = complaint.removeprefix("Corrupt JPEG data: ")
@@ -41,15 +42,21 @@ def _complaint(data: bytes) -> str | None:
     try:
         simplejpeg.decode_jpeg(data, colorspace="GRAY", min_height=1, min_width=1, strict=True)
     except ValueError as error:
+        if _NO_MEMORY.search(str(error)):
+            raise MemoryError from None
         return str(error)
     return None
+
+
+def _decodes(data: bytes) -> bool:
+    return _complaint(data) is None
 
 
 def _without_quirks(data: bytes) -> bytes:
     """Without metadata, stray bytes between segments, or the odd scan fields of some phones."""
     kept, sequential = [data[:2]], False
     for marker, start, end in jpeg_segments(data):
-        sequential |= marker in (0xC0, 0xC1)
+        sequential |= marker in SEQUENTIAL_FRAMES
         if marker == START_OF_SCAN:
             fields = b"\x00\x3f\x00" if sequential else data[end - 3 : end]
             return b"".join([*kept, data[start : end - 3], fields, data[end:]])
@@ -58,9 +65,3 @@ def _without_quirks(data: bytes) -> bytes:
     raise DamagedImageError(
         "is truncated or damaged before its JPEG data starts", Cause.IMAGE_TRUNCATED
     )
-
-
-def _without_padding(data: bytes) -> bytes:
-    """Some cameras pad the scan with zeros. Any other bytes left over mean a lost position."""
-    end = data.find(_END, max(stop for _, _, stop in jpeg_segments(data)))
-    return data[:end].rstrip(b"\0") + b"\0\0" + _END  # the data itself may end in a zero

@@ -7,15 +7,21 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import Literal
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, features
 
 from dsclean.errors import StorageError
-from dsclean.images.kinds import DamagedImageError, kind_of
+from dsclean.images.containers import undecodable_header
+from dsclean.images.kinds import NEVER_DECODED, DamagedImageError, kind_of
+from dsclean.images.memory import require_memory
+from dsclean.model.causes import Cause
 from dsclean.model.images import ImageFacts
 
 _CHANNELS = {"1": "grey", "L": "grey", "LA": "alpha", "RGBA": "alpha", "CMYK": "CMYK"}
 _FLAT_SPREAD = 3  # grey levels that JPEG noise leaves in a flat area
+_OPTIONAL_DECODERS = {"avif": "avif", "webp": "webp", "jpeg2000": "jpg_2000"}  # Pillow's names
 _globals_lock = threading.RLock()
 
 
@@ -25,19 +31,49 @@ def opened(data: bytes, kind: str) -> Iterator[Image.Image]:
     with _globals_lock, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        pixels = _webp_pixels(data) if kind == "webp" else 0
         try:
             with Image.open(io.BytesIO(data), formats=[kind.upper()]) as image:
+                pixels = image.width * image.height
                 yield image
         except MemoryError:
             raise
         except Exception as error:  # plug-ins raise almost anything on bad data
+            if "truncated" not in str(error).lower():
+                require_memory(kind, pixels)
             reason = "its header is unreadable" if "cannot identify" in str(error) else error
             raise DamagedImageError(f"is a damaged {kind.upper()} ({reason})") from None
         finally:
             Image.MAX_IMAGE_PIXELS = limit
 
 
+def _webp_pixels(data: bytes) -> int:
+    """Return the size in the header. Pillow needs memory for the pixels even to open a WebP."""
+    if data[12:16] == b"VP8X":
+        width, height = (int.from_bytes(data[at : at + 3], "little") + 1 for at in (24, 27))
+    elif data[12:16] == b"VP8L":
+        width, height = (int.from_bytes(data[21:25], "little") >> at & 0x3FFF for at in (0, 14))
+    else:
+        width, height = (int.from_bytes(data[at : at + 2], "little") & 0x3FFF for at in (26, 28))
+    is_whole = int.from_bytes(data[4:8], "little") + 8 <= len(data)
+    return width * height if is_whole and max(width, height) <= 1 << 14 else 0
+
+
+@cache
+def _has_decoder(kind: str) -> bool:
+    with _globals_lock, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # an old Pillow warns of a name that it does not know
+        if kind in _OPTIONAL_DECODERS and not features.check(_OPTIONAL_DECODERS[kind]):
+            require_memory(kind, 0)  # a library also fails to load if memory has run out
+            return False
+    return kind not in NEVER_DECODED
+
+
 def pillow_header(data: bytes, kind: str) -> ImageFacts:
+    if not _has_decoder(kind):
+        return undecodable_header(data, kind)
+    if kind == "tiff" and (raw := _raw_tiff_header(data)):
+        return raw
     try:
         with opened(data, kind) as image:
             deep = image.mode.startswith(("I", "F"))
@@ -52,22 +88,41 @@ def pillow_header(data: bytes, kind: str) -> ImageFacts:
         raise
 
 
-def _tiff_size(data: bytes) -> tuple[int, int] | None:
-    """The size of a whole TIFF that Pillow has no mode for, such as a multi-band one."""
-    from PIL import TiffImagePlugin
+def _raw_tiff_header(data: bytes) -> ImageFacts | None:
+    """Return the facts of a camera's raw file, or None for any other TIFF."""
+    from dsclean.images import tiff
 
-    stream = io.BytesIO(data)
-    try:
-        with _globals_lock, warnings.catch_warnings():
-            warnings.simplefilter("error")
-            tags = TiffImagePlugin.ImageFileDirectory_v2(data[: 16 if b"+" in data[2:4] else 8])
-            stream.seek(tags.next)
-            tags.load(stream)
-            starts, lengths = (tags[273], tags[279]) if 273 in tags else (tags[324], tags[325])
-            whole = max(map(sum, zip(starts, lengths, strict=True))) <= len(data)
-            return (int(tags[256]), int(tags[257])) if whole else None
-    except Exception:  # as in `opened`
-        return None
+    is_raw, is_whole = False, True
+    with _reading_tags("ignore"):
+        images = tiff.read_tags(data)
+        if is_raw := tiff.is_camera_raw(data, images):
+            is_whole = tiff.has_all_pixels(data, images)
+    if not is_whole:
+        raise DamagedImageError("is truncated: the raw data ends early", Cause.IMAGE_TRUNCATED)
+    return undecodable_header(data, "tiff") if is_raw else None
+
+
+def _tiff_size(data: bytes) -> tuple[int, int] | None:
+    """Return the size of a complete TIFF that Pillow has no mode for, such as a multi-band one."""
+    from dsclean.images import tiff
+
+    with _reading_tags("error"):
+        images = tiff.read_tags(data)
+        if tiff.has_all_pixels(data, images):
+            return tiff.size_of(images[0])
+    return None
+
+
+@contextmanager
+def _reading_tags(on_warning: Literal["error", "ignore"]) -> Iterator[None]:
+    """Leave the block quietly if the TIFF's tags are damaged."""
+    with _globals_lock, warnings.catch_warnings(action=on_warning):
+        try:
+            yield
+        except MemoryError:
+            raise
+        except Exception:  # as in `opened`
+            return
 
 
 def verify_with_pillow(data: bytes, kind: str) -> None:
@@ -81,7 +136,10 @@ def load_rgb(data: bytes, size: tuple[int, int] | None, is_raw: bool, name: str)
     try:
         if is_raw and size:
             return Image.frombytes("RGB", size, data)
-        with Image.open(io.BytesIO(data), formats=[(kind_of(data) or "jpeg").upper()]) as image:
+        kind = kind_of(data) or "jpeg"
+        # The user may have registered a plug-in for a type that Pillow lacks.
+        formats = [kind.upper()] if _has_decoder(kind) else None
+        with Image.open(io.BytesIO(data), formats=formats) as image:
             turned = size not in (None, image.size)
             return (ImageOps.exif_transpose(image) if turned else image).convert("RGB")
     except (OSError, ValueError, Image.DecompressionBombError) as error:

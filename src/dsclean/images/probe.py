@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import xxhash
 
 from dsclean import limits
-from dsclean.errors import LimitError
+from dsclean.errors import LimitError, StorageError
 from dsclean.images.cache import DecodeCache
 from dsclean.images.header import read_header
 from dsclean.images.integrity import check_integrity
@@ -33,7 +33,17 @@ class Prober:
     cache: DecodeCache | None = None
 
     def probe(self, record: Record, *, digest_only: bool = False) -> ImageFacts | None:
-        """None if the record has no image to look at."""
+        """Return the facts of the record's image, or None if the record has no image."""
+        try:
+            return self._read(record, digest_only)
+        except MemoryError:
+            raise StorageError(
+                f"ran out of memory while checking {record.image or record.id}, which does not "
+                "mean that the image is damaged; give dsclean more memory, use fewer --jobs, or "
+                "pass --images header"
+            ) from None
+
+    def _read(self, record: Record, digest_only: bool) -> ImageFacts | None:
         if record.image_data is not None:
             return self._examine(record, record.image_data, digest_only)
         if record.image is None:

@@ -43,6 +43,10 @@ def thumbnail(data: bytes, max_pixels: float) -> Thumbnail:
         facts = read_header(data)
     except DamagedImageError:
         return Thumbnail(why_not="Not a readable image" if data else "Empty file")
+    except MemoryError:
+        return Thumbnail(why_not="Cannot be decoded")
+    if not facts.decodable:
+        return Thumbnail(facts if facts.width else None, why_not="Cannot be decoded")
     if facts.kind != "jpeg":
         max_pixels = min(max_pixels, _MOST_PIXELS_AT_FULL_SIZE)
     if facts.width * facts.height > max_pixels:

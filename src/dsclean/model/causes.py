@@ -17,6 +17,9 @@ class Cause(Enum):
     LABEL_MAP_MALFORMED = "label-map-invalid", "The file does not follow its syntax."
     LABEL_LIST_EMPTY = "label-map-invalid", "The file names no label."
     LABEL_NAME_TWICE = "label-map-invalid", "One name is listed twice."
+    LABEL_NAME_WRONG = "label-map-invalid", "A repeated name is in the place of another class."
+    LABEL_FIELD_TWICE = "label-map-invalid", "One item of a label map has two ids or two names."
+    LABEL_BYTE_ORDER_MARK = "label-map-invalid", "A byte order mark is inside a label list."
     LABEL_ID_TWICE = "label-map-invalid", "One id is given to two names."
     LABEL_ID_GAP = "label-map-invalid", "The ids in data.yaml skip a number."
     CLASS_COUNT_WRONG = "label-map-invalid", "`nc` is not the number of names."
@@ -174,6 +177,7 @@ class Cause(Enum):
     NO_EMBEDDED_IMAGES = "dataset-layout", "A TFRecord shard holds no images."
     WRONG_KIND_OF_FILE = "dataset-layout", "A file is not what its name or place says."
     SHARD_EMPTY = "dataset-layout", "A TFRecord shard holds no records."
+    SPLIT_SHARDS_EMPTY = "dataset-layout", "No TFRecord shard of a split holds a record."
     SPLIT_ABSENT = "dataset-layout", "A config names a split that is not there."
     TEST_SPLIT_ABSENT = "dataset-layout", "A config names a test split that is not there."
 

@@ -51,7 +51,10 @@ _SKIPPED = {
 _UNCHECKED = {
     Unchecked.NOT_FETCHED: "not fetched, and so not checked",
     Unchecked.TOO_LARGE: "over the pixel limit, and so not decoded",
-    Unchecked.NO_DECODER: "a kind of TIFF that dsclean cannot decode, and checked by header alone",
+    Unchecked.NO_DECODER: (
+        "of a type that dsclean cannot decode (such as HEIC, DNG or multi-band TIFF), and so not "
+        "checked for damage"
+    ),
 }
 
 

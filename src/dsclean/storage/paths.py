@@ -23,6 +23,12 @@ IMAGE_TYPES = {
     ".jp2": "jpeg2000",
     ".avif": "avif",
     ".heic": "heic",
+    ".heif": "heic",
+    ".jxl": "jpeg xl",
+    ".dng": "tiff",  # raw files from cameras
+    ".nef": "tiff",
+    ".cr2": "tiff",
+    ".arw": "tiff",
 }
 # A regular expression for the end of an image's name.
 IMAGE_ENDING = r"\.(?i:" + "|".join(suffix[1:] for suffix in IMAGE_TYPES) + ")"

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import os
+from importlib import import_module
 from typing import cast
 
 from dsclean.errors import WorkerDiedError
+from dsclean.images.header import read_header
 from dsclean.images.integrity import check_integrity
+from dsclean.images.memory import require_memory
 from dsclean.model.causes import Cause
 from dsclean.model.images import DecodeResult
 from dsclean.workers import heartbeat
-from dsclean.workers.pool import Pool
+from dsclean.workers.pool import Pool, Worker
+
+_SIGKILL = 9  # Windows has no signal.SIGKILL
 
 
 class IsolatedDecoder(Pool):
@@ -27,11 +32,31 @@ class IsolatedDecoder(Pool):
             self.submit(0, os.getpid)
             if isinstance(failure := self.next_done()[1], BaseException):
                 raise failure
+        (worker,) = self._tickets
         self.submit(0, check_integrity, data, kind, test_blank)
         answer = self.next_done()[1]
         if isinstance(answer, WorkerDiedError):
+            if _was_killed_by_system(worker) or not self._has_memory_for(data):
+                raise MemoryError
             detail = f"stopped the decoder twice: retried alone, it {answer}"
             return DecodeResult(Cause.DECODER_CRASH, detail)
         if isinstance(answer, BaseException):
             raise answer
         return cast(DecodeResult, answer)
+
+    def _has_memory_for(self, data: bytes) -> bool:
+        """Test in a new child. Under a memory limit, a decoder can crash on a valid image."""
+        header = read_header(data)
+        self.submit(0, _load_decoders_and_reserve, header.kind, header.width * header.height)
+        return self.next_done()[1] is None
+
+
+def _was_killed_by_system(worker: Worker) -> bool:
+    """A decoder that crashes never gets SIGKILL. The system sends it when memory runs out."""
+    return worker._process.returncode == -_SIGKILL and not worker._hung
+
+
+def _load_decoders_and_reserve(kind: str, pixels: int) -> None:
+    for module in ("simplejpeg", "dsclean.images.pillow"):
+        import_module(module)
+    require_memory(kind, pixels)

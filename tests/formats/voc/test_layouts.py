@@ -249,7 +249,7 @@ def test_label_lists(voc, name, content):
 @pytest.mark.parametrize(
     "content",
     [
-        "item { id: 1 name: 'a' } item { id: 1 name: 'b' }",
+        "item { id: 1 name: 'a' id: 2 name: 'b' }",
         "item { id: 1 name: 'a'",
         "item { name: 'a' }",
         "item { id: 1 name: ‘a’ }",

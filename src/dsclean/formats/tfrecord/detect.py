@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from dsclean.formats.shared.find_root import files_without_aliases
+from dsclean.model.splits import splits_of
 from dsclean.storage import Store, Tree, paths
 from dsclean.text.encodings import LFS_POINTER
 
@@ -22,6 +24,7 @@ _EXAMPLE_FRAME = re.compile(
     rb".{4}\0{4}.{4}%b|.{12}%b(?:image/|img|gtboxes|num_objects)" % (_NESTED, _NESTED), re.DOTALL
 )
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
+_CONFLICT = re.compile(rb"^<{7}[ \r\n]", re.MULTILINE)
 _HEAD_BYTES = 2048
 
 # Files of these types are not opened to see whether they are shards.
@@ -37,11 +40,12 @@ _OTHER_TYPES = frozenset(paths.IMAGE_TYPES).union(
 )
 _MISSES_OF_A_TYPE = 200
 _MISSES = 1000
+_FAMILIES_TRIED = 16
 _REMOTE_COST = 10  # a request counts as this many local reads
 
 
 def content_of(store: Store, path: str) -> str:
-    """One of examples, binary, text, pointer (of Git LFS), empty, or unreadable."""
+    """Return what the file starts with: "unreadable", or a result of `content_kind`."""
     try:
         return content_kind(store.head(path, _HEAD_BYTES))
     except OSError:
@@ -49,15 +53,22 @@ def content_of(store: Store, path: str) -> str:
 
 
 def content_kind(head: bytes) -> str:
+    """Return examples, binary, zeros, text, conflict (of git), pointer (of Git LFS) or empty."""
     from dsclean.formats.tfrecord.streams import expanded_start
 
     if not head:
         return "empty"
+    if not head.strip(b"\0"):
+        return "zeros"
+    is_text = not _CONTROL.search(head)
+    if (_CONFLICT.search if is_text else _CONFLICT.match)(head):
+        return "conflict"
     if head.startswith(LFS_POINTER):
         return "pointer"
     if _EXAMPLE_FRAME.match(expanded_start(head, 64)):
         return "examples"
-    return "binary" if len(head) < 16 or _CONTROL.search(head) else "text"
+    # The first four bytes of a shard that was cut short can be anything.
+    return "text" if is_text and (len(head) >= 16 or (head[4:] and head.isascii())) else "binary"
 
 
 def family_of(path: str) -> str:
@@ -74,9 +85,9 @@ def detect(tree: Tree) -> str | None:
         if misses[kind] >= _MISSES_OF_A_TYPE or (spent >= _MISSES and not named):
             continue
         content = content_of(tree.store, path)
-        if content == "examples" or (content == "binary" and _SURE_NAME.search(path)):
+        if content == "examples" or (content in ("binary", "zeros") and _SURE_NAME.search(path)):
             return path
-        if named and content != "text":
+        if named and (content != "text" or _is_named_for_a_split(path)):
             doubtful = doubtful or path
         misses[kind] += cost
         spent += cost
@@ -92,19 +103,40 @@ def is_shard(tree: Tree, path: str) -> bool:
         return True
     content = content_of(tree.store, path)
     if _LIKELY_NAME.search(path):
-        return content != "text"
+        return content != "text" or _is_named_for_a_split(path) or _is_beside_examples(tree, path)
     if content == "examples" or not _NUMBERED.search(paths.name(path)):
         return content == "examples"
-    folder, family = paths.parent(path), family_of(path)
-    beside = (paths.join(folder, name) for name in tree.peek(folder).files)
-    others = [other for other in beside if family_of(other) == family][:4]
+    if any(content_of(tree.store, other) == "examples" for other in siblings(tree, path)[:4]):
+        return True
+    is_bare = not paths.suffix(path) and _is_named_for_a_split(path)
+    return is_bare and content != "binary" and _is_beside_examples(tree, path)
+
+
+def siblings(tree: Tree, path: str) -> list[str]:
+    """Return the other files of the shard's family that are in its folder."""
+    family = family_of(path)
+    return [other for other in _beside(tree, path) if family_of(other) == family and other != path]
+
+
+def _beside(tree: Tree, path: str) -> Iterator[str]:
+    folder = paths.parent(path)
+    names = (name for name in tree.peek(folder).files if paths.suffix(name) not in _OTHER_TYPES)
+    return (paths.join(folder, name) for name in names)
+
+
+def _is_beside_examples(tree: Tree, path: str) -> bool:
+    one_of_each = {family_of(other): other for other in _beside(tree, path)}
+    others = islice(one_of_each.values(), _FAMILIES_TRIED)
     return any(content_of(tree.store, other) == "examples" for other in others)
 
 
+def _is_named_for_a_split(path: str) -> bool:
+    """The name can be the file's, or its folder's."""
+    return bool(splits_of("/".join(path.split("/")[-2:])))
+
+
 def shards_beside(tree: Tree, path: str) -> Iterator[str]:
-    folder = paths.parent(path)
-    names = (name for name in tree.peek(folder).files if paths.suffix(name) not in _OTHER_TYPES)
-    return _shards_among(tree, (paths.join(folder, name) for name in names))
+    return _shards_among(tree, _beside(tree, path))
 
 
 def all_shards(tree: Tree) -> list[str]:

@@ -94,7 +94,8 @@ def _disagreements(
     for box, number in zip(boxes, ids, strict=True):
         text = box.label.strip()
         expected = labels.known.ids.get(text, number)  # an unknown text is the rule's to report
-        if expected != number and text not in rename and box.label not in rename:
+        is_renamed = text in rename or box.label in rename
+        if expected != number and (text, number) not in labels.pairs and not is_renamed:
             other = labels.by_id.get(number)
             message = (
                 f"{quoted(text)} has class id {number}, but {labels.known.path} gives it {expected}"

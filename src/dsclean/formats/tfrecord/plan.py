@@ -9,9 +9,10 @@ from functools import partial
 
 from dsclean import limits
 from dsclean.formats.interface import Plan, Unit
+from dsclean.formats.shared.label_choice import Classes
 from dsclean.formats.shared.label_maps import is_label_list
 from dsclean.formats.tfrecord import fpn, sampling
-from dsclean.formats.tfrecord.detect import all_shards, family_of, is_shard, shards_beside
+from dsclean.formats.tfrecord.detect import all_shards, family_of, is_shard, shards_beside, siblings
 from dsclean.formats.tfrecord.edits import EDITS
 from dsclean.formats.tfrecord.framing import frame_offsets
 from dsclean.formats.tfrecord.labels import LabelMaps
@@ -46,13 +47,15 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> ShardP
     for path in found:
         groups.setdefault(family_of(path), []).append(path)
 
-    maps = LabelMaps(tree, settings, whole=focus is None)
+    maps = LabelMaps(tree, settings, focus is None, frozenset(map(paths.parent, found)))
     families: dict[str, Family] = {}
     skipped: list[str] = []
     records = 0.0
     for group in groups.values():
         sample = sampling.take_sample(store, group, sizes, names)
         family = sample.family(names)
+        if not sample.records and (focus is None or not siblings(tree, group[0])):
+            family = family._replace(has_records=False)
         by_folder: dict[str, Family] = {}
         for path in group:
             if (folder := paths.parent(path)) not in by_folder:
@@ -79,7 +82,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> ShardP
     used = {shard.family.labels.known.path for shard in shards if shard.family.labels}
     for path in focus or ():  # a changed map is checked even if no shard can use it any more
         if paths.suffix(path) == ".pbtxt" and tree.is_file(path) and is_label_list(store, path):
-            maps.use(path)
+            maps.use(path, Classes())
     return ShardPlan(
         units=lambda: (
             Unit(read, part) for shard in shards for part in _split(store, shard, unit_bytes)

@@ -9,21 +9,23 @@ from typing import NamedTuple
 
 from dsclean import limits
 from dsclean.errors import LimitError
-from dsclean.formats.shared.text_files import unreadable_fault
+from dsclean.formats.shared.text_files import merge_fault, unreadable_fault
 from dsclean.formats.tfrecord import fpn, normalised
 from dsclean.formats.tfrecord.detect import content_kind
 from dsclean.formats.tfrecord.edits import Recompress
 from dsclean.formats.tfrecord.example import Features, parse
 from dsclean.formats.tfrecord.framing import Frame, read_frames
 from dsclean.formats.tfrecord.schema import Family, MalformedError, as_text, schema_of
-from dsclean.formats.tfrecord.streams import Stream, open_stream
+from dsclean.formats.tfrecord.streams import Stream, expanded_start, open_stream
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.records import Record
 from dsclean.model.settings import Settings
-from dsclean.model.splits import splits_of
+from dsclean.model.splits import is_selected, splits_of
 from dsclean.storage import Store, paths
 from dsclean.text.wording import short, some
+
+_WAY_OUT = "download or write it again, or remove it"
 
 
 class Stretch(NamedTuple):
@@ -42,7 +44,7 @@ def read(store: Store, work: Stretch, settings: Settings) -> Iterator[Record | F
         with store.open(work.path) as file:
             if work.start:
                 yield from _records(store, Stream(file, work.size, work.start), work, settings)
-            elif fault := stand_in_fault(content_kind(file.read(512)), work.path):
+            elif fault := stand_in_fault(file.read(512), work):
                 yield fault
             else:
                 file.seek(0)
@@ -54,15 +56,28 @@ def read(store: Store, work: Stretch, settings: Settings) -> Iterator[Record | F
         yield Fault(message, Cause.LIMIT_EXCEEDED, path=work.path)
 
 
-def stand_in_fault(content: str, path: str) -> Fault | None:
-    """For a file that lies in a shard's place and is none."""
+def stand_in_fault(head: bytes, work: Stretch) -> Fault | None:
+    """Report a file that starts with `head` and is not a shard at all."""
+    content, path = content_kind(head), work.path
     if content == "pointer":
         message = "the shard is a Git LFS pointer, so it was not checked: run git lfs pull"
         return Fault(message, Cause.IMAGE_NOT_FETCHED, path=path)
+    if content == "conflict":
+        return merge_fault(head.decode("latin-1"), path)
     if content == "text":
-        message = "the file holds text, not TFRecords; download or write it again, or remove it"
-        return Fault(message, Cause.WRONG_KIND_OF_FILE, path=path)
-    return None
+        what = "a web page" if head.lstrip().startswith(b"<") else "text"
+    elif not work.family.has_records and _is_junk(content, head):
+        # If other records are intact, the damage is only quarantined.
+        what = "zero bytes" if content == "zeros" else "other data"
+    else:
+        return None
+    message = f"the file holds {what}, not TFRecords; {_WAY_OUT}"
+    return Fault(message, Cause.WRONG_KIND_OF_FILE, path=path)
+
+
+def _is_junk(content: str, head: bytes) -> bool:
+    """A compressed shard with no records is binary too, but it is valid."""
+    return content == "zeros" or (content == "binary" and any(expanded_start(head, 64)))
 
 
 def _records(
@@ -87,8 +102,12 @@ def _records(
         message = f"{stream.flaw}, though every record is intact"
         yield Fault(message, Cause.STREAM_DAMAGED, path=path, edit=edit, does="compresses it again")
     if index == 0 and not _was_emptied_by_clean(store, path):
-        message = "the shard holds no records; if it should, write it again"
-        yield Fault(message, Cause.SHARD_EMPTY, path=path)
+        if splits and not family.has_records and is_selected(settings.split, splits):
+            message = f"the shard is empty, so it gives {splits[0]} no records; {_WAY_OUT}"
+            yield Fault(message, Cause.SPLIT_SHARDS_EMPTY, path=path)
+        else:
+            message = "the shard holds no records; if it should, write it again"
+            yield Fault(message, Cause.SHARD_EMPTY, path=path)
 
 
 def _was_emptied_by_clean(store: Store, path: str) -> bool:

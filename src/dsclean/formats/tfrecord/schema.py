@@ -49,6 +49,7 @@ class Names(NamedTuple):
 class Labels(NamedTuple):
     known: LabelList
     by_id: Mapping[int, str]  # empty for a plain list of names, which gives no ids
+    pairs: frozenset[tuple[str, int]] = frozenset()  # each name with each id that the map gives it
 
 
 class Family(NamedTuple):
@@ -61,7 +62,8 @@ class Family(NamedTuple):
     has_images: bool = True
     labels: Labels | None = None
     row_width: int = 5
-    box_order: str | None = None  # None if the boxes do not tell
+    box_order: str | None = None  # None if the boxes fit both orders
+    has_records: bool = True  # False if it is known that no shard has an intact record
 
 
 class MalformedError(Exception):
