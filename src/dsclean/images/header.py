@@ -1,4 +1,4 @@
-"""An image's type and size, read without decoding it."""
+"""Reads an image's type and size without decoding it."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def read_header(data: bytes) -> ImageFacts:
 
 
 def jpeg_segments(data: bytes) -> Iterator[tuple[int, int, int]]:
-    """(marker, start, end) of each segment up to the first scan, passing over stray bytes."""
+    """Yield (marker, start, end) of each segment up to the first scan. Skip bytes between them."""
     position = 2
     while 0 <= (position := data.find(b"\xff", position)) <= len(data) - 4:
         marker = data[position + 1]
@@ -85,7 +85,7 @@ def _png_header(data: bytes) -> ImageFacts:
 
 
 def exif_orientation(tiff: bytes) -> int:
-    """1 also for EXIF that is too broken to read, which is how loaders treat it."""
+    """Return the orientation. Like the loaders, return 1 if the EXIF data cannot be read."""
     order = "<" if tiff.startswith(b"II") else ">"
     try:
         (directory,) = struct.unpack_from(order + "I", tiff, 4)

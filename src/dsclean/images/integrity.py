@@ -9,7 +9,7 @@ from dsclean.model.images import DecodeResult
 
 
 def check_integrity(data: bytes, kind: str, test_blank: bool) -> DecodeResult:
-    """This is the only step that runs native decoders on a whole image, so it may crash or hang."""
+    """Decode the image. Only this step runs native decoders on all of it, and may crash or hang."""
     try:
         if kind == "jpeg":
             verify_jpeg(data)

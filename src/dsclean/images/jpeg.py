@@ -53,7 +53,7 @@ def _decodes(data: bytes) -> bool:
 
 
 def _without_quirks(data: bytes) -> bytes:
-    """Without metadata, stray bytes between segments, or the odd scan fields of some phones."""
+    """Remove metadata and bytes between segments, and correct the scan fields of some phones."""
     kept, sequential = [data[:2]], False
     for marker, start, end in jpeg_segments(data):
         sequential |= marker in SEQUENTIAL_FRAMES

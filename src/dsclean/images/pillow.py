@@ -1,4 +1,4 @@
-"""The image types that Pillow reads for us, and the blank-crop test."""
+"""Reads images with Pillow, and tests whether a crop is blank."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _globals_lock = threading.RLock()
 
 @contextmanager
 def opened(data: bytes, kind: str) -> Iterator[Image.Image]:
-    """Opened by the one plug-in that `kind` names, with the pixel limit left to our rules."""
+    """Open an image with the plug-in for `kind`. Our rules apply the pixel limit, not Pillow."""
     with _globals_lock, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
@@ -132,7 +132,7 @@ def verify_with_pillow(data: bytes, kind: str) -> None:
 
 
 def load_rgb(data: bytes, size: tuple[int, int] | None, is_raw: bool, name: str) -> Image.Image:
-    """For users of `records`, and so under Pillow's own settings, and outside our lock."""
+    """Decode an image for a user of `records`, with Pillow's own settings and without our lock."""
     try:
         if is_raw and size:
             return Image.frombytes("RGB", size, data)
@@ -147,7 +147,7 @@ def load_rgb(data: bytes, size: tuple[int, int] | None, is_raw: bool, name: str)
 
 
 def has_blank_centre(data: bytes, kind: str) -> bool:
-    """Whether the middle quarter of each side, where a crop's target lies, is one colour."""
+    """Return whether the middle quarter of each side, where a crop's target is, is one colour."""
     with opened(data, kind) as image:
         image.draft("RGB", (1, 1))
         width, height = image.size

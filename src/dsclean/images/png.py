@@ -1,4 +1,4 @@
-"""PNG integrity: every checksum, and as much pixel data as the header promises."""
+"""Checks every checksum of a PNG, and that it has as much pixel data as its header says."""
 
 from __future__ import annotations
 

@@ -49,7 +49,7 @@ class Prober:
         if record.image is None:
             return None
         if not self.may_read(record.image):
-            return ImageFacts(Cause.PATH_OUTSIDE, "lies outside the dataset")
+            return ImageFacts(Cause.PATH_OUTSIDE, "is outside the dataset")
         try:
             if self.depth == "header":
                 head = self.tree.store.head(record.image, _HEAD)
@@ -101,7 +101,7 @@ class Prober:
         )
 
     def _absent(self, image: str) -> ImageFacts:
-        # Finding out more would have each worker list the bucket; and no real path is so long.
+        # To learn more, each worker would have to list the bucket. No real path is this long.
         if self.tree.store.remote or len(image) > 4096:
             return _missing()
         if other := self.tree.find(image):

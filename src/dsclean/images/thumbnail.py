@@ -30,7 +30,7 @@ _TURNS = {
 
 
 class Thumbnail(NamedTuple):
-    """The JPEGs hold pixels alone, so no browser turns them and no camera data is passed on."""
+    """Its JPEGs have no metadata, so browsers do not rotate them, and no camera data is shared."""
 
     facts: ImageFacts | None = None  # the header, if it could be read
     stored: bytes = b""
@@ -60,7 +60,7 @@ def thumbnail(data: bytes, max_pixels: float) -> Thumbnail:
 
 
 def raw_thumbnail(data: bytes, width: float, height: float, max_pixels: float) -> Thumbnail:
-    """From bare RGB pixels, whose declared size may be anything."""
+    """Make a thumbnail from raw pixels. The declared size may be any number."""
     if not (width >= 1 and height >= 1 and width % 1 == height % 1 == 0):
         return Thumbnail(why_not="Raw pixels of unknown size")
     facts = ImageFacts(kind="raw", width=int(width), height=int(height))
@@ -103,7 +103,7 @@ def _small(image: Image.Image) -> Image.Image:
 
 
 def _stretched(image: Image.Image) -> Image.Image:
-    """Deep pixels spread over 8 bits. Pillow would clip them, and show a white image."""
+    """Scale pixels of more than 8 bits to 0-255. Pillow would clip them to a white image."""
     low, high = image.getextrema()
     assert not isinstance(low, tuple) and not isinstance(high, tuple)  # there is one band
     scale = 255 / (high - low) if high > low else 0

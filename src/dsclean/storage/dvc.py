@@ -95,7 +95,7 @@ def _pipeline_outputs(store: Store, folder: str) -> dict[str, int]:
 
 
 def _output(entry: object) -> tuple[str, int]:
-    """An entry is a path, `{path: options}` in dvc.yaml, or `{"path": path, …}` in dvc.lock."""
+    """Return the path and file count of `path`, `{path: options}` or `{"path": path, …}`."""
     if not isinstance(entry, dict):
         return entry if isinstance(entry, str) else "", 1
     path, files = entry.get("path", next(iter(entry), "")), entry.get("nfiles")

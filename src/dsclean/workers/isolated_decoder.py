@@ -19,7 +19,7 @@ _SIGKILL = 9  # Windows has no signal.SIGKILL
 
 
 class IsolatedDecoder(Pool):
-    """Decodes one image at a time in a child process, so that a death names its image."""
+    """Decodes one image at a time in a child process, to find the one that causes a crash."""
 
     def __init__(self) -> None:
         super().__init__(1)
@@ -45,14 +45,14 @@ class IsolatedDecoder(Pool):
         return cast(DecodeResult, answer)
 
     def _has_memory_for(self, data: bytes) -> bool:
-        """Test in a new child. Under a memory limit, a decoder can crash on a valid image."""
+        """Return whether a new child has enough memory. Without it, a decoder can crash."""
         header = read_header(data)
         self.submit(0, _load_decoders_and_reserve, header.kind, header.width * header.height)
         return self.next_done()[1] is None
 
 
 def _was_killed_by_system(worker: Worker) -> bool:
-    """A decoder that crashes never gets SIGKILL. The system sends it when memory runs out."""
+    """Return whether it got SIGKILL, which the system sends when memory runs out."""
     return worker._process.returncode == -_SIGKILL and not worker._hung
 
 

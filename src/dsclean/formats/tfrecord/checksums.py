@@ -15,7 +15,7 @@ def masked_crc(data: bytes) -> int:
 
 
 def length_in(header: bytes) -> int | None:
-    """None unless the header is whole and its checksum holds."""
+    """Return the payload's length, or None if the header is cut short or fails its checksum."""
     if len(header) < HEADER.size:
         return None
     length, checksum = HEADER.unpack(header)

@@ -1,4 +1,4 @@
-"""Which files are shards, told from their names and their first bytes."""
+"""Detects shards by their names and their first bytes."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _LIKELY_NAME = re.compile(r"\.records?" + _TAIL, re.IGNORECASE)
 _NUMBERED = re.compile(r"\d-of-\d")
 _SERIAL = re.compile(r"[0-9a-f]{8,}|\d+")
 
-# Three nested messages open an Example. TensorBoard's logs are framed alike, but hold none.
+# An Example starts with three nested messages. TensorBoard's logs have frames but no Examples.
 _NESTED = rb"(?:\n[\x80-\xff]{0,4}[\0-\x7f]){3}"
 _EXAMPLE_FRAME = re.compile(
     rb".{4}\0{4}.{4}%b|.{12}%b(?:image/|img|gtboxes|num_objects)" % (_NESTED, _NESTED), re.DOTALL
@@ -72,7 +72,7 @@ def content_kind(head: bytes) -> str:
 
 
 def family_of(path: str) -> str:
-    """Equal for the shards that one run of a converter wrote."""
+    """Return a key that is equal for the shards that one run of a converter wrote."""
     return _SERIAL.sub("#", path)
 
 
@@ -96,7 +96,7 @@ def detect(tree: Tree) -> str | None:
 
 
 def is_shard(tree: Tree, path: str) -> bool:
-    """Also for a shard that is damaged, not fetched, or deleted."""
+    """Return whether the file is a shard, even if it is damaged, not fetched, or deleted."""
     if paths.is_image(path):
         return False
     if _SURE_NAME.search(path):
@@ -131,7 +131,7 @@ def _is_beside_examples(tree: Tree, path: str) -> bool:
 
 
 def _is_named_for_a_split(path: str) -> bool:
-    """The name can be the file's, or its folder's."""
+    """Return whether the file or its folder has a name such as train or val."""
     return bool(splits_of("/".join(path.split("/")[-2:])))
 
 
@@ -144,7 +144,7 @@ def all_shards(tree: Tree) -> list[str]:
 
 
 def _shards_among(tree: Tree, files: Iterable[str]) -> Iterator[str]:
-    numbered: set[str] = set()  # one shard of 00000-of-01024 speaks for the others
+    numbered: set[str] = set()  # if one file of 00000-of-01024 is a shard, all of them are
     for path in files:
         if family_of(path) in numbered or is_shard(tree, path):
             if _NUMBERED.search(paths.name(path)):

@@ -1,4 +1,4 @@
-"""tf.train.Example, described in a pool of our own, so that TensorFlow's is never touched."""
+"""Parses and edits tf.train.Example. It has its own descriptor pool, apart from TensorFlow's."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ _Example, _RawExample, _Entry = _message_classes("Example", "RawExample", "Entry
 
 
 def parse(payload: bytes) -> Features | None:
-    """None if the payload is no Example, or one without any feature."""
+    """Return the features, or None if the payload is not an Example or has no features."""
     features: Features = {}
     try:
         for entry in _Example.FromString(payload).features.feature[:]:  # slices are quicker
@@ -71,7 +71,7 @@ def parse(payload: bytes) -> Features | None:
 
 
 def replaced(payload: bytes, new: Mapping[str, list[Any]]) -> bytes:
-    """The Example with these features set. All others keep their bytes and their place."""
+    """Return the Example with these features set. The others keep their bytes and their order."""
     example = _RawExample.FromString(payload)
     entries, absent = example.features.feature, dict(new)
     for index, raw in enumerate(entries):

@@ -55,7 +55,7 @@ def fill(record: Record, features: Features, family: Family) -> None:
             record.boxes.append(
                 Box(*rotated_bounds_of(points), label, at, shape="rotated", identity=points)
             )
-    if record.faults:  # the size is in doubt, and the boxes cannot be held against it
+    if record.faults:  # the size may be wrong, so the boxes cannot be checked against it
         record.faults[0].explains = record.boxes
 
 
@@ -79,18 +79,19 @@ def rows_of(features: Features, names: Names, row_width: int) -> list[Row]:
 
 
 def row_widths(features: Features, names: Names) -> list[int]:
-    """The widths that this record's rows could have."""
+    """Return the widths that this record's rows could have."""
     possible = []
     for width in (UPRIGHT, ROTATED):
         try:
-            possible += [width] if rows_of(features, names, width) else []
+            if rows_of(features, names, width):
+                possible.append(width)
         except MalformedError:
             continue
     return possible
 
 
 def fitting_orders(features: Features, names: Names, rows: list[Row]) -> list[str]:
-    """The orders in which no box passes the right or the bottom edge."""
+    """Return the orders in which no box passes the right or the bottom edge."""
     width, height = _size(features, names)
     if not rows or not width or not height:
         return ["xyxy", "yxyx"]
@@ -107,7 +108,7 @@ def _size(features: Features, names: Names) -> tuple[int | None, int | None]:
 
 
 def _order(features: Features, family: Family, rows: list[Row]) -> tuple[str, bool]:
-    """The order to read this record in, and whether edits come out the same in the true one."""
+    """Return the order to read this record in, and whether edits are safe if it is wrong."""
     if family.box_order or family.row_width == ROTATED:
         return family.box_order or "xyxy", True
     if fitting := fitting_orders(features, family.names, rows):
@@ -117,7 +118,7 @@ def _order(features: Features, family: Family, rows: list[Row]) -> tuple[str, bo
 
 
 def _in_order(points: Row, order: str) -> Row:
-    """To x before y, or back again."""
+    """Swap each x with its y if the order is yxyx. The same call swaps them back."""
     return points if order == "xyxy" else tuple(points[at ^ 1] for at in range(len(points)))
 
 

@@ -24,7 +24,7 @@ _UPPER_HALF = re.compile(rb"\0(?=\0\0\0(?!\0\0\0\0))")
 
 
 class Frame(NamedTuple):
-    """One record's place in a shard. A stretch of damage counts as one record."""
+    """One record's place in a shard. A damaged part counts as one record."""
 
     offset: int
     size: int
@@ -39,8 +39,8 @@ def framed(payload: bytes) -> tuple[bytes, bytes, bytes]:
 
 
 def read_frames(stream: Stream, stop: float = inf) -> Iterator[Frame]:
-    """The frames that begin before `stop`. Each depends only on where the one before ended."""
-    break_is_told = False
+    """Yield the frames that begin before `stop`. Each depends only on where the last one ended."""
+    break_is_reported = False
     while (start := stream.offset) < stop and (header := stream.read(HEADER.size)):
         length = length_in(header)
         if length is None or length > RECORD_BYTES:
@@ -57,14 +57,14 @@ def read_frames(stream: Stream, stop: float = inf) -> Iterator[Frame]:
                 _skip_to_intact_frame(stream)
         frame = _damage(stream, start, length)
         if stream.broken and not stream.peek(1):
-            frame, break_is_told = _break(stream, start), True
+            frame, break_is_reported = _break(stream, start), True
         yield frame
-    if stream.broken and not break_is_told:
+    if stream.broken and not break_is_reported:
         yield _break(stream, stream.offset)
 
 
 def frame_offsets(file: BinaryIO, size: int) -> Iterator[int]:
-    """Where each frame of a plain shard begins. Only around damage is more than a header read."""
+    """Yield the offset of each frame of a plain shard. Away from damage, read only headers."""
 
     def length_at(offset: int) -> int | None:
         file.seek(offset)
@@ -89,7 +89,7 @@ def _is_at_boundary(stream: Stream) -> bool:
 
 
 def _skip_to_intact_frame(stream: Stream) -> None:
-    """Stops at the next frame whose two checksums hold, or at the end."""
+    """Move to the next frame whose two checksums are right, or to the end."""
     while chunk := stream.read(_SEARCH_BYTES):
         if found := _first_header(chunk):
             at, length = found
@@ -101,11 +101,13 @@ def _skip_to_intact_frame(stream: Stream) -> None:
             if intact:
                 return
         elif len(chunk) == _SEARCH_BYTES:
-            stream.take_back(chunk[1 - HEADER.size :])  # a header may lie across the cut
+            stream.take_back(chunk[1 - HEADER.size :])  # a header may span two chunks
 
 
 def _first_header(chunk: bytes) -> tuple[int, int] | None:
-    for match in () if chunk == _BLANK else _UPPER_HALF.finditer(chunk, 4):
+    if chunk == _BLANK:
+        return None
+    for match in _UPPER_HALF.finditer(chunk, 4):
         at = match.start() - 4
         length = length_in(chunk[at : at + HEADER.size])
         if length is not None and length <= RECORD_BYTES:

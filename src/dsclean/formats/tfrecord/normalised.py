@@ -61,7 +61,7 @@ def fill(record: Record, features: Features, family: Family, rename: Mapping[str
 
 
 def classes(features: Features, names: Names) -> tuple[list[str], list[int]]:
-    """Each object's class text and id. Either list may be empty."""
+    """Return each object's class text and id. Either list may be empty."""
     texts = values(features, names.text, bytes) or values(features, names.ssd_text, bytes)
     ids = values(features, names.label, int) or values(features, names.ssd_label, int)
     return list(map(as_text, texts)), ids
@@ -93,7 +93,7 @@ def _disagreements(
     faults = []
     for box, number in zip(boxes, ids, strict=True):
         text = box.label.strip()
-        expected = labels.known.ids.get(text, number)  # an unknown text is the rule's to report
+        expected = labels.known.ids.get(text, number)  # a rule reports an unknown text
         is_renamed = text in rename or box.label in rename
         if expected != number and (text, number) not in labels.pairs and not is_renamed:
             other = labels.by_id.get(number)

@@ -1,4 +1,4 @@
-"""Which features hold a value for each object, so that all shrink together when a box goes."""
+"""Finds the features that hold a value for each object. Dropping a box shortens all of them."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _ABOUT_THE_IMAGE = re.compile(
 
 @lru_cache(maxsize=64)
 def _roles(present: tuple[str, ...], names: Names) -> list[tuple[str, str]]:
-    """The role of each feature that may concern the objects. Records mostly share their keys."""
+    """Return the role of each feature that may be about objects. Most records have equal keys."""
     per_object = {*names.corners, names.text, names.label, names.ssd_text, names.ssd_label}
     prefix = paths.parent(names.xmin) + "/"
     roles = []
@@ -45,7 +45,7 @@ def _roles(present: tuple[str, ...], names: Names) -> list[tuple[str, str]]:
 
 
 def check_lists(features: Features, names: Names, objects: int) -> bool:
-    """Raises if a known list has the wrong length. Returns whether a box can be dropped."""
+    """Return whether a box can be dropped. Raise if a known list has the wrong length."""
     droppable = True
     for name, role in _roles(tuple(features), names):
         found = features[name]
@@ -60,7 +60,7 @@ def check_lists(features: Features, names: Names, objects: int) -> bool:
                 )
         elif role == "several":
             droppable &= objects > 0 and length % objects == 0
-        elif role == "unknown":  # as long as the boxes by chance, or not: nothing tells
+        elif role == "unknown":  # it may have one value for each box only by chance
             droppable &= length != objects
         else:
             droppable &= length == objects or (role == "count" and found == [objects])
@@ -70,7 +70,7 @@ def check_lists(features: Features, names: Names, objects: int) -> bool:
 def without_objects(
     features: Features, names: Names, objects: int, dropped: Collection[int]
 ) -> dict[str, list[Any]]:
-    """The features that change, given that `check_lists` allowed it."""
+    """Return the features that change when boxes are dropped. `check_lists` must allow that."""
     changed: dict[str, list[Any]] = {}
     for name, role in _roles(tuple(features), names):
         found = features[name]

@@ -1,4 +1,4 @@
-"""Divides shards into units, and decides what holds for all the records of a family."""
+"""Divides shards into units, and decides what is true for all the records of a family."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> ShardP
         by_folder: dict[str, Family] = {}
         for path in group:
             if (folder := paths.parent(path)) not in by_folder:
-                # FPN_Tensorflow keeps its classes in code, so a map that lies near is not its own.
+                # FPN_Tensorflow keeps its classes in code, so a nearby map is not its own.
                 wanted = family.schema in ("boxes", "images") or settings.labels is not None
                 labels = maps.choose(path, sample.classes) if wanted else None
                 by_folder[folder] = family._replace(labels=labels)
@@ -71,7 +71,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> ShardP
     order = settings.tfrecord_box_order or sampling.box_order(store, upright, sizes, names)
     if upright and not order:
         skipped.append(
-            f"The boxes do not tell whether {names.rows} holds xmin or ymin first, so a box passes "
+            f"The boxes do not show whether {names.rows} holds xmin or ymin first, so a box passes "
             'if it fits either way; set tfrecord-box-order to "xyxy" or "yxyx".'
         )
     for path in found if settings.tfrecord_box_order else upright:
@@ -114,7 +114,7 @@ def _size(store: Store, path: str) -> int:
 
 
 def _split(store: Store, shard: Stretch, unit_bytes: int) -> Iterator[Stretch]:
-    """Walking a remote shard's headers would fetch all of it, so that stays one unit."""
+    """Divide a shard into parts. A remote one stays whole: reading its headers would fetch it."""
     start = first = 0
     if shard.size > unit_bytes and not store.remote:
         with suppress(OSError), store.open(shard.path) as file:

@@ -1,4 +1,4 @@
-"""From a stretch of a shard to records."""
+"""Reads the records of a shard, or of a part of one."""
 
 from __future__ import annotations
 
@@ -76,7 +76,7 @@ def stand_in_fault(head: bytes, work: Stretch) -> Fault | None:
 
 
 def _is_junk(content: str, head: bytes) -> bool:
-    """A compressed shard with no records is binary too, but it is valid."""
+    """Return whether the content is not a shard. An empty compressed shard is binary, but valid."""
     return content == "zeros" or (content == "binary" and any(expanded_start(head, 64)))
 
 
@@ -157,7 +157,7 @@ def _why_unknown(features: Features | None, frame: Frame, family: Family) -> str
 
 
 def _look_elsewhere(record: Record, feature: str, family: Family, settings: Settings) -> None:
-    """For a record that holds no image."""
+    """For a record with no image bytes, use the file under --image-root, or add a fault."""
     record.image_type = None
     if settings.image_root is not None and record.origin and not family.has_images:
         name = record.origin.replace("\\", "/")

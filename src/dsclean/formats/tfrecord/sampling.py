@@ -1,4 +1,4 @@
-"""What the first records of a family of shards show: its schema, classes and box order."""
+"""Reads the first records of a family of shards, to find its schema, classes and box order."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _REMOTE_HEAD = 256 << 10
 _SHARDS_TRIED = 8
 _ORDER_BYTES = 128 * limits.MIB
 _ORDER_RECORDS = 2000
-_CLEAR_LEAD = 8  # records that fit one order alone, beyond three times those of the other
+_CLEAR_LEAD = 8  # votes for one order, minus three times the votes for the other
 
 
 @dataclass(slots=True)
@@ -86,7 +86,7 @@ def _add(sample: Sample, payload: bytes, names: Names) -> None:
 
 
 def _first_payloads(store: Store, path: str, size: int) -> Iterator[bytes]:
-    if store.remote:  # one small request mostly does, where a stream would fetch megabytes
+    if store.remote:  # a stream would fetch megabytes, and one small request is usually enough
         with suppress(OSError, LimitError):
             head = store.head(path, _REMOTE_HEAD)
             frames = islice(read_frames(open_stream(io.BytesIO(head), len(head))), _MOST_RECORDS)
@@ -97,7 +97,7 @@ def _first_payloads(store: Store, path: str, size: int) -> Iterator[bytes]:
 
 
 def payloads(store: Store, path: str, size: int) -> Iterator[bytes]:
-    """The intact records. Whatever else there is, the reader reports."""
+    """Yield the intact records. Damage is skipped here, because the reader reports it."""
     with suppress(OSError, LimitError), store.open(path) as file:
         for frame in read_frames(open_stream(file, size)):
             if frame.payload is not None:
@@ -107,7 +107,7 @@ def payloads(store: Store, path: str, size: int) -> Iterator[bytes]:
 def box_order(
     store: Store, shards: Sequence[str], sizes: Mapping[str, int], names: Names
 ) -> str | None:
-    """The order of FPN rows, if many more records fit it alone than fit the other alone."""
+    """Return the order of FPN rows that clearly more records fit, or None if there is none."""
     votes = {"xyxy": 0, "yxyx": 0}
     needed, read = 1, 0
     every = (payload for path in shards for payload in payloads(store, path, sizes[path]))
@@ -117,7 +117,7 @@ def box_order(
         read += len(payload)
         lead = max(votes.values()) - 3 * min(votes.values())
         if lead >= _CLEAR_LEAD or read > _ORDER_BYTES or number >= _ORDER_RECORDS:
-            needed = 3  # one stray box must not speak for the records that were not read
+            needed = 3  # one wrong box must not decide for the records that were not read
             break
     best = max(votes, key=votes.__getitem__)
     return best if votes[best] - 2 * min(votes.values()) >= needed else None

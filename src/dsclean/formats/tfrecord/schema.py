@@ -67,7 +67,7 @@ class Family(NamedTuple):
 
 
 class MalformedError(Exception):
-    """A record whose features cannot be made sense of."""
+    """A record whose features dsclean cannot understand."""
 
     def __init__(
         self, message: str, cause: Cause = Cause.VALUE_INVALID, **values: Unpack[Values]
@@ -96,7 +96,7 @@ def schema_of(features: Features | None, names: Names) -> SchemaName:
 
 
 def values(features: Features, name: str, kind: type) -> list[Any]:
-    """A feature's list, empty if it is absent. TensorFlow refuses a list of another type."""
+    """Return a feature's list, or [] if it is absent. Like TensorFlow, refuse another type."""
     found = features.get(name)
     if not found:
         return []
@@ -109,7 +109,7 @@ def values(features: Features, name: str, kind: type) -> list[Any]:
 
 
 def single(features: Features, name: str, kind: type) -> Any:
-    """A feature's one value, or None."""
+    """Return a feature's only value, or None if it has none."""
     found = values(features, name, kind)
     if len(found) > 1:
         raise MalformedError(f"{short(name)} holds {len(found):,} values, where loaders need one")

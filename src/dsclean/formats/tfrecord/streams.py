@@ -19,7 +19,7 @@ _INPUT_BYTES = 64 << 10  # deflate can make a thousand times as much of it
 
 
 def compression_of(head: bytes) -> str:
-    """GZIP, ZLIB, or "" for neither."""
+    """Return "GZIP" or "ZLIB", or "" if the file is not compressed."""
     if head.startswith(_GZIP_MAGIC):
         from dsclean.formats.tfrecord.checksums import length_in
 
@@ -31,7 +31,7 @@ def compression_of(head: bytes) -> str:
 
 
 def expanded_start(head: bytes, size: int) -> bytes:
-    """The first bytes of what a file holds, or none if they cannot be decompressed."""
+    """Return the first bytes after decompression, or no bytes if that fails."""
     if not (compression := compression_of(head)):
         return head[:size]
     try:
@@ -50,7 +50,7 @@ def compressed(chunks: Iterable[bytes], compression: str) -> Iterator[bytes]:
 
 
 class Stream:
-    """A plain shard."""
+    """Reads a shard that is not compressed."""
 
     compression = ""
     broken = ""  # why decompression stopped early, once it has
@@ -67,7 +67,7 @@ class Stream:
         return data
 
     def take_back(self, data: bytes) -> None:
-        """`data` is what was read last."""
+        """Undo the reading of `data`, which must be the bytes that were read last."""
         self.offset -= len(data)
         self._file.seek(self.offset)
 
@@ -78,7 +78,7 @@ class Stream:
 
 
 class _Expanded(Stream):
-    """Offsets count decompressed bytes."""
+    """Reads a compressed shard. Its offsets count decompressed bytes."""
 
     def __init__(self, file: BinaryIO, size: int, compression: str) -> None:
         super().__init__(file, size)
@@ -124,7 +124,7 @@ class _Expanded(Stream):
                 chunk = inflater.decompress(data, limits.MIB)
             except zlib.error as error:
                 if len(data) > 1:
-                    # A call that fails returns nothing, so creep up on the damage.
+                    # A call that fails returns nothing, so near the damage take smaller steps.
                     self._file.seek(self._file.tell() - len(data))
                     inflater, data, step = before, b"", max(1, len(data) // 16)
                     continue

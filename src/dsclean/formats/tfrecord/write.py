@@ -1,4 +1,4 @@
-"""A shard again, without its quarantined records and with its repairs."""
+"""Writes a shard again, with its repairs and without its quarantined records."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ IdInUse = Callable[[str], int | None]
 
 
 def write(store: Store, shards: Sequence[Stretch], changes: Changes) -> Iterator[Output]:
-    """A shard that loses every record stays, empty, since lists of shards count on its name."""
+    """Yield the shards that change. One that loses every record stays, since lists may name it."""
     id_in_use = class_ids(store, shards)
     for shard in shards:
         if shard.path in changes.records or shard.path in changes.files:
@@ -57,7 +57,7 @@ def kept_frames(
 
 
 def class_ids(store: Store, shards: Sequence[Stretch]) -> IdInUse:
-    """Finds the id that the data gives a class, for a rename with no label map to ask."""
+    """Return a function that finds a class's id in the records, for a rename with no label map."""
     return cache(partial(_first_id, store, shards))
 
 
