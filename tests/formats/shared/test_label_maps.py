@@ -112,7 +112,7 @@ def test_shards_take_the_map_that_fits(make, stale):
     [
         ("ball\n", NAMES, "annotations/classes.txt", True),
         (NAMES, "cat\ndog\ncow\nhen\n", "classes.txt", True),
-        (NAMES, NAMES, "classes.txt", False),
+        (NAMES, "kite\nball\ncrate\n", "classes.txt", False),
         (bytes(9), NAMES, "classes.txt", False),
         (None, NAMES, "annotations/classes.txt", False),
         (None, "cat\n", None, False),

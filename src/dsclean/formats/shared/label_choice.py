@@ -51,15 +51,17 @@ def best_list(lists: Mapping[str, LabelList | None], classes: Classes, own: str 
     if own is not None and own not in usable:
         return Choice(own)
     shares = {path: _agreement(ids, classes) for path, ids in usable.items()}
+    has_ids = any(number is not None for _, number in classes)  # if not, only the names matter
+    entries = {path: ids.items() if has_ids else ids.keys() for path, ids in usable.items()}
     fitting = [path for path in usable if shares[path] >= _LEAST_AGREEMENT]
     if own is not None:
-        larger = [path for path in usable if usable[path].items() > usable[own].items()]
+        larger = [path for path in usable if entries[path] > entries[own]]
         fitting = [*larger, *(path for path in fitting if shares[path] > shares[own])]
     # Of two lists that fit the sample, the larger is more likely to fit the other records.
     best = max(fitting, key=lambda path: (shares[path], len(usable[path])), default=own)
     if best is None:
         return Choice()
-    others = [path for path in lists if usable.get(path) != usable[best]]
+    others = [path for path in lists if entries.get(path) != entries[best]]
     return Choice(best, _notice(best, others) if others else None)
 
 
