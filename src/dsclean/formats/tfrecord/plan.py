@@ -1,4 +1,4 @@
-"""Divides shards into units, and decides what holds for all the records of a family."""
+"""Divides shards into units, and decides what is true for all the records of a family."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from functools import partial
 
 from dsclean import limits
 from dsclean.formats.interface import Plan, Unit
+from dsclean.formats.shared.label_choice import Classes
 from dsclean.formats.shared.label_maps import is_label_list
 from dsclean.formats.tfrecord import fpn, sampling
-from dsclean.formats.tfrecord.detect import all_shards, family_of, is_shard, shards_beside
+from dsclean.formats.tfrecord.detect import all_shards, family_of, is_shard, shards_beside, siblings
 from dsclean.formats.tfrecord.edits import EDITS
 from dsclean.formats.tfrecord.framing import frame_offsets
 from dsclean.formats.tfrecord.labels import LabelMaps
@@ -46,17 +47,19 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> ShardP
     for path in found:
         groups.setdefault(family_of(path), []).append(path)
 
-    maps = LabelMaps(tree, settings, whole=focus is None)
+    maps = LabelMaps(tree, settings, focus is None, frozenset(map(paths.parent, found)))
     families: dict[str, Family] = {}
     skipped: list[str] = []
     records = 0.0
     for group in groups.values():
         sample = sampling.take_sample(store, group, sizes, names)
         family = sample.family(names)
+        if not sample.records and (focus is None or not siblings(tree, group[0])):
+            family = family._replace(has_records=False)
         by_folder: dict[str, Family] = {}
         for path in group:
             if (folder := paths.parent(path)) not in by_folder:
-                # FPN_Tensorflow keeps its classes in code, so a map that lies near is not its own.
+                # FPN_Tensorflow keeps its classes in code, so a nearby map is not its own.
                 wanted = family.schema in ("boxes", "images") or settings.labels is not None
                 labels = maps.choose(path, sample.classes) if wanted else None
                 by_folder[folder] = family._replace(labels=labels)
@@ -68,7 +71,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> ShardP
     order = settings.tfrecord_box_order or sampling.box_order(store, upright, sizes, names)
     if upright and not order:
         skipped.append(
-            f"The boxes do not tell whether {names.rows} holds xmin or ymin first, so a box passes "
+            f"The boxes do not show whether {names.rows} holds xmin or ymin first, so a box passes "
             'if it fits either way; set tfrecord-box-order to "xyxy" or "yxyx".'
         )
     for path in found if settings.tfrecord_box_order else upright:
@@ -79,7 +82,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> ShardP
     used = {shard.family.labels.known.path for shard in shards if shard.family.labels}
     for path in focus or ():  # a changed map is checked even if no shard can use it any more
         if paths.suffix(path) == ".pbtxt" and tree.is_file(path) and is_label_list(store, path):
-            maps.use(path)
+            maps.use(path, Classes())
     return ShardPlan(
         units=lambda: (
             Unit(read, part) for shard in shards for part in _split(store, shard, unit_bytes)
@@ -111,7 +114,7 @@ def _size(store: Store, path: str) -> int:
 
 
 def _split(store: Store, shard: Stretch, unit_bytes: int) -> Iterator[Stretch]:
-    """Walking a remote shard's headers would fetch all of it, so that stays one unit."""
+    """Divide a shard into parts. A remote one stays whole: reading its headers would fetch it."""
     start = first = 0
     if shard.size > unit_bytes and not store.remote:
         with suppress(OSError), store.open(shard.path) as file:

@@ -49,6 +49,7 @@ class Names(NamedTuple):
 class Labels(NamedTuple):
     known: LabelList
     by_id: Mapping[int, str]  # empty for a plain list of names, which gives no ids
+    pairs: frozenset[tuple[str, int]] = frozenset()  # each name with each id that the map gives it
 
 
 class Family(NamedTuple):
@@ -61,11 +62,12 @@ class Family(NamedTuple):
     has_images: bool = True
     labels: Labels | None = None
     row_width: int = 5
-    box_order: str | None = None  # None if the boxes do not tell
+    box_order: str | None = None  # None if the boxes fit both orders
+    has_records: bool = True  # False if it is known that no shard has an intact record
 
 
 class MalformedError(Exception):
-    """A record whose features cannot be made sense of."""
+    """A record whose features dsclean cannot understand."""
 
     def __init__(
         self, message: str, cause: Cause = Cause.VALUE_INVALID, **values: Unpack[Values]
@@ -94,7 +96,7 @@ def schema_of(features: Features | None, names: Names) -> SchemaName:
 
 
 def values(features: Features, name: str, kind: type) -> list[Any]:
-    """A feature's list, empty if it is absent. TensorFlow refuses a list of another type."""
+    """Return a feature's list, or [] if it is absent. Like TensorFlow, refuse another type."""
     found = features.get(name)
     if not found:
         return []
@@ -107,7 +109,7 @@ def values(features: Features, name: str, kind: type) -> list[Any]:
 
 
 def single(features: Features, name: str, kind: type) -> Any:
-    """A feature's one value, or None."""
+    """Return a feature's only value, or None if it has none."""
     found = values(features, name, kind)
     if len(found) > 1:
         raise MalformedError(f"{short(name)} holds {len(found):,} values, where loaders need one")
