@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from dsclean.formats.shared.label_maps import find_label_list, is_label_list, read_label_list
+from dsclean.formats.shared.label_choice import Classes, choose_label_list
+from dsclean.formats.shared.label_maps import read_label_list
+from dsclean.formats.shared.text_files import sniff
+from dsclean.formats.voc.folders import sample_of_xml
 from dsclean.model.faults import Fault
 from dsclean.model.labels import LabelList
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
 from dsclean.text.wording import some
+
+_LABEL = re.compile(r"<object>\s*<name>([^<]*)</name>")
 
 
 class LabelLists(NamedTuple):
@@ -28,20 +35,15 @@ def read_label_lists(
     for folder, images in image_folders.items():
         sets = paths.join(paths.parent(folder), "ImageSets")
         nearby = [folder, *paths.ancestors(folder), *images[:1], sets, f"{sets}/Main"]
-        path = settings.labels or find_label_list(tree, nearby)
+        path = settings.labels
+        if path is None:
+            sample = partial(_sample_of_labels, tree, folder)
+            path, notice = choose_label_list(tree, nearby, settings, sample)
+            if notice and notice not in found.skipped:
+                found.skipped.append(notice)
         if path is not None and path not in known:
-            labels, faults = read_label_list(tree.store, path, settings)
-            known[path] = labels
+            known[path], faults = read_label_list(tree.store, path, settings)
             found.faults.extend(faults)
-            if (
-                labels
-                and not settings.labels
-                and (others := [*_others(tree, nearby, labels, settings)])
-            ):
-                found.skipped.append(
-                    f"Labels were checked against {path}, and not against {some(others)}, whose "
-                    "labels differ; choose with --labels."
-                )
         found.by_folder[folder] = known[path]
     if unchecked := [f or "." for f, labels in found.by_folder.items() if labels is None]:
         found.skipped.append(
@@ -51,14 +53,7 @@ def read_label_lists(
     return found
 
 
-def _others(
-    tree: Tree, folders: Sequence[str], chosen: LabelList, settings: Settings
-) -> Iterator[str]:
-    """Yield the label lists in `folders` that name other labels than `chosen`."""
-    for folder in dict.fromkeys(folders):
-        names = [name for name in tree.peek(folder).files if name[-3:].lower() == "txt"]
-        for path in (paths.join(folder, name) for name in names):
-            if path != chosen.path and is_label_list(tree.store, path):
-                labels, _ = read_label_list(tree.store, path, settings)
-                if labels and labels.ids.keys() != chosen.ids.keys():
-                    yield path
+def _sample_of_labels(tree: Tree, folder: str) -> Classes:
+    """Count the labels at the start of a few XML files."""
+    texts = (sniff(tree.store, paths.join(folder, name)) for name in sample_of_xml(tree, folder))
+    return Classes((label.strip(), None) for text in texts for label in _LABEL.findall(text))
