@@ -44,6 +44,7 @@ class Cause(Enum):
     ROW_MALFORMED = "annotation-unreadable", "A row has too few, too many or wrong values."
     ROWS_MALFORMED = "annotation-unreadable", "Most rows of the file are malformed."
     HEADING_ROW = "annotation-unreadable", "The first row holds column names."
+    SEQINFO_UNUSABLE = "annotation-unreadable", "A seqinfo.ini gives no `seqLength` to loaders."
 
     LEGACY_ENCODING = "annotation-encoding", "The file is in GBK, Latin-1, UTF-16 or similar."
     UNKNOWN_ENCODING = "annotation-encoding", "dsclean cannot detect the encoding."
@@ -51,6 +52,7 @@ class Cause(Enum):
     JSON_BYTE_ORDER_MARK = "annotation-encoding", "A JSON file starts with a byte order mark."
     XML_IN_UTF16 = "annotation-encoding", "An XML file is valid UTF-16."
     WRONG_DECLARATION = "annotation-encoding", "An XML file in UTF-8 declares another encoding."
+    STRAY_BYTE_ORDER_MARK = "annotation-encoding", "A byte order mark is in the middle of a file."
 
     BACKSLASH = "annotation-dialect", "A path has backslashes."
     BLANK_LINE = "annotation-dialect", "A line is empty, or holds only spaces."
@@ -69,10 +71,15 @@ class Cause(Enum):
     UNLABELLED_KEYPOINT = "annotation-dialect", "A hidden keypoint is outside the image."
     BOX_AMONG_POLYGONS = "annotation-dialect", "One file mixes boxes and polygons."
     FRAMES_FROM_ZERO = "annotation-dialect", "Frames and their images count from 0."
+    FLAGGED_BOX_INVALID = "annotation-dialect", "A MOT row with flag 0 has an invalid box."
 
     LISTED_BUT_ABSENT = "annotation-missing", "A split lists a record that does not exist."
     LEFTOVER_LIST = "annotation-missing", "A list that is not a split names such records."
     SEQUENCE_NOT_ANNOTATED = "annotation-missing", "A sequence has no annotation file."
+
+    LINE_REPEATED = "list-problem", "A list has the same line more than once."
+    NOT_LISTED = "list-problem", "Records are in no list."
+    LIST_UNUSABLE = "list-problem", "A list is empty or damaged, or none of its names exists."
 
     NO_PERMISSION = "file-unreadable", "This user may not read the file or folder."
     FILE_ABSENT = "file-unreadable", "The file was not there when it was opened."
@@ -171,6 +178,8 @@ class Cause(Enum):
     CLASS_ID_DIFFERS = "label-unknown", "The label map gives this label another id."
 
     IMAGES_NOT_FOUND = "dataset-layout", "Nearly all images or sequences are missing."
+    CROPS_MISPLACED = "dataset-layout", "SiamBAN crops are above or below their expected folder."
+    CROP_FOLDERS_EMPTY = "dataset-layout", "The folders for SiamBAN crops exist, but are empty."
     NO_EMBEDDED_IMAGES = "dataset-layout", "A TFRecord shard holds no images."
     WRONG_KIND_OF_FILE = "dataset-layout", "A file is not what its name or place says."
     SHARD_EMPTY = "dataset-layout", "A TFRecord shard holds no records."

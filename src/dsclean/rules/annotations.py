@@ -27,7 +27,7 @@ declare(
 
     If a whole index is unreadable and no record can be recovered from it, `clean` refuses.
     """,
-    by_cause={Cause.NO_TRACKS: "warning"},
+    by_cause={Cause.NO_TRACKS: "warning", Cause.SEQINFO_UNUSABLE: "warning"},
 )
 declare(
     "annotation-encoding",
@@ -39,7 +39,11 @@ declare(
     `--encoding`. A byte order mark is fine in XML and YAML. In JSON it is an error, because Python
     refuses it. In other text files only some loaders fail on it, so it is a warning.
     """,
-    by_cause={Cause.BYTE_ORDER_MARK: "warning", Cause.XML_IN_UTF16: "warning"},
+    by_cause={
+        Cause.BYTE_ORDER_MARK: "warning",
+        Cause.XML_IN_UTF16: "warning",
+        Cause.STRAY_BYTE_ORDER_MARK: "warning",
+    },
 )
 declare(
     "annotation-dialect",
@@ -62,6 +66,12 @@ declare(
     `clean` takes its line out of every list.
     """,
     by_cause={Cause.LEFTOVER_LIST: "warning"},
+)
+declare(
+    "list-problem",
+    "warning",
+    "repair",
+    "A split list repeats a line, leaves records out, or cannot be used.",
 )
 declare(
     "file-unreadable",

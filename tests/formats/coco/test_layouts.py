@@ -220,3 +220,43 @@ def test_one_split_is_checked_without_the_faults_of_another(tmp_path):
     lay_out(tmp_path, "annotations/instances_val2017.json", "val2017")
     save(tmp_path / "annotations/instances_train2017.json", "{")
     assert [found(scan(tmp_path, split=name)) for name in ("val", "val2017")] == [[], []]
+
+
+def renamed(old, new):
+    return json.dumps({new if k == old else k: v for k, v in coco.document(SCENES).items()})
+
+
+WRONG_SHAPES = ["[]", "{}", '{"error": "no"}', "null", "<!DOCTYPE html><html>", "\0" * 70_000]
+WRONG_SHAPES += [renamed("annotations", "annotation"), renamed("images", "imgs")]
+WRONG_SHAPES += [json.dumps({"data": coco.document(SCENES)})]
+
+
+@pytest.mark.parametrize("text", WRONG_SHAPES, ids=lambda text: ascii(text[:9]))
+@pytest.mark.parametrize(
+    "name", ["annotations/instances_{}2017.json", "{}/_annotations.coco.json", "pets_{}.json"]
+)
+def test_a_split_of_the_wrong_shape_is_an_error_beside_a_good_one(tmp_path, name, text):
+    lay_out(tmp_path, name.format("val"), "val")
+    save(tmp_path / name.format("train"), text)
+    report = scan(tmp_path, images="none")
+    assert [(f.path, f.remedy) for f in report.errors] == [(name.format("train"), None)]
+    assert scan(tmp_path / name.format("train"), images="none").errors == report.errors
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("instances_val2017_results.json", []),
+        ("instances_test2017.json", [{"image_id": 1, "bbox": [1, 1, 5, 5], "score": 0.5}]),
+        ("instances_test2017.json", {"images": [{"id": 1, "file_name": "1.jpg"}]}),
+        ("instances_train2017.json", {"images": [], "annotations": [], "categories": []}),
+        ("instances_train2017_stats.json", {"boxes": 9}),
+        ("image_info_train2017.json", {"images": [{"id": 1, "file_name": "1.jpg"}]}),
+        ("captions_train2017.json", {}),
+        ("train_config.json", {"epochs": 3}),
+    ],
+)
+def test_other_json_beside_a_split_is_no_finding(tmp_path, name, content):
+    lay_out(tmp_path, "annotations/instances_val2017.json", "val2017")
+    save(tmp_path / "annotations" / name, json.dumps(content))
+    assert found(scan(tmp_path)) == []

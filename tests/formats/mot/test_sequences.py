@@ -44,7 +44,7 @@ def test_the_real_tud_sequences(corpus):
 
 
 def test_boxes_may_leave_the_frame_and_flagged_rows_are_not_checked(root):
-    save(root / GT, "1,1,-50,200,90,300,1,1,1\n1,2,900,900,9,9,1,1,1\n2,1,5,5,0,-3,0,8,1\n")
+    save(root / GT, "1,1,-50,200,90,300,1,1,1\n1,2,900,900,9,9,1,1,1\n2,1,5,5,1,3,0,8,1\n")
     assert (found(scan(root)), cleaned(root)) == ([], contents(root))
 
 
@@ -53,7 +53,7 @@ def test_boxes_may_leave_the_frame_and_flagged_rows_are_not_checked(root):
     [
         ("2,1,9,9,20,20,1,1,1\r\n", "id-duplicate", ""),
         ("2,1,9,9,20,20,0,1,1\r\n", "id-duplicate", ""),
-        ("2,2,9,9,-20,20,1,1,1\r\n", "box-inverted", "2,2,9,9,-20,20,0,1,1\r\n"),
+        ("2,2,9,9,-20,20,1,1,1\r\n", "box-inverted", ""),
         ("2,2,nan,9,20,20,1,1,1\r\n", "box-not-a-number", ""),
         ("2,2,left,9,20,20,0,1,1\r\n", "annotation-unreadable", ""),
         ("2,2,9,9\r\n", "annotation-unreadable", ""),
@@ -158,9 +158,7 @@ def test_a_bare_file_with_ten_columns(tmp_path):
     save(tmp_path / "s/gt.txt", "1,1,5,5,9,9,1,-1,-1,-1\n9000000000,1,5,5,-9,9,1,-1,-1,-1\n")
     report = clean(tmp_path / "s/gt.txt", tmp_path / "out", images="none")
     assert found(report) == [("box-inverted", "s/9000000000")]
-    assert contents(tmp_path / "out") == {
-        "gt.txt": b"1,1,5,5,9,9,1,-1,-1,-1\n9000000000,1,5,5,-9,9,0,-1,-1,-1\n"
-    }
+    assert contents(tmp_path / "out") == {"gt.txt": b"1,1,5,5,9,9,1,-1,-1,-1\n"}
 
 
 def test_frames_kept_elsewhere(root, tmp_path):
@@ -265,3 +263,60 @@ def test_the_hook_checks_what_a_file_touches(root, cli, monkeypatch, path, conte
         1,
         [expected],
     )
+
+
+GOOD_ROW = "2,1,5,5,20,20,{},1,1\n"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["2,2,9,9,-20,20,1,1,1\n", "2,2,9,9,9,9,1,7,1\n", "2,2,9,9,9,-9,1,7,1\n2,3,9,9,0,9,1,1,1\n"],
+)
+def test_no_faulty_row_stays_for_a_converter_that_ignores_the_flag(root, rows):
+    save(root / "train/a/gt/labels.txt", "ball\ncrate\n")
+    save(root / GT, GOOD_ROW.format(1) + rows)
+    assert cleaned(root)[GT].decode() == GOOD_ROW.format(0)
+    log = [(c["action"], c["old"]) for c in json_lines(root.parent / "out/changes.jsonl")]
+    assert log == [("mask", GOOD_ROW.format(1).strip()), *(("drop-line", r) for r in rows.split())]
+
+
+def test_a_frame_loses_all_rows_if_the_writer_cannot_find_the_faulty_one(root):
+    save(root / GT, "1,1,5,5,20,20,1,1,1\n" + GOOD_ROW.format(1) + "2,2,50,5,20,20,1,2,1\n")
+    rules = {"label-unknown": {"refuse": ["class 2"]}}
+    assert cleaned(root, rules=rules)[GT] == b"1,1,5,5,20,20,1,1,1\n"
+
+
+def test_an_invalid_box_with_flag_0_is_a_warning(root):
+    save(root / GT, GOOD_ROW.format(1) + "2,2,9,9,-20,20,0,1,1\n")
+    assert [(f.severity, f.cause) for f in scan(root).findings] == [
+        ("warning", "flagged-box-invalid")
+    ]
+    assert cleaned(root, error=["flagged-box-invalid"])[GT].decode() == GOOD_ROW.format(1)
+
+
+@pytest.mark.parametrize("content", ["", "\0" * 90, "[Sequence]\nname=a\n", "seqLength=5\n"])
+def test_an_unusable_seqinfo_is_named_and_costs_nothing(root, content):
+    save(root / INFO, content)
+    assert [(f.cause, f.path) for f in scan(root).findings] == [("seqinfo-unusable", INFO)]
+    assert cleaned(root) == contents(root)
+
+
+@pytest.mark.parametrize(
+    ("name", "names", "causes"),
+    [
+        ("MOT20-train.txt", "MOT20-01", []),
+        ("subset.txt", "a", []),
+        ("val.txt", "a", []),
+        ("train.txt", "a\nx\ny\nb\na", ["line-repeated", "listed-but-absent", "listed-but-absent"]),
+    ],
+)
+def test_seqmaps_for_other_data_are_left_alone(root, name, names, causes):
+    (root / "seqmaps/train.txt").unlink()
+    save(root / "seqmaps" / name, f"name\n{names}\n")
+    assert sorted(f.cause for f in scan(root).findings) == causes
+
+
+def test_no_frame_is_masked_if_backgrounds_are_errors(root):
+    rows = (f"{frame},1,5,5,{-9 if frame == 2 else 9},9,1,1,1\n" for frame in range(1, 6))
+    save(root / GT, "".join(rows))
+    assert cleaned(root, error=["record-empty"]) == without_a(root)

@@ -9,6 +9,7 @@ from generate.scenes import save, scene
 from PIL import Image
 from support import SAMPLES, clean, contents, found, scan
 
+import dsclean
 from dsclean.formats.registry import FORMATS
 from dsclean.storage import Tree, open_store
 
@@ -136,3 +137,44 @@ def test_real_coco_crops(corpus, tmp_path):
     report = clean(corpus / "siamban/coco", tmp_path / "out")
     assert (report.records, report.boxes, found(report)) == (136, 136, [])
     assert contents(tmp_path / "out") == contents(corpus / "siamban/coco")
+
+
+@pytest.mark.parametrize(
+    ("move", "named"),
+    [
+        (lambda split, video: f"crop511/all/{split}/{video}", "crop511/all"),
+        (lambda split, video: f"crop511/crop511/{split}/{video}", "crop511/crop511"),
+        (lambda split, video: f"crop511/{split}/{split}/{video}", "crop511/train"),
+        (lambda split, video: f"crop511/{split}/{video}/img", "crop511/train/0000/img"),
+        (lambda split, video: f"crop511/{video}", "crop511/0000"),
+    ],
+)
+def test_crops_in_a_lower_or_higher_folder_are_one_error(good, tmp_path, move, named):
+    for crop in list(good.glob("crop511/*/*/*")):
+        save(good / move(*crop.parts[-3:-1]) / crop.name, crop.read_bytes())
+        crop.unlink()
+    report = scan(good)
+    assert [(f.cause, named in f.message) for f in report.findings] == [("crops-misplaced", True)]
+    assert (report.records, report.quarantined) == (9, [])
+    with pytest.raises(dsclean.DscleanError, match="no safe remedy"):
+        clean(good, tmp_path / "out")
+    assert len(scan(good, ignore=["dataset-layout"]).quarantined) == 9
+
+
+def test_empty_crop_folders_ask_for_new_crops(good):
+    for crop in list(good.rglob("*.jpg")):
+        crop.unlink()
+    (finding,) = scan(good).findings
+    assert (finding.cause, "--image-root" in finding.message) == ("crop-folders-empty", False)
+    assert scan(good, images="none").findings == []
+
+
+def test_one_empty_crop_folder_costs_only_its_frames(good):
+    for crop in list(good.glob("crop511/train/0000/*")):
+        crop.unlink()
+    assert [f.rule for f in scan(good).findings] == ["image-missing"] * 3
+
+
+def test_pysots_test_json_is_not_an_index(good):
+    save(good / "test.json", json.dumps({"a": {"video_dir": "a", "gt_rect": [[1, 1, 9, 9]]}}))
+    assert scan(good).findings == []

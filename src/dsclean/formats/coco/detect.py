@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from dsclean.formats.shared.text_files import sniff
+from dsclean.formats.shared.file_faults import sniff_json
 from dsclean.model.causes import Cause
-from dsclean.model.splits import role
+from dsclean.model.splits import role, splits_of
 from dsclean.storage import Store, Tree, paths
 
 END_BYTES = 32 << 10  # bytes looked at, at each end of a file
@@ -16,6 +16,13 @@ _FEW = 40  # more JSON files than this in a folder are mostly one for each image
 _SURE_NAME = re.compile(r"(instances|person_keypoints)_.*\.json|.*\.coco\.json", re.IGNORECASE)
 _IN_ANNOTATIONS = re.compile(r"(^|/)annotations/(train|val|valid|test)\.json$", re.IGNORECASE)
 _LIKELY_NAME = re.compile(r"coco|instances|^_?(annotations?|result|labels)\.json", re.IGNORECASE)
+_USUAL_PATH = re.compile(
+    r"(^|/)(annotations/(instances|person_keypoints)_(default|(train|val|valid|trainval|test)\d*)"
+    r"|_annotations\.coco)\.json$",
+    re.IGNORECASE,
+)
+_NOT_FOR_BOXES = re.compile(r"caption|panoptic|image_?info|result|predict", re.IGNORECASE)
+_SCORE = re.compile(r'"score"\s*:')
 _IMAGES = re.compile(r'"images"\s*:\s*\[\s*\{')
 _ANNOTATIONS = re.compile(r'"annotations"\s*:\s*\[')
 _CATEGORIES = re.compile(r'"categories"\s*:\s*\[')
@@ -30,6 +37,55 @@ def detect(tree: Tree) -> str | None:
 
 
 def annotation_files(tree: Tree, among_crops: bool = False) -> Iterator[str]:
+    for folder in _json_folders(tree, among_crops):
+        yield from coco_files_among(tree, folder, tree.names(folder))
+
+
+def split_files(tree: Tree, among_crops: bool = False) -> Iterator[str]:
+    """Yield the files that should hold a split's annotations, whatever they really hold."""
+    for folder in _json_folders(tree, among_crops):
+        files = [path for path in tree.paths_in(folder) if paths.suffix(path) == ".json"]
+        if len(files) > _FEW:
+            files = list(filter(_USUAL_PATH.search, files))
+        yield from (path for path in files if is_split_file(tree, path))
+
+
+def is_split_file(tree: Tree, path: str) -> bool:
+    """Return True if the file has a usual name and place, or is named like another split's file."""
+    if _NOT_FOR_BOXES.search(paths.name(path)):
+        return False
+    if not (
+        _USUAL_PATH.search(path) or any(_has_boxes(tree, p) for p in _other_splits(tree, path))
+    ):
+        return False
+    head = sniff_json(tree.store, path, END_BYTES)
+    is_results = head.startswith("[") and _IMAGE_ID.search(head) and _SCORE.search(head)
+    return not is_results or splits_of(path) == ("train",)
+
+
+def _other_splits(tree: Tree, path: str) -> Iterator[str]:
+    """Yield the paths that differ from this one only in the name of the split."""
+    part = next((p for p in (path, *paths.ancestors(path)) if role(paths.name(p))), None)
+    if part is None:
+        return
+    folder, own = paths.parent(part), paths.name(part)
+    listing = tree.peek(folder)
+    for name in listing.files if part == path else listing.folders:
+        if role(name) not in (None, role(own)) and _without_split(name) == _without_split(own):
+            yield paths.join(folder, name) + path[len(part) :]
+
+
+def _without_split(name: str) -> str:
+    return re.sub(r"([a-z]+)\d*", lambda word: "*" if role(word[1]) else word[0], name.lower())
+
+
+def _has_boxes(tree: Tree, path: str) -> bool:
+    if not (tree.is_file(path) and is_coco(tree.store, path)):
+        return False
+    return bool(_SHAPE.search(sniff_json(tree.store, path, END_BYTES) + tail_of(tree.store, path)))
+
+
+def _json_folders(tree: Tree, among_crops: bool) -> Iterator[str]:
     """A folder with `crop511` in it is a SiamBAN set, though it holds the COCO it was cut from."""
     for folder in tree.walk():
         if ".json" in tree.suffixes(folder) and (
@@ -38,7 +94,7 @@ def annotation_files(tree: Tree, among_crops: bool = False) -> Iterator[str]:
                 "crop511" in tree.listing(f).folders for f in (folder, *paths.ancestors(folder))
             )
         ):
-            yield from coco_files_among(tree, folder, tree.names(folder))
+            yield folder
 
 
 def coco_files_among(tree: Tree, folder: str, names: list[str]) -> Iterator[str]:
@@ -53,7 +109,7 @@ def coco_files_among(tree: Tree, folder: str, names: list[str]) -> Iterator[str]
 
 
 def is_coco(store: Store, path: str) -> bool:
-    head = sniff(store, path, END_BYTES).lstrip()
+    head = sniff_json(store, path, END_BYTES)
     if head.startswith("["):
         return False
     if head.startswith("{"):

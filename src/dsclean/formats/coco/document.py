@@ -10,10 +10,12 @@ from typing import Any, Literal, NamedTuple
 from dsclean import limits
 from dsclean.formats.coco.detect import name_in_url
 from dsclean.formats.shared import json_spans
+from dsclean.formats.shared.file_faults import why_unusable
 from dsclean.formats.shared.json_spans import JsonError, Span
 from dsclean.formats.shared.text_files import (
     encoding_fault,
     is_utf8,
+    merge_fault,
     no_content_fault,
     read_or_fault,
     utf8_bom,
@@ -21,13 +23,17 @@ from dsclean.formats.shared.text_files import (
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
+from dsclean.model.splits import splits_of
 from dsclean.storage import Store
 from dsclean.text.encodings import Decoded, Encoding, decode
+from dsclean.text.wording import quoted, some
 
 FILE_BYTES = 8 * limits.GIB
 ENTRY_BYTES = 64 * limits.MIB
 Kind = Literal["instances", "images", "captions", "panoptic", "other"]
 _ARRAYS = ("images", "annotations", "categories")
+_VALUE_START = 4096  # bytes
+_WAY_OUT = "correct it, or export or download it again"
 
 
 class Entries:
@@ -71,6 +77,7 @@ class Document:
     annotations: Entries = field(default_factory=Entries)
     categories: Entries = field(default_factory=Entries)
     arrays: set[str] = field(default_factory=set)  # which of the three the file has
+    other_keys: dict[str, bytes] = field(default_factory=dict)  # with the start of each value
     faults: list[Fault] = field(default_factory=list)
     intact: bool = True  # if not, the entries are those before the damage
     kind: Kind = "instances"
@@ -115,6 +122,7 @@ def parse(path: str, data: bytes) -> Document:
 
     def visit(key: str, start: int) -> int | None:
         if key not in _ARRAYS or data[start : start + 1] != b"[":
+            document.other_keys[key] = data[start : start + _VALUE_START]
             return None
         entries = Entries()
         setattr(document, key, entries)  # of a repeated key, loaders keep the last
@@ -134,7 +142,38 @@ def parse(path: str, data: bytes) -> Document:
     return document
 
 
+def require_split_shape(document: Document, is_split: bool) -> None:
+    """Mark a valid JSON file as damaged if loaders would not find its images or annotations.
+
+    `is_split` says that the file's name and place are those of a split's annotations.
+    """
+    keys = document.other_keys
+    misnamed = [k for k, text in keys.items() if b'"image_id"' in text and b'"bbox"' in text]
+    # Test splits are often published without their annotations.
+    needs_boxes = is_split and splits_of(document.path) != ("test",)
+    if "annotations" not in document.arrays and document.images and (misnamed or needs_boxes):
+        lacks = "annotations"
+    elif is_split and "images" not in document.arrays and not document.annotations:
+        lacks = "images"
+    else:
+        return
+    names = [*misnamed, *sorted(document.arrays), *keys]
+    has = f"its keys are {some(map(quoted, dict.fromkeys(names)), 5)}" if names else "it is {}"
+    message = f'the file has no "{lacks}" list, which COCO needs ({has}); {_WAY_OUT}'
+    document.faults.append(Fault(message, Cause.WRONG_KIND_OF_FILE, path=document.path))
+    document.intact, document.kind = False, "instances"
+
+
 def _damage(path: str, data: bytes, error: JsonError) -> Fault:
+    near = data[max(error.offset - 1, 0) : error.offset + 8].decode(errors="replace")
+    if fault := merge_fault(near, path):
+        fault.line = error.line
+        return fault
+    if error.offset == json_spans.root(data) and not no_content_fault(data):
+        start = data[error.offset : error.offset + _VALUE_START].decode(errors="replace")
+        if why := "is a list" if start.startswith("[") else why_unusable(start):
+            message = f'the file {why}, but COCO needs an object with "images"; {_WAY_OUT}'
+            return Fault(message, Cause.WRONG_KIND_OF_FILE, path=path)
     message = str(error)
     if error.cause is not Cause.LIMIT_EXCEEDED:
         way_out = (

@@ -9,6 +9,7 @@ from dsclean.formats.coco.detect import (
     IMAGE_NAME,
     coco_files_among,
     is_coco,
+    is_split_file,
     name_in_url,
     tail_of,
 )
@@ -27,7 +28,9 @@ def locate(tree: Tree, path: str) -> Location | None:
         return Location(common_folder(*folders)) if files else None
     if paths.suffix(path) != ".json" or not tree.is_file(path):
         return None
-    if tree.is_folder(paths.join(paths.parent(path), "crop511")) or not is_coco(tree.store, path):
+    if tree.is_folder(paths.join(paths.parent(path), "crop511")):
+        return None
+    if not (is_coco(tree.store, path) or is_split_file(tree, path)):
         return None
     image_folders = find_image_folders(tree, path, _some_names(tree.store, path))
     return Location(common_folder(home(path), *image_folders.found))

@@ -11,8 +11,8 @@ from functools import partial
 import xxhash
 
 from dsclean import limits
-from dsclean.formats.coco.detect import annotation_files, is_coco
-from dsclean.formats.coco.document import name_of, parse
+from dsclean.formats.coco.detect import annotation_files, is_coco, is_split_file, split_files
+from dsclean.formats.coco.document import name_of, parse, require_split_shape
 from dsclean.formats.coco.edits import EDITS, SetPaths
 from dsclean.formats.coco.files import Files, Index
 from dsclean.formats.coco.ids import IdLinks, link
@@ -69,13 +69,13 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
 
 def _paths(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> list[str]:
     if focus is None:
-        return files_without_aliases(
-            tree, annotation_files(tree, among_crops=settings.format == "coco")
-        )
+        among_crops = settings.format == "coco"
+        found = [*annotation_files(tree, among_crops), *split_files(tree, among_crops)]
+        return files_without_aliases(tree, dict.fromkeys(found))
     jsons = [p for p in focus if paths.suffix(p) == ".json" and tree.is_file(p)]
     images = {paths.parent(path): path for path in sorted(focus) if paths.is_image(path)}
     near = {path for image in images.values() for path in files_of_image(tree, image)}
-    return sorted(near | {path for path in jsons if is_coco(tree.store, path)})
+    return sorted(near | {p for p in jsons if is_coco(tree.store, p) or is_split_file(tree, p)})
 
 
 def _add(files: Files, tree: Tree, path: str, settings: Settings) -> list[Fault]:
@@ -84,6 +84,8 @@ def _add(files: Files, tree: Tree, path: str, settings: Settings) -> list[Fault]
         return [content]
     data = content.data
     document = parse(path, data)
+    if document.intact and document.arrays < {"images", "annotations", "categories"}:
+        require_split_shape(document, is_split_file(tree, path))
     if document.intact and not document.images and document.kind != "instances":
         return []
     names = filter(None, map(name_of, document.images.values(data)))

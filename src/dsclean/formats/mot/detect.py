@@ -24,9 +24,12 @@ def sequence_folders(tree: Tree, chosen: bool = False) -> Iterator[tuple[str, st
     unproven, proven = [], chosen
     for folder in tree.walk():
         suffixes = tree.suffixes(folder)
-        if ".ini" in suffixes and (info := named(tree, folder, SEQINFO)) and is_seqinfo(tree, info):
-            proven = True
-            yield folder, info
+        if ".ini" in suffixes and (info := named(tree, folder, SEQINFO)):
+            if is_seqinfo(tree, info):
+                proven = True
+                yield folder, info
+            else:
+                unproven.append((folder, info))
         if ".txt" in suffixes and (path := named(tree, folder, "gt.txt")):
             if is_gt(tree, path):
                 proven = True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dsclean.formats.shared.list_checks import DropRepeats, RemoveMarks
 from dsclean.model.edits import DropBox, Edit, EditTypes, SetBox, SetLabel, SetSize, edit_type
 
 
@@ -13,4 +14,6 @@ class SetLength(Edit):
     frames: int
 
 
-EDITS: EditTypes = frozenset({SetBox, DropBox, SetLabel, SetSize, SetLength})
+EDITS: EditTypes = frozenset(
+    {SetBox, DropBox, SetLabel, SetSize, SetLength, DropRepeats, RemoveMarks}
+)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from dsclean.formats.interface import Plan
@@ -18,7 +19,8 @@ from dsclean.formats.mot.edits import EDITS
 from dsclean.formats.mot.read import read
 from dsclean.formats.mot.side_files import has_gt
 from dsclean.formats.mot.write import write
-from dsclean.formats.shared.sequence_lists import ListEntry, SequenceSet, plan_sequences, read_list
+from dsclean.formats.shared.list_checks import ListEntry, MatchedList, list_faults, read_list
+from dsclean.formats.shared.sequence_lists import SequenceSet, plan_sequences
 from dsclean.formats.shared.sequences import (
     SequenceFiles,
     find_frames,
@@ -32,6 +34,8 @@ from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of
 from dsclean.storage import Tree, paths
 from dsclean.text.encodings import split_lines
+
+_BENCHMARK = re.compile(r"MOT(?:S|\d\d)|dancetrack|sportsmot", re.IGNORECASE)
 
 
 def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
@@ -105,24 +109,34 @@ def _with_missing_gt(tree: Tree, sequences: list[SequenceFiles]) -> list[Sequenc
 def _seqmaps(
     tree: Tree, sequences: list[SequenceFiles], settings: Settings
 ) -> tuple[dict[ListEntry, list[str]], list[ListEntry], list[Fault]]:
-    """Every entry with its sequences, the entries that have none, and the files' faults."""
+    """Return each entry with its sequences, the entries that have none, and the lists' faults."""
     lists: dict[ListEntry, list[str]] = {}
     dangling: list[ListEntry] = []
-    faults: list[Fault] = []
+    matched: list[MatchedList] = []
+    known = {sequence.name for sequence in sequences}
     for path in filter(is_seqmap, tree.with_suffix(".txt")):
         folder, splits = paths.parent(path), splits_of(paths.name(path))
         root = paths.parent(folder) if "seqmap" in paths.name(folder).lower() else folder
-        named: dict[str, list[str]] = {}
-        for sequence in sequences:
-            same_split = not (splits and sequence.splits) or splits == sequence.splits
-            if same_split and paths.is_under(sequence.annotation, root):
-                named.setdefault(sequence.name, []).append(sequence.annotation)
-        entries, own_faults = read_list(tree.store, path, settings)
-        lists |= {entry: named.get(entry.name, []) for entry in entries}
-        known = {sequence.name for sequence in sequences}
-        absent = [entry for entry in entries if entry.name not in known]
-        # Toolkits ship seqmaps for every benchmark, downloaded or not.
-        if 2 * len(absent) < len(entries):
-            faults += own_faults
-            dangling += absent if splits else []
-    return lists, dangling, faults
+        scope = [
+            sequence
+            for sequence in sequences
+            if not (splits and sequence.splits) or splits == sequence.splits
+            if paths.is_under(sequence.annotation, root)
+        ]
+        by_name: dict[str, list[str]] = {}
+        for sequence in scope:
+            by_name.setdefault(sequence.name, []).append(sequence.annotation)
+        file = read_list(tree.store, path, settings)
+        lists |= {entry: by_name.get(entry.name, []) for entry in file.entries}
+        absent = [entry for entry in file.entries if entry.name not in known]
+        # Toolkits ship a seqmap for every benchmark, also for those that were not downloaded.
+        if splits and 2 * len(absent) < len(file.entries):
+            dangling += absent
+        if benchmark := _BENCHMARK.search(paths.name(path)):
+            word = benchmark[0].lower()
+            scope = [s for s in scope if word in f"{s.name}/{s.annotation}".lower()] or (
+                scope if len(absent) < len(file.entries) else []
+            )
+        names = {entry.name for entry in file.entries}
+        matched.append(MatchedList(file, [s for s in sequences if s.name in names], scope))
+    return lists, dangling, list_faults(matched, settings)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dsclean.formats.mot import rows, seqinfo
 from dsclean.formats.mot.side_files import has_gt, info_of, labels_of
 from dsclean.formats.mot.timeline import Timeline, timeline
+from dsclean.formats.shared.file_faults import is_checked, is_on_file
 from dsclean.formats.shared.rows import (
     are_numbers,
     fields_of,
@@ -26,7 +27,7 @@ from dsclean.formats.shared.sequences import (
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.records import Record
-from dsclean.model.settings import Settings
+from dsclean.model.settings import RuleSetting, Settings
 from dsclean.storage import Store
 from dsclean.text.wording import count, quoted, some
 
@@ -35,6 +36,7 @@ def read(store: Store, work: SequencePart, settings: Settings) -> Iterator[Recor
     sequence, checked = work.sequence, checks_frames(work.sequence, settings)
     lines, faults = _lines(store, sequence.annotation if has_gt(sequence) else None, settings)
     width = rows.usual_width(lines)
+    has_rows = has_gt(sequence) and all(f.cause is not Cause.MERGE_CONFLICT for f in faults)
     if fault := _unreadable(lines, width):
         lines, faults = [], [*faults, fault]
     elif has_gt(sequence) and not (width or faults):
@@ -42,7 +44,9 @@ def read(store: Store, work: SequencePart, settings: Settings) -> Iterator[Recor
         faults.append(Fault(message, Cause.NO_TRACKS))
     info_lines, info_faults = _lines(store, info_of(sequence), settings)
     info = seqinfo.parse(info_of(sequence) or "", info_lines)
-    labels, label_faults = labels_of(store, sequence, settings)
+    labels, side_faults = labels_of(store, sequence, settings)
+    if info.path and (info_lines or not info_faults):
+        side_faults = [*side_faults, *filter(None, [seqinfo.unusable_fault(info, info_lines)])]
     by_frame, strays = rows.by_frame(lines)
     found = timeline(by_frame, info, sequence.frames, checked)
     faults += [*info_faults, *found.faults, *sequence.faults]
@@ -50,22 +54,26 @@ def read(store: Store, work: SequencePart, settings: Settings) -> Iterator[Recor
     missing = [
         f + found.shift for f in found.frames if f + found.shift not in sequence.frames.names
     ]
+    # Masking can leave a frame with no rows.
+    allows_backgrounds = settings.rules.get("record-empty", RuleSetting()).severity != "error"
     for frame in work.of(found.frames):
         record = frame_record(sequence, frame, frame + found.shift, settings)
         own = by_frame.get(frame, [])
         record.line, record.labels = own[0] if own else None, labels
         record.number_prefix = None if labels else rows.CLASS_PREFIX
         rows.fill(record, {n: lines[n - 1] for n in own}, width, list(labels.ids) if labels else ())
-        record.complete &= has_gt(sequence)
+        record.complete &= has_rows
+        record.maskable &= allows_backgrounds
         if frame == found.frames[0]:
             size = seqinfo.size_fault(
                 store, info, sequence.frames if checked else None, _centres(lines)
             )
             if size:
                 faults.append(size)
-            yield from (fault for fault in faults if fault.edit)
-            yield from label_faults
-            blame(record, sequence, [fault for fault in faults if not fault.edit])
+            if is_checked(sequence.splits, settings):
+                yield from filter(is_on_file, faults)
+                yield from side_faults
+            blame(record, sequence, [fault for fault in faults if not is_on_file(fault)])
         if checked and missing and frame + found.shift == missing[0]:
             say_missing(record, sequence, missing)
         yield record
@@ -88,8 +96,8 @@ def read(store: Store, work: SequencePart, settings: Settings) -> Iterator[Recor
 def _lines(store: Store, path: str | None, settings: Settings) -> tuple[list[str], list[Fault]]:
     if path is None:
         return [], []
-    file, repairs, faults = read_rows(store, path, settings)
-    return [] if faults else file.lines, [*repairs, *faults]
+    file, on_file, faults = read_rows(store, path, settings)
+    return [] if faults else file.lines, [*on_file, *faults]
 
 
 def _unreadable(lines: Sequence[str], width: int) -> Fault | None:

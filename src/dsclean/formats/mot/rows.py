@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from math import isfinite
 
 from dsclean.formats.shared.rows import are_numbers, fields_of, is_number, to_number
 from dsclean.model.boxes import Box
@@ -55,6 +56,16 @@ def malformed(values: Sequence[str], width: int) -> str | None:
     return None
 
 
+def broken_box_rule(values: Sequence[str]) -> str | None:
+    """Return the rule that a row's box fails, if no loader can use the box."""
+    x, y, width, height = map(to_number, values[X:FLAG])
+    if not isfinite(x + y + width + height):
+        return Cause.COORDINATE_NOT_A_NUMBER.rule
+    if width < 0 or height < 0:
+        return Cause.NEGATIVE_SIZE.rule
+    return None if width and height else Cause.NO_AREA.rule
+
+
 def repeats(rows: dict[int, list[str]]) -> Iterator[tuple[int, int]]:
     """Each line whose track an earlier line of the frame has, with that line."""
     seen: dict[float, int] = {}
@@ -85,8 +96,17 @@ def fill(record: Record, rows: dict[int, str], width: int, names: Sequence[str])
         sound[line] = values
         if not is_flagged(values):
             x, y, w, h = map(to_number, values[X:FLAG])
-            label = _label(values, names)
+            label = label_of(values, names)
             boxes[line] = Box(x, y, x + w, y + h, label, line, line, values[X:FLAG], identity=line)
+        elif broken_box_rule(values):
+            message = (
+                f"{quoted(text.strip())} has an invalid box, and converters such as DanceTrack's "
+                "use it although its flag is 0"
+            )
+            edit = DropBox(line, old=text.strip())
+            record.faults.append(
+                Fault(message, Cause.FLAGGED_BOX_INVALID, line, edit=edit, does="drops the row")
+            )
     for line, first in repeats(sound):
         message = (
             f"track {short(sound[line][1])} is twice in frame {record.at}, here and on line {first}"
@@ -101,7 +121,7 @@ def fill(record: Record, rows: dict[int, str], width: int, names: Sequence[str])
     record.maskable = bool(rows) and width > FLAG
 
 
-def _label(values: Sequence[str], names: Sequence[str]) -> str:
+def label_of(values: Sequence[str], names: Sequence[str]) -> str:
     if len(values) not in (CLASS + 1, CLASS + 2):  # ten columns end in a place in the world
         return ""
     kind = float(values[CLASS])

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dsclean.formats.mot.edits import SetLength
+from dsclean.formats.shared.file_faults import why_unusable
 from dsclean.formats.shared.line_edits import LineEditor
 from dsclean.formats.shared.sequences import Frames
 from dsclean.model.causes import Cause
@@ -37,6 +38,20 @@ class Info(NamedTuple):
 def parse(path: str, lines: Iterable[str]) -> Info:
     found = ((n, _SETTING.fullmatch(line.rstrip())) for n, line in enumerate(lines, 1))
     return Info(path, {match[1].lower(): (match[2], n) for n, match in found if match})
+
+
+def unusable_fault(info: Info, lines: Sequence[str]) -> Fault | None:
+    """Report a file from which TrackEval cannot read the sequence's length."""
+    text = "".join(lines)
+    if not (why := why_unusable(text)):
+        if "[Sequence]" not in text:
+            why = "has no [Sequence] section"
+        elif "seqlength" not in info.values:
+            why = "has no seqLength"
+        else:
+            return None
+    message = f"the file {why}, and loaders that read it fail; copy or write it again"
+    return Fault(message, Cause.SEQINFO_UNUSABLE, path=info.path)
 
 
 def apply(editor: LineEditor, edit: Edit) -> None:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from math import isfinite
 
 from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
 from dsclean.formats.mot import rows, seqinfo
 from dsclean.formats.mot.side_files import info_of, labels_of
 from dsclean.formats.shared.line_edits import LineEditor
-from dsclean.formats.shared.rows import fields_of, to_number, with_box, with_fields
+from dsclean.formats.shared.rows import fields_of, with_box, with_fields
 from dsclean.formats.shared.sequences import STYLE, SequenceFiles
 from dsclean.formats.shared.text_files import read_text
+from dsclean.model.causes import Cause
 from dsclean.model.edits import BoxEdit, DropBox, Mask, SetBox, SetLabel
 from dsclean.model.outcomes import Outcome
 from dsclean.model.settings import Settings
@@ -48,33 +48,51 @@ def _rewrite_gt(
             for line in map(int, at.split()):
                 editor.drop(line, outcome.rule)
         elif outcome.masked:
-            _mask(editor, by_frame[at], width, outcome.rule)
+            frame = {line: fields_of(editor[line]) for line in by_frame[at]}
+            _mask(editor, frame, _faulty_rows(frame, width, names), outcome)
         for edit in outcome.edits:
             if isinstance(edit, BoxEdit) and editor[edit.box]:
                 editor.set(edit.box, _edited_row(editor[edit.box], edit, names), edit)
     return editor.rewrite(sequence.annotation, file)
 
 
-def _mask(editor: LineEditor, lines: Sequence[int], width: int, rule: str) -> None:
-    """Set the flag of a frame's rows to 0.
+def _faulty_rows(
+    frame: dict[int, list[str]], width: int, names: Sequence[str]
+) -> list[tuple[int, str]]:
+    """Return the line and the rule of each fault that a frame's rows show by themselves."""
+    readable = {line: row for line, row in frame.items() if not rows.malformed(row, width)}
+    found = [(line, Cause.ROW_MALFORMED.rule) for line in frame if line not in readable]
+    found += ((line, Cause.TRACK_TWICE.rule) for line, _ in rows.repeats(readable))
+    for line, row in readable.items():
+        if rule := rows.broken_box_rule(row):
+            found.append((line, rule))
+        if names and not rows.is_flagged(row) and rows.label_of(row, names) not in ("", *names):
+            found.append((line, Cause.LABEL_NOT_LISTED.rule))
+    return found
 
-    The evaluation converts every row and demands unique tracks before it looks at the flag, so
-    a row that fails there has to go.
+
+def _mask(
+    editor: LineEditor, frame: dict[int, list[str]], faults: list[tuple[int, str]], outcome: Outcome
+) -> None:
+    """Drop a frame's faulty rows, and set the flag of its other rows to 0.
+
+    A flag cannot hide a faulty row: TrackEval converts every row before it reads the flag, and
+    DanceTrack's converter never reads it.
     """
-    sound = {
-        line: values
-        for line, values in ((line, fields_of(editor[line])) for line in lines)
-        if not rows.malformed(values, width) and isfinite(sum(map(to_number, values[: rows.FLAG])))
-    }
-    kept = sound.keys() - {line for line, _ in rows.repeats(sound)}
-    for line in lines:
-        if line not in kept:
-            editor.drop(line, rule)
-        elif not rows.is_flagged(sound[line]):
-            new = with_fields(editor[line], {rows.FLAG: "0"})
-            editor.set(
-                line, new, Mask(old=editor[line].strip(), new=new.strip(), rule=rule, line=line)
-            )
+    faulty, rules = dict(faults), {rule for _, rule in faults}
+    # For any other rule, the faulty row is not known here, so no row in use can stay.
+    other = next((reason.rule for reason in outcome.reasons if reason.rule not in rules), None)
+    for line, row in frame.items():
+        if line in faulty:
+            editor.drop(line, faulty[line])
+        elif rows.is_flagged(row):
+            continue
+        elif other:
+            editor.drop(line, other)
+        else:
+            old, new = editor[line], with_fields(editor[line], {rows.FLAG: "0"})
+            edit = Mask(old=old.strip(), new=new.strip(), rule=outcome.rule, line=line)
+            editor.set(line, new, edit)
 
 
 def _edited_row(row: str, edit: BoxEdit, names: Sequence[str]) -> str:

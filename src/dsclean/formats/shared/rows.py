@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from math import isfinite, nan
 
+from dsclean.formats.shared.file_faults import is_on_file
 from dsclean.formats.shared.text_files import TextFile, read_text, sniff
 from dsclean.model.boxes import BoxStyle, Corners, values_of
 from dsclean.model.causes import Cause
@@ -18,9 +19,10 @@ from dsclean.text.wording import number
 def read_rows(
     store: Store, path: str, settings: Settings
 ) -> tuple[TextFile, list[Fault], list[Fault]]:
-    """Return the file, its faults that have a repair, and those that have none."""
+    """Return the file, the faults to report on the file, and those that cost its sequence."""
     file = read_text(store, path, settings)
-    return file, [f for f in file.faults if f.edit], [f for f in file.faults if not f.edit]
+    on_file = list(filter(is_on_file, file.faults))
+    return file, on_file, [fault for fault in file.faults if not is_on_file(fault)]
 
 
 def fields_of(line: str) -> list[str]:
@@ -58,8 +60,12 @@ def are_numbers(values: Iterable[str]) -> bool:
 
 
 def sniff_widths(store: Store, path: str) -> set[int]:
-    """How many numbers the first rows have. Empty if most rows are not numbers."""
-    rows = [fields_of(line) for line in sniff(store, path, 1024).splitlines() if line.strip()][:8]
+    """Return the lengths of the first rows, or nothing if most of them are not numbers.
+
+    Merge markers do not count as rows.
+    """
+    lines = sniff(store, path, 1024).splitlines()
+    rows = [fields_of(line) for line in lines if line.strip() and line[0] not in "<=>|"][:8]
     widths = [len(row) for row in rows if are_numbers(row)]
     return set(widths) if 2 * len(widths) >= len(rows) else set()
 

@@ -7,24 +7,17 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from dsclean.formats.interface import Changes, LeaveOut, Output, Plan, Unit
+from dsclean.formats.shared.line_edits import LineEditor
+from dsclean.formats.shared.list_checks import MARK, DropRepeats, ListEntry, RemoveMarks
 from dsclean.formats.shared.sequences import STYLE, Reader, SequenceFiles, mark_unfetched, units_of
-from dsclean.formats.shared.split_lists import LineChange, listed_names, rewrite_list
 from dsclean.formats.shared.text_files import read_text
 from dsclean.model.causes import Cause
-from dsclean.model.edits import EditTypes
+from dsclean.model.edits import Edit, EditTypes
 from dsclean.model.faults import Fault
 from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of
 from dsclean.storage import Store, Tree, paths
-
-
-class ListEntry(NamedTuple):
-    """A line of a list of sequences."""
-
-    path: str
-    line: int
-    name: str
 
 
 class SequenceSet(NamedTuple):
@@ -34,12 +27,6 @@ class SequenceSet(NamedTuple):
 
 
 SequenceWriter = Callable[[Tree, SequenceFiles, Changes, Settings], Iterator[Output]]
-
-
-def read_list(store: Store, path: str, settings: Settings) -> tuple[list[ListEntry], list[Fault]]:
-    file = read_text(store, path, settings)
-    entries = [ListEntry(path, number, name) for number, name in listed_names(file.lines)]
-    return entries[1:] if entries and entries[0].name == "name" else entries, file.faults
 
 
 def plan_sequences(
@@ -83,14 +70,19 @@ def _read_absent(store: Store, entry: ListEntry, settings: Settings) -> Iterator
     )
 
 
+def quarantined_sequences(changes: Changes) -> dict[str, str]:
+    """Return the annotation file of each sequence that leaves the copy, with the rule."""
+    return {
+        outcome.record.sequence: outcome.rule
+        for outcome in changes.outcomes()
+        if outcome.quarantined and not outcome.masked and outcome.record.sequence is not None
+    }
+
+
 def _write(
     tree: Tree, settings: Settings, found: SequenceSet, write: SequenceWriter, changes: Changes
 ) -> Iterator[Output]:
-    quarantined = {
-        outcome.record.sequence: outcome.rule
-        for outcome in changes.outcomes()
-        if outcome.quarantined and not outcome.masked
-    }
+    quarantined = quarantined_sequences(changes)
     kept = [sequence for sequence in found.sequences if sequence.annotation not in quarantined]
     in_use = {a for c in kept for p in (c.annotation, c.frames.path(0)) for a in paths.ancestors(p)}
     shared = {path for sequence in kept for path in sequence.extras}
@@ -109,18 +101,38 @@ def _write(
             yield LeaveOut(
                 path, quarantined[sequence.annotation], f"{sequence.name} is quarantined"
             )
-    for path, dropped in _dropped_lines(found, changes).items():
-        yield from rewrite_list(path, read_text(tree.store, path, settings), dropped)
+    dropped = _dropped_lines(found, changes)
+    for path in dict.fromkeys(entry.path for entry in found.lists):
+        if path in dropped or path in changes.files:
+            file = read_text(tree.store, path, settings)
+            editor = LineEditor(file.lines)
+            for line, rule in dropped.get(path, {}).items():
+                editor.drop(line, rule)
+            for edit in changes.files.get(path, ()):
+                _edit_list(editor, edit)
+            yield from editor.rewrite(path, file)
 
 
-def _dropped_lines(found: SequenceSet, changes: Changes) -> dict[str, list[LineChange]]:
-    """An entry goes if it names nothing, or if all of its sequences leave the list's split."""
+def _edit_list(editor: LineEditor, edit: Edit) -> None:
+    if isinstance(edit, DropRepeats):
+        for line in edit.lines:
+            editor.set(line, "", edit)
+    elif isinstance(edit, RemoveMarks):
+        for line in range(1, len(editor.lines) + 1):
+            editor.set(line, editor[line].replace(MARK, ""), edit)
+
+
+def _dropped_lines(found: SequenceSet, changes: Changes) -> dict[str, dict[int, str]]:
+    """Return the lines that each list loses, with their rules.
+
+    A line is dropped if it names nothing, or if all of its sequences leave the list's split.
+    """
     leaving = {
         outcome.record.sequence: outcome
         for outcome in changes.outcomes()
         if outcome.unlisted or (outcome.quarantined and not outcome.masked)
     }
-    dropped: dict[str, list[LineChange]] = {}
+    dropped: dict[str, dict[int, str]] = {}
     for entry, files in found.lists.items():
         split = splits_of(paths.name(entry.path))
         rules = [
@@ -130,7 +142,7 @@ def _dropped_lines(found: SequenceSet, changes: Changes) -> dict[str, list[LineC
         if absent := changes.records.get(entry.path, {}).get(entry.line):
             rules = [absent.rule_that_removes_from(split)]
         if rules and all(rules):
-            dropped.setdefault(entry.path, []).append(LineChange(entry.line, rules[0]))
+            dropped.setdefault(entry.path, {})[entry.line] = rules[0] or ""
     return dropped
 
 

@@ -34,6 +34,7 @@ class Index(NamedTuple):
     crops: str  # the folder that its videos are in
     companions: tuple[str, ...] = (".z.jpg",)  # endings of the files that leave with a crop
     encoding: Encoding = Encoding()
+    has_crops: bool = True  # False if one finding already says that all of its crops are missing
 
 
 class Chunk(NamedTuple):

@@ -7,19 +7,21 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
+from dsclean.formats.shared.file_faults import sniff_json
 from dsclean.formats.shared.find_images import best_place
 from dsclean.formats.shared.text_files import sniff
 from dsclean.model.splits import role
 from dsclean.storage import Tree, paths
 
 # "unsure" has an index's name and place, but not its look: it is empty, or damaged at the start.
-Kind = Literal["index", "unsure", "coco", "list"]
+Kind = Literal["index", "unsure", "coco", "list", "benchmark"]
 
 CROP_NAME = re.compile(r"\d+\..+\.[xzm]\.(?:jpg|png)", re.IGNORECASE)
 CROP_FOLDER = re.compile(r"crop[_-]?\d{3}(?:[_-].*)?", re.IGNORECASE)
 _INDEX_NAME = re.compile(r"(?:train|val|trainval|test)[_-]?\d*\.json", re.IGNORECASE)
 _INTERMEDIATE = re.compile(r'"(?:base_path|frame|objs|bbox|img_path)"\s*:')
 _COCO = re.compile(r'"(?:images|annotations|categories|licenses)"\s*:\s*\[|\{\s*"info"\s*:\s*\{')
+_BENCHMARK = re.compile(r'"(?:video_dir|init_rect|img_names|gt_rect)"\s*:')
 _FIRST_FRAME = re.compile(
     r'"([^"]*+)"\s*:\s*\{\s*"([^"]*+)"\s*:\s*\{\s*'  # video and track
     r'(?:"[^"\d][^"]*+"\s*:\s*[\[{][^][{}]*+[]}]\s*,\s*)*+'  # members that are not frames
@@ -85,7 +87,7 @@ def indexes_in(tree: Tree, folder: str) -> list[tuple[str, Kind]]:
 
 
 def _kind(tree: Tree, path: str, beside_crops: bool) -> Kind | None:
-    head = sniff(tree.store, path, _HEAD).lstrip()
+    head = sniff_json(tree.store, path, _HEAD)
     if head.startswith("{") and (first := _FIRST_FRAME.search(head)):
         before = head[: first.start()]
         at_top = before.count("{") - before.count("}") == 1 and before.count("[") == before.count(
@@ -100,13 +102,20 @@ def _kind(tree: Tree, path: str, beside_crops: bool) -> Kind | None:
         return "list" if named or _INTERMEDIATE.search(head) else None
     if _COCO.search(head):
         return "coco"
+    if _BENCHMARK.search(head):
+        return "benchmark" if named and role(paths.name(path)) == "train" else None
     return "unsure" if named else None
 
 
 def first_crops(tree: Tree, path: str) -> list[str]:
     """The first crop of each of the first videos, without its ending."""
-    frames = islice(_FIRST_FRAME.finditer(sniff(tree.store, path, _HEAD)), 8)
-    return [paths.resolve("", f"{f[1]}/{int(f[3]):06d}.{f[2]}") for f in frames]
+    return list(islice(first_crops_in(sniff(tree.store, path, _HEAD)), 8))
+
+
+def first_crops_in(text: str) -> Iterator[str]:
+    """Yield the first crop of each video in a part of an index, without its ending."""
+    frames = _FIRST_FRAME.finditer(text)
+    return (paths.resolve("", f"{f[1]}/{int(f[3]):06d}.{f[2]}") for f in frames)
 
 
 def crop_folder_of(tree: Tree, path: str, image_root: str | None) -> str:

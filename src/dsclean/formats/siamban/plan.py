@@ -10,8 +10,9 @@ from typing import Any
 
 from dsclean.errors import LimitError
 from dsclean.formats.interface import Plan, Unit, batches, unit_size
+from dsclean.formats.shared.file_faults import is_checked
 from dsclean.formats.shared.find_root import files_without_aliases
-from dsclean.formats.shared.text_files import no_content_fault, unreadable_fault
+from dsclean.formats.shared.text_files import merge_fault, no_content_fault, unreadable_fault
 from dsclean.formats.siamban.chunks import (
     BACKSLASH,
     VIDEO_START,
@@ -31,18 +32,21 @@ from dsclean.formats.siamban.detect import (
     indexes_in,
 )
 from dsclean.formats.siamban.edits import EDITS, ForwardSlashes
+from dsclean.formats.siamban.layout import wrong_layout
 from dsclean.formats.siamban.locate import crop_folder_holding, indexes_of_crop
 from dsclean.formats.siamban.read import COMPANIONS, CROP, Crops, Frames, read_crops, read_frames
 from dsclean.formats.siamban.write import write
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.settings import RuleSetting, Settings
+from dsclean.model.splits import splits_of
 from dsclean.storage import Tree, paths
 
 _MOST_PARTS = 8  # of one long video, since each part parses all of it
 _WRONG_KINDS = {
     "coco": "this is a raw COCO annotation file",
     "list": "this is the list that parse_vid.py and its like write as a first step",
+    "benchmark": "this is a test file for pysot's toolkit",
 }
 
 
@@ -54,6 +58,7 @@ class _Indexes:
     faults: list[Fault] = field(default_factory=list)
     mentioned: set[str] = field(default_factory=set)  # crop folders and their groups of videos
     in_doubt: set[str] = field(default_factory=set)  # crop folders whose index is not all there
+    misplaced: set[str] = field(default_factory=set)  # folders that a layout fault is about
 
 
 def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
@@ -67,6 +72,9 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
             indexes.faults.append(Fault(message, Cause.WRONG_KIND_OF_FILE, path=path))
         else:
             _open(tree, path, settings, indexes, whole=focus is None)
+    faults = [f for f in indexes.faults if is_checked(splits_of(f.path or ""), settings)]
+    if settings.images != "none":
+        faults += _check_layouts(tree, indexes, settings, whole=focus is None)
     bare = _without_index(tree, indexes, settings) if focus is None else {}
     lone = _lone_crops(tree, focus or frozenset(), indexes)
     records = sum(frames for _, frames in indexes.sizes.values())
@@ -84,6 +92,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
         yield from (Unit(read_crops, crops) for crops in lone)
 
     roots = {index.crops for index in indexes.sizes}
+    roots -= {index.crops for index in indexes.sizes if not index.has_crops}
     # The crops of an index's lost part are no second finding, unless they are to be left out.
     if settings.rules.get("image-unlisted", RuleSetting()).severity != "error":
         roots -= indexes.in_doubt
@@ -102,7 +111,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
         write=partial(write, tree.store, list(indexes.sizes)),
         edits=EDITS,
         records=records,
-        faults=indexes.faults,
+        faults=faults,
         image_folders=image_folders,
         skipped=skipped,
     )
@@ -141,25 +150,62 @@ def _open(tree: Tree, path: str, settings: Settings, indexes: _Indexes, *, whole
 
 def _look_through(tree: Tree, index: Index, groups: list[str], indexes: _Indexes) -> None:
     length = frames = open_braces = 0
-    backslashes = None
+    backslashes = conflict = None
     for chunk in chunks_of(tree.store, index):
+        text = chunk.text.decode(errors="replace")
+        conflict = conflict or merge_fault(text, index.path, chunk.line)
         length += len(chunk.text)
         frames += chunk.text.count(b"]")
         open_braces += chunk.text.count(b"{") - chunk.text.count(b"}")
         indexes.mentioned |= {g for g in groups if g not in indexes.mentioned and _names(chunk, g)}
         backslashes = backslashes or _backslash_fault(index, chunk)
+    if conflict:
+        indexes.faults.append(conflict)
+        indexes.mentioned.add(index.crops)
+        indexes.in_doubt.add(index.crops)
+        return
     if not frames:
         indexes.faults.append(_no_frames_fault(chunk.text, index.path))
         return
     indexes.sizes[index] = length, frames
     indexes.mentioned.add(index.crops)
-    indexes.in_doubt |= {index.crops} if open_braces else set()
+    if open_braces:
+        indexes.in_doubt.add(index.crops)
     if backslashes:
         indexes.faults.append(backslashes)
 
 
+def _check_layouts(
+    tree: Tree, indexes: _Indexes, settings: Settings, *, whole: bool
+) -> list[Fault]:
+    """Return one fault for each crop folder with a wrong layout, and mark its indexes."""
+    faults: dict[tuple[str, Cause | None], Fault] = {}
+    sizes, indexes.sizes = indexes.sizes, {}
+    for index, size in sizes.items():
+        wrong = wrong_layout(tree, index, whole=whole)
+        if wrong:
+            indexes.misplaced.add(wrong.folder)
+            if is_checked(splits_of(index.path), settings):
+                first = faults.setdefault((index.crops, wrong.fault.cause), wrong.fault)
+                if first is not wrong.fault:
+                    first.related += (index.path,)
+        # If the user has turned the finding down, each missing crop is reported instead.
+        has_crops = not (wrong and _is_error(wrong.fault, settings))
+        indexes.sizes[index._replace(has_crops=has_crops)] = size
+    return list(faults.values())
+
+
+def _is_error(fault: Fault, settings: Settings) -> bool:
+    assert fault.cause
+    names = fault.cause.public_name, fault.cause.rule
+    chosen = (settings.rules.get(name, RuleSetting()).severity for name in names)
+    return next(filter(None, chosen), "error") == "error"
+
+
 def _backslash_fault(index: Index, chunk: Chunk) -> Fault | None:
-    for video in videos_in(chunk) if BACKSLASH in chunk.text else ():
+    if BACKSLASH not in chunk.text:
+        return None
+    for video in videos_in(chunk):
         if (start := VIDEO_START.match(video.text)) and BACKSLASH in start[1]:
             return Fault(
                 "video names have backslashes, so the loader finds their crops only on Windows",
@@ -199,6 +245,8 @@ def _without_index(tree: Tree, indexes: _Indexes, settings: Settings) -> dict[st
     bare: dict[str, str] = {}
     for root in tree.without_aliases(crop_folders(tree)):
         if _is_below(root, list(bare)) or (settings.image_root is not None and indexes.sizes):
+            continue
+        if any(paths.is_under(folder, root) for folder in indexes.misplaced):
             continue
         if not any(paths.is_under(folder, root) for folder in indexes.mentioned):
             bare[root] = root

@@ -9,6 +9,7 @@ from math import nan
 from typing import NamedTuple
 
 from dsclean.formats.shared import json_spans
+from dsclean.formats.shared.file_faults import is_checked
 from dsclean.formats.siamban.chunks import Chunk, Index, videos_in
 from dsclean.formats.siamban.edits import DropDamage, SetKey
 from dsclean.formats.siamban.outline import Damage, Node, Outline, outline_of
@@ -47,7 +48,10 @@ class Crops(NamedTuple):
 
 def read_frames(store: Store, work: Frames, settings: Settings) -> Iterator[Record | Fault]:
     """A record's `at` is the offset of its key."""
-    return islice(_frames(store, work.source, work.chunk), work.first, work.stop)
+    items = islice(_frames(store, work.source, work.chunk), work.first, work.stop)
+    if is_checked(splits_of(work.source.path), settings):
+        return items
+    return (item for item in items if isinstance(item, Record))
 
 
 def read_crops(store: Store, work: Crops, settings: Settings) -> Iterator[Record]:
@@ -194,6 +198,8 @@ class _Reader(NamedTuple):
             record.complete = False
 
     def _add_crop(self, record: Record, base: str) -> None:
+        if not self.source.has_crops:
+            return
         base = paths.resolve("", base) if "./" in base else base
         record.image = base + CROP
         record.files = tuple(base + ending for ending in self.source.companions)

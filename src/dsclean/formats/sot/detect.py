@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from dsclean.formats.shared.file_faults import sniff_json, why_unusable
 from dsclean.formats.shared.rows import sniff_widths
 from dsclean.formats.shared.text_files import sniff
 from dsclean.storage import Tree, paths
@@ -16,6 +17,13 @@ LIST_FILES = ("list.txt", "training_set.txt", "testing_set.txt")
 FRAME_FOLDERS = ("img", "", "color", "imgs", "images", "frames")
 
 POOLS = ("anno", "annos")
+
+_TEST_JSON = re.compile(
+    r'\{\s*"[^"]*"\s*:\s*\{[^{}]*"(?:video_dir|init_rect|img_names|gt_rect)"\s*:'
+)
+_TEST_JSON_NAME = re.compile(
+    r"(?:(?:VOT|OTB|CVPR|UAV|NFS)\d+(?:-?LT|L)?|GOT-10k|LaSOT|TrackingNet)\.json", re.IGNORECASE
+)
 
 
 def detect(tree: Tree) -> str | None:
@@ -89,6 +97,15 @@ def is_pooled(path: str) -> bool:
 
 def is_list(path: str) -> bool:
     return paths.name(path).lower() in LIST_FILES
+
+
+def is_test_json(tree: Tree, path: str) -> bool:
+    """Detect the file from which pysot's toolkit reads a benchmark, such as VOT2019.json."""
+    if paths.suffix(path) != ".json":
+        return False
+    head = sniff_json(tree.store, path, 16_384)
+    named = _TEST_JSON_NAME.fullmatch(paths.name(path)) and tree.is_file(path)
+    return bool(_TEST_JSON.match(head) or (named and why_unusable(head)))
 
 
 def absent_file(annotation: str) -> str:

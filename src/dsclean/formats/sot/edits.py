@@ -2,6 +2,20 @@
 
 from __future__ import annotations
 
-from dsclean.model.edits import EditTypes, SetBox, Unlist
+from dsclean.formats.shared.list_checks import DropRepeats, RemoveMarks
+from dsclean.model.edits import Edit, EditTypes, SetBox, Unlist
 
-EDITS: EditTypes = frozenset({SetBox, Unlist})
+
+class SetPaths(Edit):
+    """Correct the image paths in pysot's test JSON."""
+
+    action = "set-paths"
+
+
+class DropSequence(Edit):
+    """The writer takes a quarantined sequence out of pysot's test JSON."""
+
+    action = "drop-sequence"
+
+
+EDITS: EditTypes = frozenset({SetBox, Unlist, SetPaths, DropRepeats, RemoveMarks})

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from dsclean.formats.interface import Rewrite
+from dsclean.formats.shared.file_faults import why_unusable
 from dsclean.formats.shared.rows import are_numbers, is_number
 from dsclean.formats.shared.text_files import TextFile
 from dsclean.model.causes import Cause
@@ -39,6 +40,9 @@ def parse(path: str, file: TextFile) -> Flags:
 
 
 def unreadable(flags: Flags, file: TextFile) -> Fault | None:
+    if why := why_unusable(file.decoded.text):
+        cause = Cause.VALUE_INVALID if flags.values else Cause.FILE_EMPTY
+        return Fault(f"the flag file {why}", cause, path=flags.path)
     if are_numbers(flags.values):
         return None
     line, value = next(

@@ -12,6 +12,7 @@ from dsclean.formats.sot.detect import (
     is_groundtruth,
     is_pool,
     is_pooled,
+    is_test_json,
     pool_root,
     pooled_frames,
 )
@@ -24,7 +25,7 @@ def locate(tree: Tree, path: str) -> Location | None:
         return Location(folder) if is_groundtruth(tree, path) else None
     if name in PER_FRAME_FILES:
         return Location(folder) if _is_sequence(tree, folder) else None
-    if name in LIST_FILES:
+    if name in LIST_FILES or is_test_json(tree, path):
         return root_above_sequences(tree, folder, _is_sequence)
     if name.endswith(".txt"):
         pool = paths.parent(folder) if paths.name(folder) == "absent" else folder

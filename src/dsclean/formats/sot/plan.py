@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
-from dsclean.formats.interface import Plan
+from dsclean.formats.interface import Changes, Output, Plan
 from dsclean.formats.shared.find_root import files_without_aliases
-from dsclean.formats.shared.sequence_lists import ListEntry, SequenceSet, plan_sequences, read_list
+from dsclean.formats.shared.list_checks import ListEntry, MatchedList, list_faults, read_list
+from dsclean.formats.shared.sequence_lists import SequenceSet, plan_sequences
 from dsclean.formats.shared.sequences import (
     SequenceFiles,
     find_frames,
@@ -30,6 +32,8 @@ from dsclean.formats.sot.detect import (
 )
 from dsclean.formats.sot.edits import EDITS
 from dsclean.formats.sot.locate import pooled_annotation
+from dsclean.formats.sot.pysot_check import check_test_jsons
+from dsclean.formats.sot.pysot_write import rewrite_test_json
 from dsclean.formats.sot.read import read
 from dsclean.formats.sot.write import write
 from dsclean.model.faults import Fault
@@ -43,9 +47,9 @@ _NOTHING: tuple[str, ...] = ()
 
 
 def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
-    with_lists = focus is None or any(map(is_list, focus))
+    with_lists = focus is None or any(map(_names_sequences, focus))
     touched = dict.fromkeys(_annotations(tree, settings) if with_lists else (), _NOTHING)
-    touched |= _touched(tree, [path for path in focus or () if not is_list(path)])
+    touched |= _touched(tree, [path for path in focus or () if not _names_sequences(path)])
     sequences = [
         _sequence(tree, path, settings, len(touched) == 1)._replace(touched=files)
         for path, files in touched.items()
@@ -58,6 +62,9 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
         if sequence.frames.names or tree.is_file(sequence.annotation)
     ]
     lists, faults = _lists(tree, sequences, settings) if with_lists else ({}, [])
+    test_jsons, json_faults = (
+        check_test_jsons(tree, sequences, settings) if with_lists else ([], [])
+    )
     sequences = [sequence for sequence in sequences if sequence.touched or focus is None]
     unplaced = [sequence.name for sequence in sequences if not sequence.frames.expected]
     # LaSOT's lists name all of it, and it is downloaded a category at a time.
@@ -69,11 +76,23 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
         "each covers a part of a longer video, and only its toolkit knows which."
     )
     found = SequenceSet(_with_splits(sequences, lists), lists, dangling)
+    planned = plan_sequences(tree, settings, found, read, write, EDITS)
+
+    def write_all(changes: Changes) -> Iterator[Output]:
+        yield from planned.write(changes)
+        for test_json in test_jsons:
+            yield from rewrite_test_json(tree.store, test_json, changes)
+
     return replace(
-        plan_sequences(tree, settings, found, read, write, EDITS),
-        faults=faults,
+        planned,
+        write=write_all,
+        faults=[*faults, *json_faults],
         skipped=[skipped] if unplaced and settings.images != "none" else [],
     )
+
+
+def _names_sequences(path: str) -> bool:
+    return is_list(path) or paths.suffix(path) == ".json"
 
 
 def _annotations(tree: Tree, settings: Settings) -> list[str]:
@@ -143,7 +162,8 @@ def _sequence(tree: Tree, path: str, settings: Settings, alone: bool) -> Sequenc
         tree.has_images(re.sub(r"_\d+$", "", place)) for place in places
     ):
         frames = frames._replace(expected=False)
-    if paths.name(above) == category(name):  # which may well be "train"
+    # LaSOT has a category named "train". The folder of a split has a list.txt, and a category not.
+    if paths.name(above) == category(name) and not tree.is_file(paths.join(above, "list.txt")):
         above = paths.parent(above)
     return SequenceFiles(
         f"{name}.{match[1]}" if match and match[1] else name,
@@ -167,15 +187,20 @@ def _lists(
             }:
                 named.setdefault((folder, name), []).append(sequence.annotation)
     lists: dict[ListEntry, list[str]] = {}
-    faults: list[Fault] = []
+    matched: list[MatchedList] = []
+    own_folders = {sequence.folder for sequence in sequences}
     for folder in sorted({folder for folder, _ in named}):
         for path in filter(tree.is_file, (paths.join(folder, n) for n in LIST_FILES)):
-            entries, own_faults = read_list(tree.store, path, settings)
-            found = {e: named.get((folder, paths.resolve("", e.name)), []) for e in entries}
-            if any(found.values()):
+            file = read_list(tree.store, path, settings)
+            found = {e: named.get((folder, paths.resolve("", e.name)), []) for e in file.entries}
+            listed = {annotation for own in found.values() for annotation in own}
+            if listed:
                 lists |= found
-                faults += own_faults
-    return lists, faults
+            elif folder in own_folders:
+                continue  # inside a sequence, it is a list of something else, such as frames
+            scope = [s for s in sequences if paths.is_under(s.annotation, folder)]
+            matched.append(MatchedList(file, [s for s in scope if s.annotation in listed], scope))
+    return lists, list_faults(matched, settings)
 
 
 def _with_splits(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from math import isnan
 
+from dsclean.formats.shared.file_faults import is_checked
 from dsclean.formats.shared.rows import are_numbers, bounds_of, fields_of, to_number
 from dsclean.formats.shared.sequences import (
     SequenceFiles,
@@ -28,7 +29,8 @@ from dsclean.text.wording import count, quoted
 def read(store: Store, work: SequencePart, settings: Settings) -> Iterator[Record | Fault]:
     sequence = work.sequence
     track = read_track(store, sequence, settings)
-    yield from track.repairs
+    if is_checked(sequence.splits, settings):
+        yield from track.file_faults
     missing = []
     if checks_frames(sequence, settings) and not (track.faults and track.blamed):
         missing = [image for image in track.images if image not in sequence.frames.names]

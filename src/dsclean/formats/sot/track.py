@@ -38,7 +38,7 @@ class Track:
     skipped: int = 0  # frames before the first row
     images: list[int] = field(default_factory=list)  # the number of each frame's file
     flags: list[flags.Flags] = field(default_factory=list)
-    repairs: list[Fault] = field(default_factory=list)
+    file_faults: list[Fault] = field(default_factory=list)  # these cost no record
     faults: list[Fault] = field(default_factory=list)  # of the whole sequence
     blamed: int = 0  # the place of the frame that carries them
     readable: bool = True  # if not, its rows are not judged one by one
@@ -50,22 +50,25 @@ class Track:
 
 def read_track(store: Store, sequence: SequenceFiles, settings: Settings) -> Track:
     path = sequence.annotation
-    file, repairs, faults = read_rows(store, path, settings)
+    file, on_file, faults = read_rows(store, path, settings)
     if not file.readable and store.kind(path) is None:
         faults = [
             Fault(f"{sequence.name} has frames, but no annotation", Cause.SEQUENCE_NOT_ANNOTATED)
         ]
-    track = Track(file, repairs=repairs, faults=faults, readable=not faults)
+    track = Track(file, file_faults=on_file, faults=faults, readable=file.readable and not faults)
     for extra in sequence.extras:
-        own, repairs, faults = read_rows(store, extra, settings)
+        own, on_file, faults = read_rows(store, extra, settings)
+        track.file_faults += on_file
+        if not (own.readable or faults):  # merge markers: it is unknown which frames are absent
+            track.readable = False
+            continue
         track.flags.append(flags.parse(extra, own))
-        track.repairs += repairs
         track.faults += faults or filter(None, [flags.unreadable(track.flags[-1], own)])
     checked = checks_frames(sequence, settings)
     frames = len(sequence.frames.names) if checked else 0
     _find_rows(track, {frames, *(len(own.values) for own in track.flags)} - {0})
     _place_frames(track, sequence)
-    if not track.faults:
+    if track.readable and not track.faults:
         _compare_counts(track, sequence, frames)
     track.faults += [*sequence.faults, *semicolon_faults(file.lines, path)]
     telling = flags.telling(sequence.extras)

@@ -20,4 +20,10 @@ class SetCount(Edit):
     action = "set-count"
 
 
+class DropImage(Edit):
+    """The writer takes a quarantined image out of a .mat file."""
+
+    action = "drop-image"
+
+
 EDITS: EditTypes = frozenset({SetBox, DropBox, SetSize, Respell})

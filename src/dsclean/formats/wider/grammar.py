@@ -17,6 +17,7 @@ from dsclean.text.encodings import split_lines
 # list       paths alone
 Kind = Literal["counted", "uncounted", "headed", "sized", "list"]
 
+MARK = "\ufeff"  # the byte order mark, which joining two files leaves in the middle
 SIZED_HEADER = re.compile(rf"(.*{paths.IMAGE_ENDING})\s+(\S+)\s+(\S+)")
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
 
@@ -40,7 +41,7 @@ def starts_entry(written: str, dialect: Dialect) -> bool:
     """Told from the stripped line alone, so that a wrong count cannot spread."""
     if dialect.kind == "list" or _EXTENSION.search(written):
         return True
-    if written[0] == "#":
+    if written.startswith(("#", MARK + "#")):
         return dialect.has_headers
     # A path that was cut short, or has no extension.
     return ("/" in written or "\\" in written) and sum(map(is_number, written.split(None, 9))) < 3
@@ -48,7 +49,8 @@ def starts_entry(written: str, dialect: Dialect) -> bool:
 
 def name_in(written: str, dialect: Dialect) -> str:
     """The image's name in the stripped first line of an entry."""
-    if written[0] != "#" or not dialect.has_headers:
+    written = written.removeprefix(MARK)
+    if not (written.startswith("#") and dialect.has_headers):
         return written
     name = written[1:].lstrip()
     sized = SIZED_HEADER.fullmatch(name) if dialect.kind == "sized" else None

@@ -9,6 +9,7 @@ from functools import partial
 from dsclean import limits
 from dsclean.errors import LimitError
 from dsclean.formats.interface import Plan, Unit, unit_size
+from dsclean.formats.shared.file_faults import is_checked
 from dsclean.formats.shared.find_root import files_without_aliases
 from dsclean.formats.shared.text_files import (
     detect_encoding,
@@ -22,6 +23,7 @@ from dsclean.formats.wider.edits import EDITS
 from dsclean.formats.wider.grammar import Dialect
 from dsclean.formats.wider.image_folders import image_folder
 from dsclean.formats.wider.locate import files_near
+from dsclean.formats.wider.mat_files import find_mat_files, mat_warnings
 from dsclean.formats.wider.read import read
 from dsclean.formats.wider.spelling import spelling_faults
 from dsclean.formats.wider.write import write
@@ -57,13 +59,17 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
             (files.lists if repeats else files.indexes).append(opened)
             entries[path] = 0 if repeats else store.size(path) // dialect.entry_size
     records = sum(entries.values())
+    mats = find_mat_files(tree, files.indexes) if focus is None else {}
+    skipped += mat_warnings(store, mats, settings)
 
     def units() -> Iterator[Unit[tuple[Index, Chunk]]]:
         for index in files.indexes:
             size = min(unit_size(records, settings) * index.dialect.entry_size, _MOST_CHARACTERS)
             yield from (Unit(read, (index, chunk)) for chunk in chunks_of(store, index, size))
 
-    roots = {index.images for index in files.indexes}
+    # A file that could not be read may list any image in its folder.
+    unread = {folders[f.path].path for f in faults if f.path in folders and f.path not in entries}
+    roots = {index.images for index in files.indexes} - unread
     image_folders = [
         folder
         for folder in (tree.walk() if focus is None else ())
@@ -71,10 +77,10 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     ]
     return Plan(
         units=units,
-        write=partial(write, tree, files),
+        write=partial(write, tree, settings, files, mats),
         edits=EDITS,
         records=records,
-        faults=faults,
+        faults=[f for f in faults if is_checked(splits_of(f.path or ""), settings)],
         image_folders=image_folders,
         skipped=skipped,
     )
@@ -122,6 +128,8 @@ def _open(store: Store, index: Index, settings: Settings, faults: list[Fault]) -
     if not decoded.is_plain:
         faults.append(encoding_fault(decoded, index.path))
     faults += spellings
+    if any(fault.cause is Cause.MERGE_CONFLICT for fault in spellings):
+        return None
     return index
 
 

@@ -10,7 +10,14 @@ from dsclean import limits
 from dsclean.formats.shared.rows import is_number, to_number
 from dsclean.formats.shared.text_files import long_line_fault
 from dsclean.formats.wider.chunks import Chunk, Index
-from dsclean.formats.wider.grammar import SIZED_HEADER, Dialect, is_count, name_in, starts_entry
+from dsclean.formats.wider.grammar import (
+    MARK,
+    SIZED_HEADER,
+    Dialect,
+    is_count,
+    name_in,
+    starts_entry,
+)
 from dsclean.model.boxes import Box, BoxStyle
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
@@ -44,7 +51,7 @@ def read(store: Store, work: tuple[Index, Chunk], settings: Settings) -> Iterato
     flags: dict[str, bool] = {}
     entry = _Entry(_record(index, f"{index.path}:{chunk.line}", chunk.line))  # before any path
     boxes = entry.record.boxes
-    for number, line in enumerate(split_lines(chunk.text), chunk.line):
+    for number, line in enumerate(split_lines(chunk.text.replace(MARK, "")), chunk.line):
         words = line.split(None, 4)
         if len(words) == 5 and (flagged := flags.get(words[4])) is not None:
             try:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
+from dsclean.formats.shared.text_files import merge_fault
 from dsclean.formats.wider.chunks import Chunk, Index
 from dsclean.formats.wider.edits import Respell
-from dsclean.formats.wider.grammar import starts_entry
+from dsclean.formats.wider.grammar import MARK, starts_entry
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.text.encodings import count_line_ends
@@ -24,13 +25,20 @@ _SPELLINGS = {
     Cause.BLANK_LINE: ("blank lines", "no blank lines"),
     Cause.EXTRA_SPACES: ("tabs or runs of spaces between values", "single spaces"),
     Cause.BACKSLASH: ("backslashes in paths", "forward slashes"),
+    Cause.STRAY_BYTE_ORDER_MARK: ("a byte order mark in the middle", "no byte order mark"),
 }
 
 
 def spelling_faults(index: Index, chunks: Iterable[Chunk]) -> Iterator[Fault]:
-    """Yield one fault for each spelling. Reading every chunk also proves that all can be cut."""
+    """Yield one fault for each spelling, or only the fault for merge markers.
+
+    This reads every chunk, so it also finds an entry that is over the size limit.
+    """
     lines: dict[Cause, int] = {}
     for chunk in chunks:
+        if conflict := merge_fault(chunk.text, index.path, chunk.line):
+            yield conflict
+            return
         for cause, at in _oddities(chunk.text):
             lines.setdefault(cause, chunk.line + count_line_ends(chunk.text[:at]))
     for cause, line in lines.items():
@@ -42,6 +50,8 @@ def spelling_faults(index: Index, chunks: Iterable[Chunk]) -> Iterator[Fault]:
 
 def respelled(line: str, spelling: Cause, index: Index) -> str:
     """Return the line without one of the unusual spellings."""
+    if spelling is Cause.STRAY_BYTE_ORDER_MARK:
+        return line.replace(MARK, "")
     written = line.strip()
     if not written:
         return "" if spelling is Cause.BLANK_LINE else line
@@ -60,3 +70,5 @@ def _oddities(text: str) -> Iterator[tuple[Cause, int]]:
         yield Cause.EXTRA_SPACES, gap.end()
     if "\\" in text:
         yield Cause.BACKSLASH, text.index("\\")
+    if MARK in text:
+        yield Cause.STRAY_BYTE_ORDER_MARK, text.index(MARK)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
@@ -13,17 +12,22 @@ from dsclean.formats.shared.rows import with_box
 from dsclean.formats.wider.chunks import Files, Index, chunks_of
 from dsclean.formats.wider.edits import Respell, SetCount
 from dsclean.formats.wider.grammar import SIZED_HEADER, is_count, name_in, starts_entry
+from dsclean.formats.wider.mat_files import MatFiles, rewrite_mat_files, twins_of
 from dsclean.formats.wider.read import CORNERS, SIZES, image_path
 from dsclean.formats.wider.spelling import respelled
 from dsclean.model.edits import DropBox, Edit, SetBox, SetSize
 from dsclean.model.outcomes import Outcome
+from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of
-from dsclean.storage import Store, Tree, paths
+from dsclean.storage import Store, Tree
 from dsclean.text.encodings import count_line_ends, split_lines
 from dsclean.text.wording import number
 
 
-def write(tree: Tree, files: Files, changes: Changes) -> Iterator[Output]:
+def write(
+    tree: Tree, settings: Settings, files: Files, mats: MatFiles, changes: Changes
+) -> Iterator[Output]:
+    yield from rewrite_mat_files(tree.store, mats, changes, settings)
     for index in [*files.indexes, *files.lists]:
         outcomes = changes.records.get(index.path, {})
         respells = [e for e in changes.files.get(index.path, ()) if isinstance(e, Respell)]
@@ -39,7 +43,7 @@ def write(tree: Tree, files: Files, changes: Changes) -> Iterator[Output]:
         else:
             yield Rewrite(index.path, map(str.encode, content or ()), applied, index.encoding)
         if outcomes:
-            for path in _derived_files(tree, index):
+            for path in twins_of(tree, index, ".cache"):
                 yield LeaveOut(path, STALE, f"it repeats {index.path}, which has changed")
 
 
@@ -67,13 +71,6 @@ def _images_gone(listing: Index, changes: Changes) -> dict[str, str]:
 def _leaves_copy(index: Index) -> bool:
     """A lone slash is what RetinaFace's scripts expect in front of a name."""
     return len(index.prefix) > 1
-
-
-def _derived_files(tree: Tree, index: Index) -> Iterator[str]:
-    folder, stem = paths.parent(index.path), paths.stem(index.path)
-    for own in {stem, re.sub("(?i)_(?:bbx_gt|filelist)$", "", stem)}:
-        names = tree.with_stem(folder, own)
-        yield from (paths.join(folder, n) for n in names if paths.suffix(n) in (".mat", ".cache"))
 
 
 def _with_size(line: str, size: tuple[float, float]) -> str:
