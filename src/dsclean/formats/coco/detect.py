@@ -86,7 +86,11 @@ def _has_boxes(tree: Tree, path: str) -> bool:
 
 
 def _json_folders(tree: Tree, among_crops: bool) -> Iterator[str]:
-    """A folder with `crop511` in it is a SiamBAN set, though it holds the COCO it was cut from."""
+    """Yield the folders that have JSON files. Unless `among_crops`, skip those of a SiamBAN set.
+
+    A folder with `crop511` in it is such a set, although it holds the COCO data that it was cut
+    from.
+    """
     for folder in tree.walk():
         if ".json" in tree.suffixes(folder) and (
             among_crops
@@ -119,11 +123,11 @@ def is_coco(store: Store, path: str) -> bool:
             return True
         if images and annotations and _CATEGORIES.search(text):
             return True
-        # Past a long list of categories, the keys of both arrays may lie in the unread middle.
+        # Past a long list of categories, the keys of both arrays may be in the unread middle.
         start = annotations or _CATEGORIES.search(head)
         if start and _IMAGE_ID.search(text, start.end()) and _SHAPE.search(text, start.end()):
             return True
-    # Nothing tells, so the file's name must: it is broken, or its middle may hold the arrays.
+    # Only the name can decide now: the file is broken, or the arrays may be in its middle.
     sure = _SURE_NAME.fullmatch(paths.name(path)) is not None
     if not (sure or _IN_ANNOTATIONS.search(path)):
         return False
@@ -131,7 +135,7 @@ def is_coco(store: Store, path: str) -> bool:
 
     damage = first_error(head.encode(errors="replace"))
     if damage and damage.cause is Cause.JSON_TRUNCATED and tail_of(store, path):
-        return sure  # it is the sniff that is cut short
+        return sure  # only the part that was read is cut short
     return damage is not None
 
 
@@ -145,5 +149,5 @@ def tail_of(store: Store, path: str) -> str:
 
 
 def name_in_url(url: str) -> str:
-    """LVIS gives no `file_name`: its loaders take the folder and name that `coco_url` ends in."""
+    """Return the last folder and the name in a URL. LVIS's loaders use that as `file_name`."""
     return "/".join(url.split("/")[-2:])

@@ -58,7 +58,7 @@ class Entries:
         return (fields_of(data[a:b]) for a, b in zip(self.starts, self.ends, strict=True))
 
     def collect(self, data: bytes, start: int, lines: json_spans.Lines) -> int:
-        """Returns the array's end."""
+        """Store the positions of the items of the array at `start`, and return its end."""
         end = start + 1
         for begin, end in json_spans.items(data, start, 1):
             if end - begin > ENTRY_BYTES:
@@ -81,7 +81,7 @@ class Document:
     faults: list[Fault] = field(default_factory=list)
     intact: bool = True  # if not, the entries are those before the damage
     kind: Kind = "instances"
-    boxless: bool = False  # polygons stand in for boxes throughout
+    boxless: bool = False  # the file has polygons and no boxes
 
 
 class Content(NamedTuple):
@@ -91,7 +91,7 @@ class Content(NamedTuple):
 
 
 def fields_of(entry: bytes) -> dict[str, Any]:
-    """An entry that is no object has no fields."""
+    """Return an entry's fields. An entry that is not an object has none."""
     return json_spans.load(entry) if entry.startswith(b"{") else {}
 
 

@@ -15,7 +15,7 @@ from dsclean.model.boxes import Corners
 
 
 def _member(entry: bytes, key: str) -> Member | None:
-    """Of a repeated key, loaders keep the last."""
+    """Return the member with this key. If the key is repeated, loaders keep the last."""
     return {member.key: member for member in json_spans.members(entry, 0)}.get(key)
 
 
@@ -24,7 +24,7 @@ def _patched(entry: bytes, *patches: Patch) -> bytes:
 
 
 def _digits(value: float) -> bytes:
-    """Without the noise that x + width - x leaves."""
+    """Return a number as text, without the rounding error that x + width - x leaves."""
     return b"%.15g" % (round(value, 8) + 0.0)
 
 
@@ -39,7 +39,7 @@ def set_text(entry: bytes, key: str, new: bytes) -> bytes:
 
 
 def set_value(entry: bytes, key: str, value: object) -> bytes:
-    """Other scripts are escaped unless the entry already has them plain."""
+    """Set a key's value. Text that is not ASCII is escaped, unless the entry has such text."""
     plain = not entry.isascii() and not re.search("[\ud800-\udfff]", str(value))
     return set_text(entry, key, json.dumps(value, ensure_ascii=not plain).encode())
 
@@ -70,7 +70,7 @@ def nest_polygon(annotation: bytes) -> bytes:
 
 
 def set_box(annotation: bytes, corners: Corners) -> bytes:
-    """Only the numbers that change are written again, and `area` follows them."""
+    """Write the numbers of the box that change, and update `area` to match."""
     fields, member = fields_of(annotation), _member(annotation, "bbox")
     assert member is not None
     x1, y1, x2, y2 = corners

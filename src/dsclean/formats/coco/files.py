@@ -24,7 +24,7 @@ class Index:
 
 
 class Files:
-    """The planned files. Only one's content is held at a time."""
+    """The files of the plan. The content of only one file is in memory at a time."""
 
     def __init__(self, tree: Tree, settings: Settings) -> None:
         self.indexes: list[Index] = []

@@ -18,7 +18,7 @@ from dsclean.model.faults import Fault, Values
 from dsclean.text.wording import count, quoted, short, some
 
 Id = int | float | str
-_MOST_LISTED = 20  # absent images; more than this have one cause, and get one finding
+_MOST_LISTED = 20  # absent images; more than this share one cause and one finding
 _DENSE_IDS = 1 << 25
 
 
@@ -38,7 +38,7 @@ _decode_ids = msgspec.json.Decoder(_Ids).decode
 
 @dataclass(slots=True)
 class IdLinks:
-    """Entries are known by their position in their array."""
+    """The links between images, annotations and categories, by their positions in the arrays."""
 
     first: array[int]  # each image's first annotation, or -1
     following: array[int]  # the next annotation of the same image, or -1
@@ -67,7 +67,7 @@ def is_id(value: object) -> bool:
 
 
 def other_spelling(value: object) -> Id | None:
-    """3 for "3" and the reverse, which look alike but which no loader takes for the same."""
+    """Return 3 for "3" and the reverse. They look alike, but loaders treat them as different."""
     if isinstance(value, str):
         return int(value) if value.isdecimal() and len(value) < 100 else None
     return str(value) if type(value) is int else None
@@ -126,7 +126,7 @@ def _read_categories(document: Document, data: bytes, links: IdLinks) -> None:
         else:
             message = (
                 f"category id {spelled(id_)} is given to {quoted(known[id_].name)} and to "
-                f"{quoted(label)}, and nothing tells which is meant; give each its own id"
+                f"{quoted(label)}, and it is unknown which is meant; give each its own id"
             )
             links.faults.append(Fault(message, Cause.CATEGORY_ID_TWICE, line, path, values=values))
     if document.intact and document.annotations and not document.categories:
@@ -159,10 +159,10 @@ def _read_images(document: Document, data: bytes, links: IdLinks) -> dict[Id, in
 def _read_annotations(
     document: Document, data: bytes, links: IdLinks, images: dict[Id, int]
 ) -> dict[Id | None, array[int]]:
-    """Returns the annotations that have no image, by the id that they ask for."""
+    """Link annotations to images. Return those that have no image, by their `image_id`."""
     entries, last = document.annotations, array("i", [-1]) * len(document.images)
     orphans: dict[Id | None, array[int]] = {}
-    # A set of millions of ids would outweigh the file, so the usual small ones get a byte each.
+    # A set of millions of ids would be larger than the file, so small ids get one byte each.
     small, others = bytearray(), set[Id]()
     highest, worded, unnumbered = 0, array("i"), array("i")
     for at, (start, end) in enumerate(zip(entries.starts, entries.ends, strict=True)):
@@ -266,7 +266,7 @@ def called(annotation: dict[str, Any]) -> str:
 
 
 def described(entry: bytes) -> str:
-    """For changes.jsonl: the entry on one line, without the long lists that would bury its ids."""
+    """Return an entry as one line for changes.jsonl, without its long lists of points."""
     fields = {k: v for k, v in fields_of(entry).items() if k not in ("segmentation", "keypoints")}
     whole = json.dumps(fields, ensure_ascii=False) if fields else entry.decode(errors="replace")
     return short(whole, 400)

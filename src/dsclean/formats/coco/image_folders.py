@@ -1,6 +1,7 @@
-"""Which folder a file's image names start from, and which split the file is.
+"""Finds the folder that a file's image names start from, and the file's split.
 
-COCO leaves both to the trainer's config, so they are told from names and from where the images are.
+COCO leaves both to the trainer's config, so dsclean detects them from the names and from where
+the images are.
 """
 
 from __future__ import annotations
@@ -31,7 +32,7 @@ class ImageFolders(NamedTuple):
         return paths.join(self.folders[head], file_name)
 
     def portable(self, name: str) -> str | None:
-        """The name that opens from `base` on any system, if the image is below it."""
+        """Return the name that opens from `base` on any system, if the image is below it."""
         image = self.image(name)
         if paths.is_absolute(image) != paths.is_absolute(self.base) or paths.climbs_out(image):
             return None
@@ -41,7 +42,10 @@ class ImageFolders(NamedTuple):
 
 
 def splits_of_file(path: str) -> tuple[str, ...]:
-    """Such as train2017, or train-fold2, since one fold's val is in another's train."""
+    """Return a file's split, such as train2017 or train-fold2.
+
+    The fold is part of the name, because one fold's val is in another fold's train.
+    """
     for part in [paths.stem(path), *reversed(paths.parent(path).split("/"))]:
         if kind := role(part):
             words = [word for word in re.split(r"[-_. ]", part) if role(word) == kind]
@@ -51,7 +55,7 @@ def splits_of_file(path: str) -> tuple[str, ...]:
 
 
 def home(path: str) -> str:
-    """The folder that an annotation file's dataset starts at, going by names alone."""
+    """Return the top folder of an annotation file's dataset, using only the folders' names."""
     folder = paths.parent(path)
     for _ in range(2):  # annotations/train, or train/annotations
         if ANNOTATION_FOLDER.search(paths.name(folder)) or _is_split_folder(folder):
@@ -100,7 +104,7 @@ def find_image_folders(
 
 
 def _samples(names: Iterable[str]) -> dict[str, list[str]]:
-    """A few names from all over each folder, the fullest folder first."""
+    """Return a few names from all parts of each folder, the largest folder first."""
     samples: dict[str, list[str]] = {}
     counts: Counter[str] = Counter()
     for name in names:
@@ -112,7 +116,7 @@ def _samples(names: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _like(tree: Tree, last: tuple[str, int] | None, head: str, names: list[str]) -> Moved | None:
-    """A set of videos has thousands of folders, which all moved the same way."""
+    """Try the move that worked last. A set of videos has thousands of folders that moved alike."""
     if last and last[1] and (tail := "/".join(paths.parts(head)[last[1] :])):
         folder = paths.join(last[0], tail)
         if any(tree.is_file(paths.join(folder, name)) for name in names):
@@ -138,7 +142,10 @@ def _base_of(tree: Tree, path: str, found: list[str], image_root: str | None) ->
 
 
 def _bases(tree: Tree, path: str, image_root: str | None) -> Iterator[str]:
-    """Likeliest first. Another split's folder serves only where this split has none."""
+    """Yield the folders that names may start from, the most likely first.
+
+    The folder of another split is yielded only if this split has none.
+    """
     named = list(_named_bases(path, image_root))
     tops = [image_root] if image_root is not None else _tops(path, beside=False)
     outer = [paths.join(top, inner) for top in tops for inner in ("", "images")]
@@ -156,7 +163,7 @@ def _bases(tree: Tree, path: str, image_root: str | None) -> Iterator[str]:
 
 
 def _tops(path: str, beside: bool) -> list[str]:
-    """With `beside`, also the folder above a file that does not say it belongs there."""
+    """Return the folders from the file's up to its dataset's. `beside` adds its folder's parent."""
     folder = paths.parent(path)
     tops = [f for f in (folder, *paths.ancestors(folder)) if paths.is_under(f, home(path))]
     return list(dict.fromkeys([*tops, paths.parent(folder)])) if beside else tops

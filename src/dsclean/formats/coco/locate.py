@@ -37,7 +37,7 @@ def locate(tree: Tree, path: str) -> Location | None:
 
 
 def files_of_image(tree: Tree, image: str) -> list[str]:
-    """The annotation files nearby whose images lie where this one does."""
+    """Return the nearby annotation files whose images are in the same place as this one."""
     found = []
     own = paths.parent(image)
     for above in paths.ancestors(image)[:5]:

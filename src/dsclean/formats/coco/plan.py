@@ -39,7 +39,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     files.whole = focus is None
     for path in _paths(tree, settings, focus):
         found = _add(files, tree, path, settings)
-        # Neither a changed image nor one split is to answer for the faults of another file.
+        # A run on one image or one split does not report the faults of other files.
         if (focus is None or path in focus) and is_selected(settings.split, splits_of_file(path)):
             faults += found
     if not any(index.links for index in files.indexes):
@@ -97,7 +97,7 @@ def _add(files: Files, tree: Tree, path: str, settings: Settings) -> list[Fault]
         index.links = link(document, data)
         return [*faults, *index.links.faults, *_name_faults(tree, index)]
     if document.kind == "images" and image_folders.found:
-        _take_images(index)  # test sets are often not downloaded, and no trainer minds
+        _take_images(index)  # test sets are often not downloaded, and no trainer needs them
     return faults
 
 
@@ -106,7 +106,7 @@ def _take_images(index: Index) -> None:
 
 
 def _name_faults(tree: Tree, index: Index) -> Iterator[Fault]:
-    """For names that dsclean could follow and a loader could not."""
+    """Report image names that dsclean can follow, but a loader cannot."""
     image_folders, store = index.image_folders, tree.store
     for head, folder in image_folders.folders.items():
         example = image_folders.moved.get(head, head + "…")
@@ -154,7 +154,7 @@ def _skipped(files: Files) -> list[str]:
 
 
 def _labels(index: Index, links: IdLinks, settings: Settings) -> LabelList | None:
-    """Categories are deliberate, unless a converter made one of each spelling it met."""
+    """Return the categories as a label list, unless some are only spellings of one name."""
     names = {category.name.strip() for category in links.categories.values()}
     plain = {"".join(paths.fold(name).split()) for name in names}
     if settings.rename or not names or len(plain) < len(names):

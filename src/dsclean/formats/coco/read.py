@@ -1,4 +1,4 @@
-"""An image's entry and its annotations, as a record."""
+"""Makes a record from an image's entry and its annotations."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _STYLE = BoxStyle(("x", "y", "width", "height"), "xywh", slack=0.0101)
 _ROBOFLOW_STYLE = _STYLE._replace(slack=1.0)
 
 # Plain tuples, which pickle several times faster than named ones.
-# Position, line, text, a free id if its own will not do, and whether that is for being 0.
+# Position, line, text, a free id if it needs a new one, and whether the reason is an id of 0.
 Annotation = tuple[int, int, bytes, int | None, bool]
 # Position, line, text, the image's path, another image with the same id, and the annotations.
 Image = tuple[int, int, bytes, str | None, str | None, list[Annotation]]

@@ -26,7 +26,7 @@ _FEW = 200  # JSON files in a folder; more are one for each image
 
 
 def images_left_out(tree: Tree, changes: Changes) -> dict[str, str]:
-    """Images that the copy lacks, each with the rule that took it."""
+    """Return the images that the copy does not have, each with the rule that removed it."""
     found = dict.fromkeys(filter(paths.is_image, changes.left_out), "image-unlisted")
     for outcome in changes.outcomes():
         image = outcome.record.image
@@ -42,7 +42,7 @@ def follow(
     left_out: Mapping[str, str],
     outcomes: Mapping[int | str, Outcome],
 ) -> tuple[list[Span], list[Edit], list[LeaveOut]]:
-    """The entries that go from a file without boxes, their account, and the masks that go too."""
+    """For a file without boxes, return the entries to drop, their log, and the masks to drop."""
     document = index.document
     images, annotations = document.images, document.annotations
     gone, log, masks = [], list[Edit](), []
@@ -58,12 +58,15 @@ def follow(
             gone.append(images.span(at))
             if not reasons:
                 log.append(DropImage(old=name, rule=rule, line=images.lines[at]))
-            rules |= {image["id"]: rule} if is_id(image.get("id")) else {}
-    for at, entry in enumerate(annotations.values(data) if rules else ()):
+            if is_id(image.get("id")):
+                rules[image["id"]] = rule
+    if not rules:
+        return gone, log, []
+    for at, entry in enumerate(annotations.values(data)):
         if is_id(entry.get("image_id")) and (rule := rules.get(entry["image_id"])):
             gone.append(annotations.span(at))
             log.append(_dropped(annotations, data, at, rule))
-            # Panoptic masks lie in a folder named like their file.
+            # Panoptic masks are in a folder named like their file.
             folder = document.path[: -len(".json")]
             mask = paths.resolve(folder, str(entry.get("file_name")))
             if paths.is_under(mask, folder) and tree.is_file(mask):
@@ -80,11 +83,13 @@ def _dropped(entries: Entries, data: bytes, at: int, rule: str) -> Edit:
 def rewrite_results(
     tree: Tree, files: Files, changes: Changes, settings: Settings
 ) -> Iterator[Output]:
-    """pycocotools refuses results that name an image which the annotations lack."""
+    """Drop the results for removed images, because pycocotools refuses a file that has them."""
     if not (found := list(_results_files(tree))):
         return
     known = [_ids(files, index, changes) for index in files.indexes if index.links]
-    for path in found if any(gone for _, _, gone in known) else ():
+    if not any(gone for _, _, gone in known):
+        return
+    for path in found:
         content, results = read_content(tree.store, path, settings), Entries()
         if isinstance(content, Fault):
             continue
@@ -121,7 +126,7 @@ def _results_files(tree: Tree) -> Iterator[str]:
 
 
 def _ids(files: Files, index: Index, changes: Changes) -> tuple[str, set[Id], dict[Id, str]]:
-    """A file's split, its image ids, and those that go, each with its rule."""
+    """Return a file's split, its image ids, and the ids that are removed, each with its rule."""
     document = index.document
     outcomes = changes.records.get(document.path, {})
     own: set[Id] = set()

@@ -27,7 +27,7 @@ def faults(
     size: DeclaredSize | None,
     category: Category | None,
 ) -> Iterator[tuple[bytes, Fault]]:
-    """With the key that each is about. Messages complete "annotation 7 …"."""
+    """Yield each fault with the key that it is about. Messages complete "annotation 7 …"."""
     if outline := fields.get("segmentation"):
         if isinstance(outline, dict):
             fault = _mask_fault(outline, size)
@@ -38,9 +38,10 @@ def faults(
             spread = (
                 fault.cause is Cause.POINT_NOT_A_NUMBER and box and not isfinite(sum(box.corners))
             )
-            yield from () if spread else [(b'"segmentation"', fault)]
+            if not spread:
+                yield b'"segmentation"', fault
         elif box and box.x1 == box.x2 and box.y1 == box.y2 and _covers_pixels(fields):
-            # With no box of its own the fault costs the record: a real object would lose its label.
+            # This quarantines the record, because dropping the box would lose a real object.
             message = "has an empty bbox, though its segmentation shows an object"
             yield b'"bbox"', Fault(message, Cause.EMPTY_BOX_WITH_MASK, explains=[box])
     if (points := fields.get("keypoints")) and (fault := _keypoints_fault(points, category)):
@@ -143,13 +144,13 @@ def rotated_bounds(x: float, y: float, width: float, height: float, degrees: flo
     if not isfinite(degrees):
         return nan, nan, nan, nan
     along, across = abs(cos(radians(degrees))), abs(sin(radians(degrees)))
-    if min(width, height) > 0:  # otherwise the rules are to see that it is empty or inverted
+    if min(width, height) > 0:  # otherwise the rules must see that it is empty or inverted
         width, height = width * along + height * across, width * across + height * along
     return x - width / 2, y - height / 2, x + width / 2, y + height / 2
 
 
 def area_within(fields: dict[str, Any], old_box_area: float, box: Corners) -> float | None:
-    """The annotation's `area` once its box is `box`; None if it is to stay.
+    """Return the annotation's `area` for the new box, or None if it does not change.
 
     Writers give the box's area or the mask's, and the new value is of the same kind.
     """

@@ -149,7 +149,7 @@ def _apply(draft: _Draft, image: Span, edit: Edit) -> bool:
 
 
 def _set_label(draft: _Draft, annotation: Span, label: str) -> None:
-    """Moves the annotation to the category of that name; where there is none, renames its own."""
+    """Move the annotation to the category of that name. If there is none, rename its category."""
     document, links = draft.index.document, draft.index.links
     assert links is not None
     own = fields_of(draft.text(annotation))["category_id"]
@@ -170,7 +170,7 @@ def _set_label(draft: _Draft, annotation: Span, label: str) -> None:
 
 
 def _heads_to_rewrite(index: Index, edits: Sequence[Edit], whole: bool) -> Mapping[str, str]:
-    """The folder parts of names that are to change, with the rule that each change is under."""
+    """Return the folder parts of names that must change, each with the rule for the change."""
     image_folders = index.image_folders
     if any(isinstance(edit, SetPaths) for edit in edits):
         return {
@@ -186,9 +186,11 @@ def _heads_to_rewrite(index: Index, edits: Sequence[Edit], whole: bool) -> Mappi
 
 def _make_names_portable(draft: _Draft, heads: Mapping[str, str]) -> bool:
     """Return whether any name changed."""
+    if not heads:
+        return False
     logged = len(draft.log)
     images, image_folders = draft.index.document.images, draft.index.image_folders
-    for at, image in enumerate(images.values(draft.data) if heads else ()):
+    for at, image in enumerate(images.values(draft.data)):
         name, span = name_of(image), images.span(at)
         if not name or "file_name" not in image or span in draft.gone:
             continue

@@ -1,4 +1,4 @@
-"""Where a MOTChallenge set keeps its sequences."""
+"""Finds the sequences of a MOTChallenge set."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def detect(tree: Tree) -> str | None:
 
 
 def sequence_folders(tree: Tree, chosen: bool = False) -> Iterator[tuple[str, str]]:
-    """Each sequence's folder, and a file that shows it to be one. A folder may come twice.
+    """Yield each sequence's folder, with a file that proves it. A folder may come twice.
 
     With `chosen`, the user has named the format, so that a file's name is proof enough.
     """
@@ -40,12 +40,13 @@ def sequence_folders(tree: Tree, chosen: bool = False) -> Iterator[tuple[str, st
         path = named(tree, folder, "det.txt") if paths.name(folder) == "det" else None
         if path and tree.has_images(paths.join(paths.parent(folder), "img1")):
             yield paths.parent(folder), path
-    # A file too broken to recognise still counts among sound ones.
-    yield from unproven if proven else ()
+    # A file that is too broken to detect still counts if the dataset has good ones.
+    if proven:
+        yield from unproven
 
 
 def named(tree: Tree, folder: str, name: str) -> str | None:
-    """The file of this name, in any letter case."""
+    """Return the file that has this name, in any letter case."""
     return next(
         (paths.join(folder, tree.names(folder)[i]) for i in tree.matches(folder, name)), None
     )
@@ -72,7 +73,7 @@ def is_seqinfo(tree: Tree, path: str) -> bool:
 
 
 def is_gt(tree: Tree, path: str) -> bool:
-    """Text recognition and traffic sign sets have a gt.txt too."""
+    """Return True for a MOT file. Text recognition and traffic sign sets have a gt.txt too."""
     folder, widths = folder_of(path), sniff_widths(tree.store, path)
     if widths & {9, 10} or (widths & {6, 7, 8} and folder != paths.parent(path)):
         return True

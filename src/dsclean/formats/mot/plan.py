@@ -1,4 +1,4 @@
-"""From a tree to its sequences, and the seqmaps that name them."""
+"""Finds the sequences in a tree, and the seqmaps that name them."""
 
 from __future__ import annotations
 
@@ -86,7 +86,10 @@ def _sequence(
 
 
 def _with_missing_gt(tree: Tree, sequences: list[SequenceFiles]) -> list[SequenceFiles]:
-    """Test sequences have no gt.txt. One among annotated training sequences has lost it."""
+    """Add a fault to each sequence that has no gt.txt, but is among annotated ones.
+
+    Test sequences have no gt.txt, so they get no fault.
+    """
     annotated = {paths.parent(c.folder or "") for c in sequences if has_gt(c)}
 
     def checked(sequence: SequenceFiles) -> SequenceFiles:

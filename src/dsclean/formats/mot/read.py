@@ -1,4 +1,4 @@
-"""A record for each frame of a MOTChallenge sequence."""
+"""Makes a record for each frame of a MOTChallenge sequence."""
 
 from __future__ import annotations
 
@@ -101,7 +101,7 @@ def _lines(store: Store, path: str | None, settings: Settings) -> tuple[list[str
 
 
 def _unreadable(lines: Sequence[str], width: int) -> Fault | None:
-    """One fault for a file that is wrong throughout."""
+    """Return one fault if most rows of the file are malformed."""
     numbers = range(1, len(lines) + 1, 1 + len(lines) // 50)
     sample = {n: fields_of(lines[n - 1]) for n in numbers if lines[n - 1].strip()}
     bad = [
@@ -128,7 +128,7 @@ def _centres(lines: Sequence[str]) -> Iterator[tuple[float, float]]:
 def _outside(
     sequence: SequenceFiles, by_frame: dict[int, list[int]], found: Timeline
 ) -> Iterator[Record]:
-    """One record for all rows before the first frame, and one for all past the last."""
+    """Yield one record for all rows before the first frame, and one for all after the last."""
     first, last = found.frames[0], found.frames[-1]
     for frames, where in (
         (sorted(f for f in by_frame if f < first), f"before the first frame, {first}"),
@@ -136,7 +136,7 @@ def _outside(
     ):
         if lines := [line for frame in frames for line in by_frame[frame]]:
             which = f"frame{'s' * (len(frames) > 1)} {some(map(str, frames))}"
-            verb = "lies" if len(lines) == 1 else "lie"
+            verb = "is" if len(lines) == 1 else "are"
             fault = Fault(
                 f"{count(len(lines), 'row')} of {which} {verb} {where}", Cause.FRAME_OUTSIDE
             )
@@ -146,7 +146,10 @@ def _outside(
 
 
 def _rows_apart(sequence: SequenceFiles, name: str, lines: list[int], fault: Fault) -> Record:
-    """Rows that are in no frame, and so can go without the sequence. `at` lists their lines."""
+    """Return a record for rows that are in no frame. Its `at` lists their lines.
+
+    These rows can be dropped while the sequence stays.
+    """
     record = Record(
         f"{sequence.name}/{name}", sequence.annotation, STYLE, " ".join(map(str, lines)), lines[0]
     )

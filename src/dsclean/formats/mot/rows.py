@@ -20,7 +20,7 @@ _FIRST = re.compile(r"\s*([^\s,;]*)")
 
 
 def by_frame(lines: Sequence[str]) -> tuple[dict[int, list[int]], list[int]]:
-    """The line numbers of each frame's rows, and of the rows that name no frame."""
+    """Return the line numbers of each frame's rows, and of the rows that name no frame."""
     frames: dict[int, list[int]] = {}
     known: dict[str, list[int]] = {}
     strays: list[int] = []
@@ -46,7 +46,7 @@ def is_flagged(values: Sequence[str]) -> bool:
 
 
 def malformed(values: Sequence[str], width: int) -> str | None:
-    """Why no loader gets past this row. Text for a coordinate is left to the rule on boxes."""
+    """Return why no loader can read this row. The box rules report text in a coordinate."""
     if len(values) != width:
         return f"has {count(len(values), 'value')}, where the other rows have {width}"
     if not to_number(values[1]).is_integer():
@@ -67,7 +67,7 @@ def broken_box_rule(values: Sequence[str]) -> str | None:
 
 
 def repeats(rows: dict[int, list[str]]) -> Iterator[tuple[int, int]]:
-    """Each line whose track an earlier line of the frame has, with that line."""
+    """Yield each line that repeats a track of the frame, with the first line of that track."""
     seen: dict[float, int] = {}
     for line, values in rows.items():
         track = float(values[1])
@@ -78,7 +78,7 @@ def repeats(rows: dict[int, list[str]]) -> Iterator[tuple[int, int]]:
 
 
 def fill(record: Record, rows: dict[int, str], width: int, names: Sequence[str]) -> None:
-    """Gives a frame its boxes. `names` has the label of each class, from 1."""
+    """Add the boxes and faults of its rows to a frame. `names` has each class's label, from 1."""
     sound: dict[int, list[str]] = {}
     boxes: dict[int, Box] = {}
     for line, text in rows.items():
@@ -122,7 +122,7 @@ def fill(record: Record, rows: dict[int, str], width: int, names: Sequence[str])
 
 
 def label_of(values: Sequence[str], names: Sequence[str]) -> str:
-    if len(values) not in (CLASS + 1, CLASS + 2):  # ten columns end in a place in the world
+    if len(values) not in (CLASS + 1, CLASS + 2):  # ten columns end in x, y, z and have no class
         return ""
     kind = float(values[CLASS])
     if kind.is_integer() and 1 <= kind <= len(names):

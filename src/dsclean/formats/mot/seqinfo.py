@@ -1,4 +1,4 @@
-"""seqinfo.ini, and whether it tells the truth about its frames."""
+"""Reads seqinfo.ini, and compares it with the frames."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Info(NamedTuple):
         return self.values[key][1] if key in self.values else None
 
     def whole(self, key: str) -> int | None:
-        """None unless it is a whole number above 0."""
+        """Return the key's value if it is a whole number above 0, and otherwise None."""
         return int(self.text(key)) or None if re.fullmatch(r"[0-9]{1,18}", self.text(key)) else None
 
 
@@ -74,7 +74,7 @@ def set_length(fault: Fault, info: Info, length: int) -> Fault:
 def size_fault(
     store: Store, info: Info, frames: Frames | None, centres: Iterable[tuple[float, float]]
 ) -> Fault | None:
-    """With an edit where the size is merely swapped, or no size at all."""
+    """Report a wrong declared size. It has a repair if the size is swapped or is not usable."""
     if "imwidth" not in info.values or "imheight" not in info.values:
         return None
     written = info.text("imwidth"), info.text("imheight")
@@ -103,15 +103,18 @@ def size_fault(
 
 
 def _real_sizes(store: Store, frames: Frames) -> list[tuple[int, int]]:
-    """Of the first, middle and last frame. One odd frame is another rule's case."""
+    """Return the sizes of the first, middle and last frame. Another rule reports one odd frame."""
     from dsclean.images.header import read_header
     from dsclean.images.kinds import DamagedImageError
 
     names, sizes = list(frames.names.values()), []
-    for name in [names[0], names[len(names) // 2], names[-1]] if names else ():
+    if not names:
+        return []
+    for name in (names[0], names[len(names) // 2], names[-1]):
         try:
             header = read_header(store.head(paths.join(frames.folder, name), _HEAD))
         except (OSError, DamagedImageError):
             continue
-        sizes += [(header.width, header.height)] if header.width else []
+        if header.width:
+            sizes.append((header.width, header.height))
     return sizes

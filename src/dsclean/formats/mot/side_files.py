@@ -1,4 +1,4 @@
-"""Which files a MOTChallenge sequence has besides its frames."""
+"""Finds the files that a MOTChallenge sequence has besides its frames."""
 
 from __future__ import annotations
 
@@ -21,6 +21,6 @@ def info_of(sequence: SequenceFiles) -> str | None:
 def labels_of(
     store: Store, sequence: SequenceFiles, settings: Settings
 ) -> tuple[LabelList | None, list[Fault]]:
-    """CVAT writes gt/labels.txt, whose first line is class 1."""
+    """Return the class names and their faults. In CVAT's gt/labels.txt, line 1 is class 1."""
     path = settings.labels or next((p for p in sequence.extras if paths.suffix(p) == ".txt"), None)
     return read_label_list(store, path, settings) if path else (None, [])

@@ -1,4 +1,4 @@
-"""Which frames a sequence has, when its rows, its images and its seqinfo.ini may disagree."""
+"""Decides which frames a sequence has. Its rows, images and seqinfo.ini may disagree."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ class Timeline:
     frames: Sequence[int] = ()
     shift: int = 0  # from a frame's number to its image's
     faults: list[Fault] = field(default_factory=list)  # those with an edit are on seqinfo.ini
-    end: str = ""  # what says where the sequence ends
+    end: str = ""  # for messages: the reason why the sequence ends there
 
 
 def timeline(rows: Mapping[int, list[int]], info: Info, images: Frames, checked: bool) -> Timeline:
-    """Unless they are `checked`, the images lend their names and prove nothing."""
+    """Return a sequence's frames. Unless `checked`, the images are used only for their names."""
     found, numbers = Timeline(), list(images.names)
     length = _declared_length(info, numbers if checked else [], found.faults)
     low, high = min(rows, default=1), max(rows, default=1)
@@ -84,7 +84,7 @@ def _agreed_length(info: Info, length: int, images: int, annotated: int, found: 
     message = f"seqLength is {length}, but the images run to frame {images}"
     fault = Fault(message, Cause.FRAME_COUNT_WRONG, info.line("seqlength"), info.path)
     if length < images <= MOST_FRAMES:
-        # With no rows past the declared end, the images there are only never used.
+        # With no rows past the declared end, the images there are unused, but do no harm.
         fault.cause = Cause.FRAME_COUNT_WRONG if annotated > length else Cause.UNUSED_FRAMES
         found.faults.append(seqinfo.set_length(fault, info, images))
         return images

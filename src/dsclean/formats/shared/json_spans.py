@@ -1,4 +1,4 @@
-"""Where the parts of a large JSON text lie, and edits that leave its other bytes alone.
+"""Finds the positions of the parts of a large JSON text, and edits only those bytes.
 
 Texts are UTF-8 bytes, in the dialect of Python's `json`: bare NaN and Infinity are numbers.
 `members` and `items` yield each entry once it is known to be valid and keep none, so they cost no
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from dsclean.model.causes import Cause
 
 MAX_DEPTH = 100
-_QUICK_DEPTH = 6  # deeper values are taken apart in Python
+_QUICK_DEPTH = 6  # deeper values are parsed in Python
 
 _TEXT = rb'"[^"\\\x00-\x1f]*(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\x00-\x1f]*)*'
 _SPACE = re.compile(rb"[ \t\r\n]*")
@@ -50,7 +50,7 @@ class Patch(NamedTuple):
 
 
 class JsonError(Exception):
-    """Lines and columns count from 1."""
+    """A syntax error, with its position. Lines and columns count from 1."""
 
     def __init__(
         self, data: bytes, offset: int, reason: str, cause: Cause = Cause.JSON_MALFORMED
@@ -62,7 +62,7 @@ class JsonError(Exception):
 
 
 class Lines:
-    """Line numbers of offsets. Cheap when each offset is near the one before."""
+    """Finds the line of an offset. This is fast if each offset is near the one before."""
 
     def __init__(self, data: bytes, first: int = 1) -> None:
         self._data, self._offset, self._line = data, 0, first
@@ -80,7 +80,7 @@ class Lines:
         return self._line
 
     def column(self, offset: int) -> int:
-        """In characters, as an editor counts them."""
+        """Return the column of an offset in characters, as an editor counts them."""
         start, step = self._data.rfind(self._end, 0, offset) + 1, 1 << 20
         parts = (self._data[at : min(at + step, offset)] for at in range(start, offset, step))
         return 1 + sum(len(part.translate(None, bytes(range(0x80, 0xC0)))) for part in parts)
@@ -91,12 +91,12 @@ def skip_space(data: bytes, at: int = 0) -> int:
 
 
 def root(data: bytes) -> int:
-    """Where the text's value starts, after any byte order mark."""
+    """Return the offset where the text's value starts, after any byte order mark."""
     return skip_space(data, 3 if data.startswith(b"\xef\xbb\xbf") else 0)
 
 
 def items(data: bytes, start: int, depth: int = 0) -> Iterator[Span]:
-    """The items of the array whose `[` is at `start`."""
+    """Yield the items of the array whose `[` is at `start`."""
     at = _first_entry(data, start, b"[", b"]")
     while at is not None:
         end = value_end(data, at, depth + 1)
@@ -110,7 +110,7 @@ def members(
     depth: int = 0,
     visit: Callable[[str, int], int | None] | None = None,
 ) -> Iterator[Member]:
-    """The members of the object whose `{` is at `start`, repeated keys included.
+    """Yield the members of the object whose `{` is at `start`, including repeated keys.
 
     `visit(key, value_start)` may go through a value itself and return its end, which saves a
     second pass over it and lets the caller keep what is intact inside a damaged one.
@@ -133,7 +133,7 @@ def members(
 
 
 def value_end(data: bytes, start: int, depth: int = 0) -> int:
-    """Checks the value at `start`, which lies within `depth` containers."""
+    """Check the value at `start` and return its end. It is inside `depth` containers."""
     first = data[start : start + 1]
     if first == b'"':
         return _string_end(data, start)
@@ -161,7 +161,7 @@ def value_end(data: bytes, start: int, depth: int = 0) -> int:
 
 
 def closed(data: bytes, last_end: int) -> int:
-    """A container's end, from that of its last entry, or of its opening bracket if it has none."""
+    """Return a container's end. `last_end` is the end of its last entry or opening bracket."""
     return skip_space(data, last_end) + 1
 
 
@@ -175,13 +175,13 @@ def first_error(data: bytes) -> JsonError | None:
 
 
 def require_end(data: bytes, end: int) -> None:
-    """Only white space may follow the text's value."""
+    """Raise `JsonError` if anything but white space follows the text's value."""
     if (at := skip_space(data, end)) < len(data):
         raise JsonError(data, at, "more text follows the end of the JSON")
 
 
 def load(text: bytes) -> Any:
-    """A valid value as Python objects. Bytes that are not UTF-8 become surrogates."""
+    """Return a valid value as Python objects. Bytes that are not UTF-8 become surrogates."""
     import msgspec
 
     try:
@@ -193,7 +193,7 @@ def load(text: bytes) -> Any:
 
 
 def removals(data: bytes, entries: Iterable[Span]) -> list[Patch]:
-    """Patches that take items or whole members out of valid containers, each with one comma."""
+    """Return patches that remove items or members from valid containers, each with one comma."""
     runs: list[Span] = []
     for start, end in sorted(entries):
         if runs and _separator(data, runs[-1].end).end() == start:
@@ -214,7 +214,7 @@ def removals(data: bytes, entries: Iterable[Span]) -> list[Patch]:
 
 
 def splice(data: bytes, patches: Iterable[Patch]) -> Iterator[bytes]:
-    """The patched text in pieces. A patch that lies within a larger one is dropped."""
+    """Yield the patched text in pieces. A patch that is inside a larger one is ignored."""
     at, step = 0, 1 << 22
     ordered = sorted(patches, key=lambda p: (p.start, p.end > p.start, -p.end))
     for start, end, new in [*ordered, Patch(len(data), len(data))]:
@@ -228,7 +228,7 @@ def splice(data: bytes, patches: Iterable[Patch]) -> Iterator[bytes]:
 
 @cache
 def _quick_tools() -> tuple[Callable[[bytes, int], re.Match[bytes] | None], Callable[..., Any]]:
-    """A pattern that finds a container's end by its brackets alone, and a check of the rest."""
+    """Return a pattern that finds a container's end by its brackets, and a check of its content."""
     import msgspec
 
     plain, string, inner = rb'[^][{}"]*+', rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"', b""

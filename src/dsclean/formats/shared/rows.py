@@ -51,7 +51,7 @@ def is_number(written: str) -> bool:
 
 
 def are_numbers(values: Iterable[str]) -> bool:
-    """Whether a loader can convert all of them. It can convert NaN."""
+    """Return True if a loader can convert all values to numbers. NaN counts as a number."""
     try:
         list(map(float, values))
     except ValueError:
@@ -77,7 +77,7 @@ def semicolon_faults(lines: Sequence[str], path: str) -> list[Fault]:
 
 
 def with_fields(line: str, new: dict[int, str]) -> str:
-    """The row with some values replaced, and all between them as it was."""
+    """Return the row with some values replaced. The separators stay as they are."""
     pieces, position = [], 0
     for index, old in enumerate(fields_of(line)):
         start = line.index(old, position)

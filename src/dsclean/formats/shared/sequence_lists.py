@@ -37,7 +37,7 @@ def plan_sequences(
     write: SequenceWriter,
     edits: EditTypes,
 ) -> Plan:
-    """`read` and `write` are the format's own, for one sequence."""
+    """Return the plan. `read` and `write` are the format's functions for one sequence."""
     sequences = [mark_unfetched(tree, sequence, settings) for sequence in found.sequences]
 
     def units() -> Iterator[Unit[Any]]:

@@ -34,7 +34,7 @@ class Frames(NamedTuple):
     folder: str
     names: dict[int, str]  # by the number in the name, or by place from 1; in order
     pattern: tuple[str, int, str]  # prefix, digits and ending of a frame's name
-    # False if it is known that the frames cannot be found, so that their absence is no fault.
+    # False if it is known that the frames cannot be found, so their absence is not a fault.
     expected: bool = True
 
     def path(self, frame: int) -> str:
@@ -53,7 +53,7 @@ class SequenceFiles(NamedTuple):
     extras: tuple[str, ...]  # flag files, or seqinfo.ini
     frames: Frames
     splits: Splits = ()
-    touched: tuple[str, ...] = ()  # its files that the run is about, if not about all
+    touched: tuple[str, ...] = ()  # the files that the run checks, if it does not check all
     faults: tuple[Fault, ...] = ()
 
 
@@ -78,7 +78,7 @@ def name_of(store: Store, folder: str) -> str:
 
 
 def find_frames(tree: Tree, options: Sequence[str], usual: tuple[str, int, str]) -> Frames:
-    """The frames in the first of these folders that has images."""
+    """Return the frames in the first of these folders that has images."""
     # A README's screenshots are not frames: a frame's name has a number in it.
     named = ((f, name) for f in options if tree.has_images(f) for name in tree.peek(f).files)
     folder = next(
@@ -106,7 +106,7 @@ def sequence_places(image_root: str, folder: str, name: str, alone: bool) -> lis
 
 
 def mark_unfetched(tree: Tree, sequence: SequenceFiles, settings: Settings) -> SequenceFiles:
-    """Frames that wait in DVC are not missing. Give such a sequence one fault that says so."""
+    """Give a sequence one fault if its frames are in DVC and were not fetched."""
     frames = sequence.frames
     if (
         frames.names
@@ -136,7 +136,7 @@ def checks_frames(sequence: SequenceFiles, settings: Settings) -> bool:
 
 
 def frame_record(sequence: SequenceFiles, frame: int, image: int, settings: Settings) -> Record:
-    """A frame with no boxes yet. `image` is the number of its file."""
+    """Return the record of a frame, with no boxes yet. `image` is the number of its file."""
     looked_for = settings.images == "none" or image in sequence.frames.names
     return Record(
         f"{sequence.name}/{frame}",
@@ -151,7 +151,7 @@ def frame_record(sequence: SequenceFiles, frame: int, image: int, settings: Sett
 
 
 def blame(record: Record, sequence: SequenceFiles, faults: Sequence[Fault]) -> None:
-    """Lays faults of the whole sequence on one frame. No flag can hide them."""
+    """Add faults of the whole sequence to one frame. A flag cannot hide them."""
     if faults:
         record.faults += faults
         record.maskable, record.files = False, sequence.touched

@@ -1,7 +1,7 @@
 """Streams an index as chunks that each begin with a video, without parsing it.
 
-A video's start is known by its look alone, so an index of any size takes little memory, and
-damage ends at the next video.
+A pattern finds the start of each video. So an index of any size takes little memory, and damage
+affects only the text up to the next video.
 """
 
 from __future__ import annotations
@@ -61,7 +61,7 @@ def with_encoding(store: Store, index: Index, settings: Settings) -> tuple[Index
 
 
 def chunks_of(store: Store, index: Index, size: int = _BLOCK) -> Iterator[Chunk]:
-    """Each has about `size` bytes, or one video. Joined, they are the file's text."""
+    """Yield the file's text in chunks. Each has about `size` bytes, or one video."""
     offset, line, pending = 0, 1, bytearray()
     for block in utf8_blocks(store, index.path, index.encoding):
         searched = len(pending) - _LONGEST_START
@@ -80,7 +80,7 @@ def chunks_of(store: Store, index: Index, size: int = _BLOCK) -> Iterator[Chunk]
 
 
 def videos_in(chunk: Chunk) -> Iterator[Chunk]:
-    """The smallest chunks, which are the same however the file was divided."""
+    """Yield one chunk for each video. They are the same however the file was divided."""
     start, line = 0, chunk.line
     for video in VIDEO_START.finditer(chunk.text, 1):
         yield (part := chunk.part(start, video.start(), line))

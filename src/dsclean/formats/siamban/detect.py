@@ -1,4 +1,4 @@
-"""Which files are indexes, and which folder holds each one's crops."""
+"""Detects which files are indexes, and which folder holds the crops of each."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from dsclean.formats.shared.text_files import sniff
 from dsclean.model.splits import role
 from dsclean.storage import Tree, paths
 
-# "unsure" has an index's name and place, but not its look: it is empty, or damaged at the start.
+# "unsure" has an index's name and place, but is empty or damaged at the start.
 Kind = Literal["index", "unsure", "coco", "list", "benchmark"]
 
 CROP_NAME = re.compile(r"\d+\..+\.[xzm]\.(?:jpg|png)", re.IGNORECASE)
@@ -38,15 +38,16 @@ def detect(tree: Tree) -> str | None:
 
 
 def absorbs(tree: Tree, path: str) -> bool:
-    """Crops are cut beside the raw data, which is then no dataset of its own."""
+    """Return True for raw data beside a crop folder. Such data is not a separate dataset."""
     return any(_crop_folders_in(tree, folder) for folder in paths.ancestors(path))
 
 
 def crop_folders(tree: Tree) -> Iterator[str]:
     for folder in tree.walk():
         name = paths.name(folder or tree.store.root.replace("\\", "/").rstrip("/"))
-        if name[:4].lower() == "crop" and CROP_FOLDER.fullmatch(name):
-            yield from [folder] if first_video(tree, folder) is not None else []
+        is_named = name[:4].lower() == "crop" and CROP_FOLDER.fullmatch(name)
+        if is_named and first_video(tree, folder) is not None:
+            yield folder
 
 
 def _crop_folders_in(tree: Tree, folder: str) -> list[str]:
@@ -54,7 +55,7 @@ def _crop_folders_in(tree: Tree, folder: str) -> list[str]:
 
 
 def first_video(tree: Tree, folder: str, depth: int = VIDEO_DEPTH) -> str | None:
-    """A folder of crops at or below `folder`, looked for along a few paths only."""
+    """Return a folder of crops at or below `folder`. Only a few paths are searched."""
     listing = tree.peek(folder)
     if any(map(CROP_NAME.fullmatch, listing.files)):
         return folder
@@ -69,7 +70,7 @@ def index_files(tree: Tree) -> Iterator[tuple[str, Kind]]:
 
 
 def indexes_in(tree: Tree, folder: str) -> list[tuple[str, Kind]]:
-    """Also the files of another kind that stand in an index's place."""
+    """Return a folder's indexes, and the files of another kind that are in an index's place."""
     names = [name for name in tree.peek(folder).files if paths.suffix(name) == ".json"]
     beside_crops = bool(names and _crop_folders_in(tree, folder))
     if len(names) > _FEW and not beside_crops:
@@ -77,7 +78,7 @@ def indexes_in(tree: Tree, folder: str) -> list[tuple[str, Kind]]:
     if folder and not beside_crops:
         names = [name for name in names if role(name)]
     kinds = {n: kind for n in names if (kind := _kind(tree, paths.join(folder, n), beside_crops))}
-    # The scripts leave their input beside the index that they make of it.
+    # The scripts leave their input beside the index that they make from it.
     has_index = "index" in kinds.values()
     return [
         (paths.join(folder, name), kind)
@@ -108,7 +109,7 @@ def _kind(tree: Tree, path: str, beside_crops: bool) -> Kind | None:
 
 
 def first_crops(tree: Tree, path: str) -> list[str]:
-    """The first crop of each of the first videos, without its ending."""
+    """Return the first crop of each of the first videos, without its ending."""
     return list(islice(first_crops_in(sniff(tree.store, path, _HEAD)), 8))
 
 
@@ -119,7 +120,7 @@ def first_crops_in(text: str) -> Iterator[str]:
 
 
 def crop_folder_of(tree: Tree, path: str, image_root: str | None) -> str:
-    """The folder that has the index's first crops, or else where they should be."""
+    """Return the folder that has the index's first crops, or else where they should be."""
     folder = paths.parent(path)
     if image_root is None:
         bases = [folder, *paths.ancestors(folder)[:1]]

@@ -1,4 +1,4 @@
-"""Where the videos, tracks and frames of one chunk lie, and what is intact in a damaged one."""
+"""Finds the videos, tracks and frames in one chunk, and the intact part of a damaged chunk."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from typing import NamedTuple
 from dsclean.formats.shared import json_spans
 from dsclean.formats.siamban.chunks import Chunk
 
-# Stands in for the videos that follow, so that a chunk from the middle is a JSON text too.
+# Replaces the videos that follow, so that a chunk from the middle is a JSON text too.
 _REST = b'"":0}'
-# Whatever a box holds, it ends at its bracket, so that a bad value costs one frame.
+# A box ends at its bracket, whatever it holds, so a bad value affects only one frame.
 _FLAT_LIST = re.compile(rb"\[[^][{}:]*+\]")
 _LEVELS = 3
 
@@ -24,7 +24,7 @@ class Node:
     key_start: int
     start: int  # of the value
     end: int
-    children: list[Node] | None = None  # None for a frame, and for a value that is no object
+    children: list[Node] | None = None  # None for a frame, and for a value that is not an object
 
 
 class Damage(NamedTuple):
@@ -52,25 +52,28 @@ def outline_of(chunk: Chunk) -> Outline:
         cut, depth = _last_intact(found.videos, text_end) or (None, 0)
         gap = data[len(data[:text_end].rstrip()) : text_end]
         if cut is None:
-            mended = b"{" + (ending or b"}")
+            repaired = b"{" + (ending or b"}")
         else:
-            mended = data[:cut] + b"}" * depth + (b"," + gap + ending if ending else b"}\n")
+            repaired = data[:cut] + b"}" * depth + (b"," + gap + ending if ending else b"}\n")
         found = Outline(
-            mended, found.shift, [], Damage(error, data[cut or len(opening) : text_end])
+            repaired, found.shift, [], Damage(error, data[cut or len(opening) : text_end])
         )
-        _read_object(mended, json_spans.skip_space(mended), 0, found.videos)
+        _read_object(repaired, json_spans.skip_space(repaired), 0, found.videos)
     if ending:
         found.videos.pop()
     return found
 
 
 def as_chunk_text(data: bytes, chunk: Chunk) -> bytes:
-    """Takes off what `outline_of` put round the chunk."""
+    """Remove the text that `outline_of` added around the chunk."""
     return data[bool(chunk.offset) : None if chunk.last else -len(_REST)]
 
 
 def _read_object(data: bytes, start: int, depth: int, nodes: list[Node]) -> int:
-    """Returns its end. `nodes` holds all that came before an error; an open one has no `end`."""
+    """Add an object's members to `nodes`, and return the object's end.
+
+    After an error, `nodes` has all that came before it. A node that was not closed has no `end`.
+    """
 
     def visit(key: str, value: int) -> int | None:
         if depth + 1 == _LEVELS:
@@ -92,7 +95,7 @@ def _read_object(data: bytes, start: int, depth: int, nodes: list[Node]) -> int:
 
 
 def _last_intact(nodes: list[Node], limit: int, depth: int = 0) -> tuple[int, int] | None:
-    """The end of the last whole entry, and how many videos and tracks are open there."""
+    """Return the end of the last whole entry, and how many videos and tracks are open there."""
     for node in reversed(nodes):
         if 0 < node.end <= limit:
             return node.end, depth

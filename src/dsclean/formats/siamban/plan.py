@@ -45,14 +45,14 @@ from dsclean.storage import Tree, paths
 _MOST_PARTS = 8  # of one long video, since each part parses all of it
 _WRONG_KINDS = {
     "coco": "this is a raw COCO annotation file",
-    "list": "this is the list that parse_vid.py and its like write as a first step",
+    "list": "this is the list that parse_vid.py and similar scripts write as a first step",
     "benchmark": "this is a test file for pysot's toolkit",
 }
 
 
 @dataclass(slots=True)
 class _Indexes:
-    """What one pass over each index shows."""
+    """The facts that one pass over each index collects."""
 
     sizes: dict[Index, tuple[int, int]] = field(default_factory=dict)  # bytes and frames
     faults: list[Fault] = field(default_factory=list)
@@ -93,16 +93,18 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
 
     roots = {index.crops for index in indexes.sizes}
     roots -= {index.crops for index in indexes.sizes if not index.has_crops}
-    # The crops of an index's lost part are no second finding, unless they are to be left out.
+    # Do not report the crops of an index's lost part as unlisted, unless clean must leave them out.
     if settings.rules.get("image-unlisted", RuleSetting()).severity != "error":
         roots -= indexes.in_doubt
-    image_folders = [
-        folder
-        for folder in (tree.walk() if focus is None else ())
-        if _is_below(folder, list(roots))
-        and not _is_below(folder, list(bare))
-        and any(map(CROP_NAME.fullmatch, tree.names(folder)))
-    ]
+    image_folders = []
+    if focus is None:
+        image_folders = [
+            folder
+            for folder in tree.walk()
+            if _is_below(folder, list(roots))
+            and not _is_below(folder, list(bare))
+            and any(map(CROP_NAME.fullmatch, tree.names(folder)))
+        ]
     skipped = [
         f"No index covers {folder or 'the crops'}: only the images were checked." for folder in bare
     ]
@@ -189,7 +191,7 @@ def _check_layouts(
                 first = faults.setdefault((index.crops, wrong.fault.cause), wrong.fault)
                 if first is not wrong.fault:
                     first.related += (index.path,)
-        # If the user has turned the finding down, each missing crop is reported instead.
+        # If the user made this less than an error, each missing crop is reported instead.
         has_crops = not (wrong and _is_error(wrong.fault, settings))
         indexes.sizes[index._replace(has_crops=has_crops)] = size
     return list(faults.values())
@@ -229,7 +231,7 @@ def _no_frames_fault(text: bytes, path: str) -> Fault:
 
 
 def _groups(tree: Tree, crops: str) -> list[str]:
-    """Folders of videos, such as crop511/train2017, which often have an index each."""
+    """Return the folders of videos, such as crop511/train2017. Each often has its own index."""
     folders = tree.subfolders(crops)
     return [f for f in folders if tree.peek(f).folders] if len(folders) <= 64 else []
 
@@ -241,7 +243,7 @@ def _names(chunk: Chunk, group: str) -> bool:
 
 
 def _without_index(tree: Tree, indexes: _Indexes, settings: Settings) -> dict[str, str]:
-    """Folders that no index speaks of, each with the crop folder that it is or lies in."""
+    """Return the folders that no index covers, each with the crop folder that it is or is in."""
     bare: dict[str, str] = {}
     for root in tree.without_aliases(crop_folders(tree)):
         if _is_below(root, list(bare)) or (settings.image_root is not None and indexes.sizes):
@@ -262,7 +264,7 @@ def _crops_below(tree: Tree, top: str) -> Iterator[str]:
 
 
 def _lone_crops(tree: Tree, focus: frozenset[str], indexes: _Indexes) -> list[Crops]:
-    """The changed crops of a folder that has no index."""
+    """Return the changed crops that are in a folder with no index."""
     found: dict[str, list[str]] = {}
     for path in sorted(focus):
         root = crop_folder_holding(path) if path[-6:].lower() == CROP else None

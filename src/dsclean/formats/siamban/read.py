@@ -47,7 +47,7 @@ class Crops(NamedTuple):
 
 
 def read_frames(store: Store, work: Frames, settings: Settings) -> Iterator[Record | Fault]:
-    """A record's `at` is the offset of its key."""
+    """Yield a record for each frame. Its `at` is the offset of its key."""
     items = islice(_frames(store, work.source, work.chunk), work.first, work.stop)
     if is_checked(splits_of(work.source.path), settings):
         return items
@@ -99,7 +99,7 @@ def _damage_fault(index: Index, chunk: Chunk, shift: int, damage: Damage) -> Fau
 
 
 def is_frame(key: str) -> bool:
-    """The loader passes over all other keys."""
+    """Return True if the loader reads this key as a frame. It skips all other keys."""
     return key.isdigit()
 
 
@@ -205,7 +205,7 @@ class _Reader(NamedTuple):
         record.files = tuple(base + ending for ending in self.source.companions)
 
     def _check_key(self, record: Record, frame: Node, pattern: str, taken: dict[str, Node]) -> None:
-        """The loader makes a number of the key, and then looks for that in six digits."""
+        """Check a key that is not six ASCII digits. The loader pads its number to six."""
         key, (before, _, after) = frame.key, pattern.rpartition("{}.")
         proper = f"{int(key):06d}" if key.isdecimal() and len(key) < 100 else ""
         base = f"{before}{proper}.{after}"
@@ -231,7 +231,7 @@ class _Reader(NamedTuple):
 
 
 def _values_as_text(written: str) -> tuple[str, ...]:
-    """The items of a flat list. Nothing if Python, but not JSON, would take them for numbers."""
+    """Return the items of a flat list, or nothing if only Python reads them as numbers."""
     if written[0] != "[" or re.search(r"[\[{]", written[1:]):
         return ()
     values = tuple(value.strip() for value in written[1:-1].split(","))

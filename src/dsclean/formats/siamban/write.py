@@ -75,7 +75,7 @@ class _Editor:
     def _edited(self, chunk: Chunk) -> bytes:
         outline = outline_of(chunk)
         data, renames = outline.data, list[json_spans.Patch]()
-        if outline.damage:  # a video with any change loses its damage, even if that was ignored
+        if outline.damage:  # an edited video loses its damage, even if that finding is ignored
             unasked = DropDamage(
                 chunk.offset, rule=outline.damage.error.cause.rule, line=chunk.line
             )
@@ -103,7 +103,7 @@ class _Editor:
         above: tuple[str, ...],
         renames: list[json_spans.Patch],
     ) -> tuple[list[Node], int, str]:
-        """The nodes to remove, the number of frames that stay, and a rule that removed one."""
+        """Return the nodes to remove, the number of frames left, and a rule that removed one."""
         gone, frames, cause = [], 0, ""
         for node in nodes:
             outcome = self.outcomes.get(node.key_start + outline.shift)
@@ -112,7 +112,9 @@ class _Editor:
                 cause = outcome.rule
             elif node.children is None:
                 frames += len(above) == len(_DROPS) and is_frame(node.key)
-                for edit in outcome.edits if outcome else ():
+                if outcome is None:
+                    continue
+                for edit in outcome.edits:
                     if isinstance(edit, SetKey):
                         renames.append(_renamed(outline, node, edit.key))
                         self.edits.append(edit)
@@ -133,7 +135,7 @@ def _renamed(outline: Outline, frame: Node, key: str) -> json_spans.Patch:
 
 
 def _without_last_comma(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """A chunk ends in the comma before the next video, which may turn out not to come."""
+    """Yield the chunks, but drop the comma at the end of one if no video follows it."""
     held = b""
     for chunk in filter(None, chunks):
         if not chunk.lstrip().startswith(b"}"):

@@ -1,4 +1,4 @@
-"""Where single-object sets keep their annotations, flags and frames."""
+"""Finds the annotations, flags and frames of single-object sets."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def detect(tree: Tree) -> str | None:
 
 
 def annotation_files(tree: Tree, chosen: bool = False) -> Iterator[str]:
-    """With `chosen`, the user has named the format, so that a file's name is proof enough."""
+    """Yield the annotation files. With `chosen`, the user named the format, so a name is enough."""
     unproven, proven = [], chosen
     for folder in tree.walk():
         if ".txt" not in tree.suffixes(folder):
@@ -44,8 +44,9 @@ def annotation_files(tree: Tree, chosen: bool = False) -> Iterator[str]:
             unproven += own
         elif is_pool(tree, folder, chosen):
             yield from (p for p in tree.paths_in(folder) if is_pooled(p))
-    # A file too broken to recognise still counts among sound ones.
-    yield from unproven if proven else ()
+    # A file that is too broken to detect still counts if the dataset has good ones.
+    if proven:
+        yield from unproven
 
 
 def groundtruths(tree: Tree, folder: str) -> list[str]:
@@ -74,7 +75,10 @@ def is_groundtruth(tree: Tree, path: str) -> bool:
 
 
 def is_pool(tree: Tree, folder: str, chosen: bool = False) -> bool:
-    """Whether the folder holds a file for each sequence: LaSOT's toolkit, UAV123, TrackingNet."""
+    """Return True if the folder has a file for each sequence, as in UAV123 and TrackingNet.
+
+    LaSOT's toolkit has such a folder too.
+    """
     name, listing = paths.name(folder).lower(), tree.peek(folder)
     named = name in POOLS or (paths.name(paths.parent(folder)) == "anno" and name != "att")
     if name == "absent" or not (named or "absent" in listing.folders):
@@ -118,7 +122,7 @@ def pool_root(folder: str) -> str:
 
 
 def pooled_frames(annotation: str) -> list[str]:
-    """The folders in which a pooled annotation's sequence may be."""
+    """Return the folders that may hold the frames of an annotation file from a pool."""
     folder, name = paths.parent(annotation), paths.stem(annotation)
     root, kind = pool_root(folder), paths.name(folder)
     places = ["", "frames", "sequences", f"data_seq/{kind}", "data_seq/UAV123", category(name)]
@@ -126,5 +130,5 @@ def pooled_frames(annotation: str) -> list[str]:
 
 
 def category(name: str) -> str:
-    """LaSOT keeps lion-5 in a folder named lion."""
+    """Return the category in a LaSOT name: lion-5 is in a folder named lion."""
     return name.rpartition("-")[0]

@@ -24,14 +24,14 @@ class Flags(NamedTuple):
     values: list[str]
 
     def hidden(self) -> set[int]:
-        """The places of the frames whose target is absent, from 0."""
+        """Return the positions of the frames whose target is absent, counted from 0."""
         cover = _is_cover(self.path)
         hiding = {v for v in set(self.values) if is_number(v) and (float(v) == 0) == cover}
         return {index for index, value in enumerate(self.values) if value in hiding}
 
 
 def _is_cover(path: str) -> bool:
-    """GOT-10k's cover is how much of the target shows, from 0 to 8."""
+    """Return True for GOT-10k's file that says how much of the target is visible, from 0 to 8."""
     return paths.name(path).lower() == "cover.label"
 
 
@@ -61,19 +61,19 @@ def unreadable(flags: Flags, file: TextFile) -> Fault | None:
 
 
 def telling(files: Iterable[str]) -> list[str]:
-    """The files that say whether the target is absent."""
+    """Return the files that say whether the target is absent."""
     found = [path for path in files if paths.name(path).lower() != "cut_by_image.label"]
     return [path for path in found if not _is_cover(path)] or found
 
 
 def to_set(files: Iterable[str]) -> list[str]:
-    """GOT-10k's trainers read absence and its evaluation reads cover, so a mask needs both."""
+    """Return the files that a mask changes. GOT-10k trains by absence, and evaluates by cover."""
     files = list(files)
     return list(dict.fromkeys([*telling(files)[:1], *filter(_is_cover, files)]))
 
 
 def masked(path: str, file: TextFile, rules: dict[int, str]) -> Rewrite:
-    """`rules` has the place of each frame to hide, from 0, and the rule that asks for it."""
+    """Return the file with frames hidden. `rules` maps their positions, from 0, to their rules."""
     hidden, new = parse(path, file).hidden(), "0" if _is_cover(path) else "1"
     edits: list[Edit] = []
     pieces, index = [], 0

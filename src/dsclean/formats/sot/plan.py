@@ -1,4 +1,4 @@
-"""From a tree to its sequences, and the lists that name them."""
+"""Finds the sequences in a tree, and the lists that name them."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
         for path, files in touched.items()
         if not _is_placeholder(tree, path)
     ]
-    # A sequence that was deleted whole is no fault.
+    # A sequence that was deleted whole is not a fault.
     sequences = [
         sequence
         for sequence in sequences
@@ -102,7 +102,7 @@ def _annotations(tree: Tree, settings: Settings) -> list[str]:
 
 
 def _lost_annotations(tree: Tree, found: list[str]) -> list[str]:
-    """For folders that lie among sequences and look like one, but have no annotation."""
+    """Return the missing annotation of each folder that is among sequences and looks like one."""
     folders = {paths.parent(p) for p in found if GROUNDTRUTH.fullmatch(paths.name(p))}
     parents = {paths.parent(folder) for folder in folders if folder}
     return [
@@ -115,7 +115,7 @@ def _lost_annotations(tree: Tree, found: list[str]) -> list[str]:
 
 
 def _touched(tree: Tree, focus: list[str]) -> dict[str, tuple[str, ...]]:
-    """Each annotation file, with the files of the focus that bear on it."""
+    """Return each annotation file, with the files of the focus that affect it."""
     found: dict[str, list[str]] = {}
     for path in sorted(focus):
         folder, name = paths.parent(path), paths.name(path)
@@ -134,7 +134,7 @@ def _touched(tree: Tree, focus: list[str]) -> dict[str, tuple[str, ...]]:
 
 
 def _is_placeholder(tree: Tree, path: str) -> bool:
-    """OTB's Human4 has an empty file for its first target, which loaders pass over."""
+    """Return True for an empty file that loaders skip, as for the first target of OTB's Human4."""
     match = GROUNDTRUTH.fullmatch(paths.name(path))
     if not (match and match[1]) or sniff(tree.store, path).strip():
         return False

@@ -1,4 +1,4 @@
-"""A record for each frame of a single-object sequence."""
+"""Makes a record for each frame of a single-object sequence."""
 
 from __future__ import annotations
 
@@ -82,9 +82,11 @@ def _box(values: list[str], line: int | None) -> Box:
 
 
 def _blank_rows(track: Track) -> dict[int, Cause]:
-    """Where there are no flags, a row of zeros or of NaN says that the target is absent."""
+    """Return the rows of zeros or NaN. In a set with no flags, they mean an absent target."""
     found: dict[int, Cause] = {}
-    for line in track.rows if track.readable and not track.flags else ():
+    if track.flags or not track.readable:
+        return found
+    for line in track.rows:
         text = track.file.lines[line - 1].lstrip()
         if text[:1] in "0nN" and track.is_row(values := fields_of(text)) and are_numbers(values):
             if all(isnan(float(value)) for value in values):
@@ -97,7 +99,7 @@ def _blank_rows(track: Track) -> dict[int, Cause]:
 def _blank_faults(
     store: Store, sequence: SequenceFiles, track: Track, blanks: dict[int, Cause]
 ) -> dict[int, list[Fault]]:
-    """One for each kind of blank row, by the line of its first."""
+    """Return one fault for each kind of blank row, by the line of the first such row."""
     found = {}
     for cause in dict.fromkeys(blanks.values()):
         lines = [line for line, own in blanks.items() if own is cause]
@@ -120,5 +122,5 @@ def _blank_faults(
 
 
 def _uses_nan(store: Store, sequence: SequenceFiles) -> bool:
-    """NaN is the rule in UAV123, and in VOT, whose folders have a file named sequence."""
+    """Return True for UAV123 and VOT, where NaN is normal. VOT has a file named sequence."""
     return sequence.folder is None or store.kind(paths.join(sequence.folder, "sequence")) == "file"

@@ -1,4 +1,4 @@
-"""Lines up a sequence's rows, flags and frames, and finds what is wrong with it as a whole."""
+"""Matches a sequence's rows, flags and frames, and finds the faults of the whole sequence."""
 
 from __future__ import annotations
 
@@ -41,8 +41,8 @@ class Track:
     file_faults: list[Fault] = field(default_factory=list)  # these cost no record
     faults: list[Fault] = field(default_factory=list)  # of the whole sequence
     blamed: int = 0  # the place of the frame that carries them
-    readable: bool = True  # if not, its rows are not judged one by one
-    polygons: bool = False  # VOT's rows are corners, with a plain box now and then
+    readable: bool = True  # if not, its rows are not checked one by one
+    polygons: bool = False  # VOT's rows are corners, and some are plain boxes
 
     def is_row(self, values: list[str]) -> bool:
         return len(values) == 4 or (self.polygons and len(values) >= 8 and len(values) % 2 == 0)
@@ -77,10 +77,10 @@ def read_track(store: Store, sequence: SequenceFiles, settings: Settings) -> Tra
 
 
 def _find_rows(track: Track, lengths: set[int]) -> None:
-    """`lengths` is what the frames and flags say the number of rows should be."""
+    """Fill `track.rows`. `lengths` has the numbers of rows that the frames and flags suggest."""
     lines = track.file.lines
     rows = [n for n, line in enumerate(lines, 1) if line.strip()[:1] not in ("", "#")]
-    # Loaders pass over blank lines, unless one stands for a frame.
+    # Loaders skip blank lines, unless one stands for a frame.
     if rows and len(rows) not in lengths and rows[-1] in lengths:
         rows = list(range(1, rows[-1] + 1))
     track.rows = rows
@@ -115,7 +115,7 @@ def _is_heading(line: str) -> bool:
 
 
 def _place_frames(track: Track, sequence: SequenceFiles) -> None:
-    """Row N belongs to the Nth image, unless the numbers show which images are absent."""
+    """Give row N the Nth image, unless the images' numbers show which of them are absent."""
     numbers, rows = list(sequence.frames.names), len(track.rows)
     if not numbers:
         track.images = list(range(1, max(rows, 1) + 1))
@@ -162,5 +162,5 @@ def _compare_counts(track: Track, sequence: SequenceFiles, frames: int) -> None:
         message = f"the file has {count(rows, 'row')}, against {count(values, 'flag')} in {names}"
         track.blamed = min(values, rows - 1)
         track.faults.append(Fault(message, Cause.FRAME_COUNT_WRONG, track.rows[track.blamed]))
-    if odd:  # nothing tells which frames the flags are for
+    if odd:  # it is unknown which frames the flags are for
         track.readable = False

@@ -49,7 +49,7 @@ def _is_loadable(line: str, track: Track) -> bool:
 
 
 def _loadable(line: str, track: Track) -> str:
-    """A row that would stop the loader becomes zeros, written like the file's other rows."""
+    """Return the row, or zeros in the style of the other rows if it would stop a loader."""
     if _is_loadable(line, track):
         return line
     model = next((row for row in track.file.lines if _is_loadable(row, track)), "0,0,0,0").strip()

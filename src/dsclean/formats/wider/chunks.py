@@ -41,7 +41,7 @@ class Chunk(NamedTuple):
 
 
 def chunks_of(store: Store, index: Index, size: int = _BLOCK) -> Iterator[Chunk]:
-    """Each has about `size` characters. Joined, they are the file's text."""
+    """Yield the file's text in chunks of about `size` characters."""
     line, pending = 1, ""
     for block in codecs.iterdecode(utf8_blocks(store, index.path, index.encoding), "utf-8"):
         pending, start = pending + block, 0
@@ -59,7 +59,7 @@ def chunks_of(store: Store, index: Index, size: int = _BLOCK) -> Iterator[Chunk]
 
 
 def _next_entry(pending: str, start: int, at: int, dialect: Dialect) -> int | None:
-    """Where an entry begins that comes after `start`, and whose first line ends after `at`."""
+    """Return the start of an entry that is after `start`, and whose first line ends after `at`."""
     if dialect.has_headers:
         header = _HEADER.search(pending, at)
         return header.start() + 1 if header else None

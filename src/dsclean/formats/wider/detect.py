@@ -29,7 +29,7 @@ def annotation_files(tree: Tree) -> Iterator[tuple[str, Dialect]]:
 
 
 def files_in(tree: Tree, folder: str) -> Iterator[tuple[str, Dialect]]:
-    """Without listing a large folder."""
+    """Yield the annotation files in a folder. A large folder is not listed in full."""
     return _files_among(tree, folder, tree.peek(folder).files)
 
 
@@ -45,7 +45,7 @@ def _files_among(tree: Tree, folder: str, names: list[str]) -> Iterator[tuple[st
 
 
 def recognise(tree: Tree, path: str) -> Dialect | None:
-    """By content, or, for a file too broken for that, by its name and place."""
+    """Return a file's dialect by its content or, if it is too broken, by its name and place."""
     name, dialect = paths.name(path).lower(), _by_content(tree, path)
     if _OFFICIAL.fullmatch(name):
         if dialect and dialect.kind == "list":

@@ -38,7 +38,10 @@ def is_count(word: str) -> bool:
 
 
 def starts_entry(written: str, dialect: Dialect) -> bool:
-    """Told from the stripped line alone, so that a wrong count cannot spread."""
+    """Return True if the stripped line starts an entry.
+
+    This never uses a count, so a wrong count cannot affect later entries.
+    """
     if dialect.kind == "list" or _EXTENSION.search(written):
         return True
     if written.startswith(("#", MARK + "#")):
@@ -48,7 +51,7 @@ def starts_entry(written: str, dialect: Dialect) -> bool:
 
 
 def name_in(written: str, dialect: Dialect) -> str:
-    """The image's name in the stripped first line of an entry."""
+    """Return the image's name from the stripped first line of an entry."""
     written = written.removeprefix(MARK)
     if not (written.startswith("#") and dialect.has_headers):
         return written
@@ -58,7 +61,7 @@ def name_in(written: str, dialect: Dialect) -> str:
 
 
 def dialect_of(head: str, whole: bool) -> Dialect | None:
-    """From the start of a file. None unless it looks like WIDER FACE entries."""
+    """Detect the dialect from the start of a file. Return None if it is not WIDER FACE."""
     lines = [line.strip() for line in split_lines(head)[: None if whole else -1] if line.strip()]
     kinds: Counter[Kind] = Counter()
     widths: Counter[int] = Counter()

@@ -22,7 +22,7 @@ class ImageFolder(NamedTuple):
 
 
 def image_folder(tree: Tree, path: str, dialect: Dialect, image_root: str | None) -> ImageFolder:
-    """The folder that has most of the file's first images, or else where they should be."""
+    """Return the folder that has most of the file's first images, or else where they should be."""
     folder, split = paths.parent(path), "".join(splits_of(path))
     bases = [folder, *paths.ancestors(folder)[:LEVELS]] if image_root is None else [image_root]
     options = list(dict.fromkeys(f for base in bases for f in _folders_below(tree, base, split)))
@@ -51,10 +51,13 @@ def _is_split_folder(folder: str) -> bool:
 
 
 def _folders_below(tree: Tree, base: str, split: str, depth: int = 2) -> Iterator[str]:
-    """Likeliest first. An archive unpacked into its own name gives WIDER_val/WIDER_val/images."""
+    """Yield the folders that may hold the images, the most likely first.
+
+    An archive that is unpacked into a folder of its own name gives WIDER_val/WIDER_val/images.
+    """
     names = tree.peek(base).folders
-    for name in names if depth else ():
-        if split and role(name) == split:
+    for name in names:
+        if depth and split and role(name) == split:
             yield from _folders_below(tree, paths.join(base, name), split, depth - 1)
     for name in filter(_IMAGE_FOLDER.fullmatch, names):
         images = paths.join(base, name)
@@ -64,7 +67,7 @@ def _folders_below(tree: Tree, base: str, split: str, depth: int = 2) -> Iterato
 
 
 def _prefixes(names: list[str]) -> list[str]:
-    """What may have to go from the front of names written on another machine, longest first."""
+    """Return the prefixes that names from another machine may have to lose, the longest first."""
     first = next(filter(paths.is_absolute, names), None)
     if first is None:
         return [""]

@@ -12,7 +12,7 @@ from dsclean.storage import Tree, paths
 
 
 def files_near(tree: Tree, path: str) -> Iterator[tuple[str, Dialect]]:
-    """The annotation files that could name the image at `path`."""
+    """Yield the annotation files that could name the image at `path`."""
     seen = set()
     for above in paths.ancestors(path)[: LEVELS + 3]:
         inner = [paths.join(above, n) for n in tree.peek(above).folders if INDEX_FOLDER.search(n)]
@@ -33,7 +33,9 @@ def locate(tree: Tree, path: str) -> Location | None:
         ):
             return None
         return Location(_root(path, image_folder(tree, path, dialect, None)))
-    for index, dialect in files_near(tree, path) if paths.is_image(path) else ():
+    if not paths.is_image(path):
+        return None
+    for index, dialect in files_near(tree, path):
         if dialect.kind != "list":
             images = image_folder(tree, index, dialect, None)
             if paths.is_under(path, images.path):

@@ -70,11 +70,9 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     # A file that could not be read may list any image in its folder.
     unread = {folders[f.path].path for f in faults if f.path in folders and f.path not in entries}
     roots = {index.images for index in files.indexes} - unread
-    image_folders = [
-        folder
-        for folder in (tree.walk() if focus is None else ())
-        if any(_is_image_folder(folder, root) for root in roots)
-    ]
+    image_folders = []
+    if focus is None:
+        image_folders = [f for f in tree.walk() if any(_is_image_folder(f, r) for r in roots)]
     return Plan(
         units=units,
         write=partial(write, tree, settings, files, mats),
@@ -87,7 +85,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
 
 
 def _is_image_folder(folder: str, root: str) -> bool:
-    """Where names start from the dataset's root, what else lies there is not expected in them."""
+    """Return True if all images in `folder` should be listed. The top folder is an exception."""
     return paths.is_under(folder, root) and bool(root)
 
 

@@ -43,7 +43,7 @@ class _Entry:
 
 
 def read(store: Store, work: tuple[Index, Chunk], settings: Settings) -> Iterator[Record]:
-    """A record's `at` is the line of its path, and a box's `at` the line of its row."""
+    """Yield the records. A record's `at` is the line of its path, and a box's that of its row."""
     index, chunk = work
     dialect, sizes = index.dialect, index.dialect.kind != "sized"
     placeholders = settings.turns_on("placeholder-row")
@@ -112,7 +112,7 @@ def _begin(index: Index, written: str, line: int) -> _Entry:
 
 
 def _add_row(entry: _Entry, words: list[str], line: int, dialect: Dialect) -> bool:
-    """True if all that follows the coordinates is sound."""
+    """Add a row to the entry. Return True if all values after the coordinates are valid."""
     if why := _why_unreadable(words, dialect):
         message = f"the row {quoted(' '.join(words))} {why}"
         entry.unreadable.append(
@@ -195,6 +195,6 @@ def _check_count(entry: _Entry, placeholders: bool) -> None:
     else:
         follow = "follows" if len(boxes) == 1 else "follow"
         message = f"the count is {written}, but {count(len(boxes), 'row')} {follow}"
-    # If a path was lost, these rows are partly another image's, so they are not judged.
+    # If a path was lost, these rows are partly another image's, so they are not checked.
     record.faults.append(Fault(message, Cause.FACE_COUNT_WRONG, entry.count_line, explains=boxes))
     record.complete = False

@@ -63,7 +63,7 @@ def respelled(line: str, spelling: Cause, index: Index) -> str:
 
 
 def _oddities(text: str) -> Iterator[tuple[Cause, int]]:
-    text = text.rstrip()  # blank lines at the very end trouble few loaders
+    text = text.rstrip()  # blank lines at the very end stop few loaders
     if blank := _BLANK.search(text) or ("\r\r" in text and re.search("\r(?=\r)", text)):
         yield Cause.BLANK_LINE, blank.end()
     if ("\t" in text or "  " in text) and (gap := _GAP.search(text)):

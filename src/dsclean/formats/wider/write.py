@@ -69,7 +69,7 @@ def _images_gone(listing: Index, changes: Changes) -> dict[str, str]:
 
 
 def _leaves_copy(index: Index) -> bool:
-    """A lone slash is what RetinaFace's scripts expect in front of a name."""
+    """Return True if the names are absolute. A single slash is normal for RetinaFace's scripts."""
     return len(index.prefix) > 1
 
 
@@ -97,7 +97,7 @@ def _edited_text(
             continue
         editor = LineEditor(split_lines(text), first)
         numbers = range(first, first + len(editor.lines))
-        # Entries are measured before any line changes, since a path tells where one ends.
+        # Find the entries before any line changes, because the next path marks the end of each.
         for entry in [_entry_at(editor, range(start, numbers.stop), index) for start in own]:
             _edit_entry(editor, entry, outcomes[entry.start], index)
         if gone or _leaves_copy(index):
