@@ -48,6 +48,7 @@ class Cause(Enum):
     ROWS_MALFORMED = "annotation-unreadable", "Most rows of the file are malformed."
     ROWS_JOINED = "annotation-unreadable", "Several boxes are on one line."
     HEADING_ROW = "annotation-unreadable", "The first row holds column names."
+    SEQINFO_UNUSABLE = "annotation-unreadable", "A seqinfo.ini gives no `seqLength` to loaders."
 
     LEGACY_ENCODING = (
         "annotation-encoding",
@@ -80,6 +81,7 @@ class Cause(Enum):
     UNLABELLED_KEYPOINT = "annotation-dialect", "A hidden keypoint is outside the image."
     BOX_AMONG_POLYGONS = "annotation-dialect", "One file mixes boxes and polygons."
     FRAMES_FROM_ZERO = "annotation-dialect", "Frames and their images count from 0."
+    FLAGGED_BOX_INVALID = "annotation-dialect", "A MOT row with flag 0 has an invalid box."
 
     LISTED_BUT_ABSENT = "annotation-missing", "A split lists a record that does not exist."
     LEFTOVER_LIST = "annotation-missing", "A list that is not a split names such records."
@@ -203,6 +205,8 @@ class Cause(Enum):
     CLASS_ID_DIFFERS = "label-unknown", "The label map gives this label another id."
 
     IMAGES_NOT_FOUND = "dataset-layout", "Nearly all images or sequences are missing."
+    CROPS_MISPLACED = "dataset-layout", "SiamBAN crops are above or below their expected folder."
+    CROP_FOLDERS_EMPTY = "dataset-layout", "The folders for SiamBAN crops exist, but are empty."
     NO_EMBEDDED_IMAGES = "dataset-layout", "A TFRecord shard holds no images."
     WRONG_KIND_OF_FILE = "dataset-layout", "A file is not what its name or place says."
     SHARD_EMPTY = "dataset-layout", "A TFRecord shard holds no records."

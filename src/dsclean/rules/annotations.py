@@ -28,7 +28,7 @@ declare(
 
     If a whole index is unreadable and no record can be recovered from it, `clean` refuses.
     """,
-    by_cause={Cause.NO_TRACKS: "warning"},
+    by_cause={Cause.NO_TRACKS: "warning", Cause.SEQINFO_UNUSABLE: "warning"},
 )
 declare(
     "annotation-encoding",

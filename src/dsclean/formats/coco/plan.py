@@ -11,8 +11,8 @@ from functools import partial
 import xxhash
 
 from dsclean import limits
-from dsclean.formats.coco.detect import annotation_files, is_coco
-from dsclean.formats.coco.document import name_of, parse
+from dsclean.formats.coco.detect import annotation_files, is_coco, is_split_file, split_files
+from dsclean.formats.coco.document import name_of, parse, require_split_shape
 from dsclean.formats.coco.edits import EDITS, SetPaths
 from dsclean.formats.coco.files import Files, Index
 from dsclean.formats.coco.ids import IdLinks, link
@@ -39,7 +39,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     files.whole = focus is None
     for path in _paths(tree, settings, focus):
         found = _add(files, tree, path, settings)
-        # Neither a changed image nor one split is to answer for the faults of another file.
+        # A run on one image or one split does not report the faults of other files.
         if (focus is None or path in focus) and is_selected(settings.split, splits_of_file(path)):
             faults += found
     if not any(index.links for index in files.indexes):
@@ -69,13 +69,13 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
 
 def _paths(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> list[str]:
     if focus is None:
-        return files_without_aliases(
-            tree, annotation_files(tree, among_crops=settings.format == "coco")
-        )
+        among_crops = settings.format == "coco"
+        found = [*annotation_files(tree, among_crops), *split_files(tree, among_crops)]
+        return files_without_aliases(tree, dict.fromkeys(found))
     jsons = [p for p in focus if paths.suffix(p) == ".json" and tree.is_file(p)]
     images = {paths.parent(path): path for path in sorted(focus) if paths.is_image(path)}
     near = {path for image in images.values() for path in files_of_image(tree, image)}
-    return sorted(near | {path for path in jsons if is_coco(tree.store, path)})
+    return sorted(near | {p for p in jsons if is_coco(tree.store, p) or is_split_file(tree, p)})
 
 
 def _add(files: Files, tree: Tree, path: str, settings: Settings) -> list[Fault]:
@@ -84,6 +84,8 @@ def _add(files: Files, tree: Tree, path: str, settings: Settings) -> list[Fault]
         return [content]
     data = content.data
     document = parse(path, data)
+    if document.intact and document.arrays < {"images", "annotations", "categories"}:
+        require_split_shape(document, is_split_file(tree, path))
     if document.intact and not document.images and document.kind != "instances":
         return []
     names = filter(None, map(name_of, document.images.values(data)))
@@ -95,7 +97,7 @@ def _add(files: Files, tree: Tree, path: str, settings: Settings) -> list[Fault]
         index.links = link(document, data)
         return [*faults, *index.links.faults, *_name_faults(tree, index)]
     if document.kind == "images" and image_folders.found:
-        _take_images(index)  # test sets are often not downloaded, and no trainer minds
+        _take_images(index)  # test sets are often not downloaded, and no trainer needs them
     return faults
 
 
@@ -104,7 +106,7 @@ def _take_images(index: Index) -> None:
 
 
 def _name_faults(tree: Tree, index: Index) -> Iterator[Fault]:
-    """For names that dsclean could follow and a loader could not."""
+    """Report image names that dsclean can follow, but a loader cannot."""
     image_folders, store = index.image_folders, tree.store
     for head, folder in image_folders.folders.items():
         example = image_folders.moved.get(head, head + "…")
@@ -152,7 +154,7 @@ def _skipped(files: Files) -> list[str]:
 
 
 def _labels(index: Index, links: IdLinks, settings: Settings) -> LabelList | None:
-    """Categories are deliberate, unless a converter made one of each spelling it met."""
+    """Return the categories as a label list, unless some are only spellings of one name."""
     names = {category.name.strip() for category in links.categories.values()}
     plain = {"".join(paths.fold(name).split()) for name in names}
     if settings.rename or not names or len(plain) < len(names):

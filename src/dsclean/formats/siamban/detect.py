@@ -1,4 +1,4 @@
-"""Which files are indexes, and which folder holds each one's crops."""
+"""Detects which files are indexes, and which folder holds the crops of each."""
 
 from __future__ import annotations
 
@@ -7,19 +7,21 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
+from dsclean.formats.shared.file_faults import sniff_json
 from dsclean.formats.shared.find_images import best_place
 from dsclean.formats.shared.text_files import sniff
 from dsclean.model.splits import role
 from dsclean.storage import Tree, paths
 
-# "unsure" has an index's name and place, but not its look: it is empty, or damaged at the start.
-Kind = Literal["index", "unsure", "coco", "list"]
+# "unsure" has an index's name and place, but is empty or damaged at the start.
+Kind = Literal["index", "unsure", "coco", "list", "benchmark"]
 
 CROP_NAME = re.compile(r"\d+\..+\.[xzm]\.(?:jpg|png)", re.IGNORECASE)
 CROP_FOLDER = re.compile(r"crop[_-]?\d{3}(?:[_-].*)?", re.IGNORECASE)
 _INDEX_NAME = re.compile(r"(?:train|val|trainval|test)[_-]?\d*\.json", re.IGNORECASE)
 _INTERMEDIATE = re.compile(r'"(?:base_path|frame|objs|bbox|img_path)"\s*:')
 _COCO = re.compile(r'"(?:images|annotations|categories|licenses)"\s*:\s*\[|\{\s*"info"\s*:\s*\{')
+_BENCHMARK = re.compile(r'"(?:video_dir|init_rect|img_names|gt_rect)"\s*:')
 _FIRST_FRAME = re.compile(
     r'"([^"]*+)"\s*:\s*\{\s*"([^"]*+)"\s*:\s*\{\s*'  # video and track
     r'(?:"[^"\d][^"]*+"\s*:\s*[\[{][^][{}]*+[]}]\s*,\s*)*+'  # members that are not frames
@@ -36,15 +38,16 @@ def detect(tree: Tree) -> str | None:
 
 
 def absorbs(tree: Tree, path: str) -> bool:
-    """Crops are cut beside the raw data, which is then no dataset of its own."""
+    """Return True for raw data beside a crop folder. Such data is not a separate dataset."""
     return any(_crop_folders_in(tree, folder) for folder in paths.ancestors(path))
 
 
 def crop_folders(tree: Tree) -> Iterator[str]:
     for folder in tree.walk():
         name = paths.name(folder or tree.store.root.replace("\\", "/").rstrip("/"))
-        if name[:4].lower() == "crop" and CROP_FOLDER.fullmatch(name):
-            yield from [folder] if first_video(tree, folder) is not None else []
+        is_named = name[:4].lower() == "crop" and CROP_FOLDER.fullmatch(name)
+        if is_named and first_video(tree, folder) is not None:
+            yield folder
 
 
 def _crop_folders_in(tree: Tree, folder: str) -> list[str]:
@@ -52,7 +55,7 @@ def _crop_folders_in(tree: Tree, folder: str) -> list[str]:
 
 
 def first_video(tree: Tree, folder: str, depth: int = VIDEO_DEPTH) -> str | None:
-    """A folder of crops at or below `folder`, looked for along a few paths only."""
+    """Return a folder of crops at or below `folder`. Only a few paths are searched."""
     listing = tree.peek(folder)
     if any(map(CROP_NAME.fullmatch, listing.files)):
         return folder
@@ -67,7 +70,7 @@ def index_files(tree: Tree) -> Iterator[tuple[str, Kind]]:
 
 
 def indexes_in(tree: Tree, folder: str) -> list[tuple[str, Kind]]:
-    """Also the files of another kind that stand in an index's place."""
+    """Return a folder's indexes, and the files of another kind that are in an index's place."""
     names = [name for name in tree.peek(folder).files if paths.suffix(name) == ".json"]
     beside_crops = bool(names and _crop_folders_in(tree, folder))
     if len(names) > _FEW and not beside_crops:
@@ -75,7 +78,7 @@ def indexes_in(tree: Tree, folder: str) -> list[tuple[str, Kind]]:
     if folder and not beside_crops:
         names = [name for name in names if role(name)]
     kinds = {n: kind for n in names if (kind := _kind(tree, paths.join(folder, n), beside_crops))}
-    # The scripts leave their input beside the index that they make of it.
+    # The scripts leave their input beside the index that they make from it.
     has_index = "index" in kinds.values()
     return [
         (paths.join(folder, name), kind)
@@ -85,7 +88,7 @@ def indexes_in(tree: Tree, folder: str) -> list[tuple[str, Kind]]:
 
 
 def _kind(tree: Tree, path: str, beside_crops: bool) -> Kind | None:
-    head = sniff(tree.store, path, _HEAD).lstrip()
+    head = sniff_json(tree.store, path, _HEAD)
     if head.startswith("{") and (first := _FIRST_FRAME.search(head)):
         before = head[: first.start()]
         at_top = before.count("{") - before.count("}") == 1 and before.count("[") == before.count(
@@ -100,17 +103,24 @@ def _kind(tree: Tree, path: str, beside_crops: bool) -> Kind | None:
         return "list" if named or _INTERMEDIATE.search(head) else None
     if _COCO.search(head):
         return "coco"
+    if _BENCHMARK.search(head):
+        return "benchmark" if named and role(paths.name(path)) == "train" else None
     return "unsure" if named else None
 
 
 def first_crops(tree: Tree, path: str) -> list[str]:
-    """The first crop of each of the first videos, without its ending."""
-    frames = islice(_FIRST_FRAME.finditer(sniff(tree.store, path, _HEAD)), 8)
-    return [paths.resolve("", f"{f[1]}/{int(f[3]):06d}.{f[2]}") for f in frames]
+    """Return the first crop of each of the first videos, without its ending."""
+    return list(islice(first_crops_in(sniff(tree.store, path, _HEAD)), 8))
+
+
+def first_crops_in(text: str) -> Iterator[str]:
+    """Yield the first crop of each video in a part of an index, without its ending."""
+    frames = _FIRST_FRAME.finditer(text)
+    return (paths.resolve("", f"{f[1]}/{int(f[3]):06d}.{f[2]}") for f in frames)
 
 
 def crop_folder_of(tree: Tree, path: str, image_root: str | None) -> str:
-    """The folder that has the index's first crops, or else where they should be."""
+    """Return the folder that has the index's first crops, or else where they should be."""
     folder = paths.parent(path)
     if image_root is None:
         bases = [folder, *paths.ancestors(folder)[:1]]

@@ -9,6 +9,7 @@ from math import nan
 from typing import NamedTuple
 
 from dsclean.formats.shared import json_spans
+from dsclean.formats.shared.file_faults import is_checked
 from dsclean.formats.siamban.chunks import Chunk, Index, videos_in
 from dsclean.formats.siamban.edits import DropDamage, SetKey
 from dsclean.formats.siamban.outline import Damage, Node, Outline, outline_of
@@ -46,8 +47,11 @@ class Crops(NamedTuple):
 
 
 def read_frames(store: Store, work: Frames, settings: Settings) -> Iterator[Record | Fault]:
-    """A record's `at` is the offset of its key."""
-    return islice(_frames(store, work.source, work.chunk), work.first, work.stop)
+    """Yield a record for each frame. Its `at` is the offset of its key."""
+    items = islice(_frames(store, work.source, work.chunk), work.first, work.stop)
+    if is_checked(splits_of(work.source.path), settings):
+        return items
+    return (item for item in items if isinstance(item, Record))
 
 
 def read_crops(store: Store, work: Crops, settings: Settings) -> Iterator[Record]:
@@ -95,7 +99,7 @@ def _damage_fault(index: Index, chunk: Chunk, shift: int, damage: Damage) -> Fau
 
 
 def is_frame(key: str) -> bool:
-    """The loader passes over all other keys."""
+    """Return True if the loader reads this key as a frame. It skips all other keys."""
     return key.isdigit()
 
 
@@ -194,12 +198,14 @@ class _Reader(NamedTuple):
             record.complete = False
 
     def _add_crop(self, record: Record, base: str) -> None:
+        if not self.source.has_crops:
+            return
         base = paths.resolve("", base) if "./" in base else base
         record.image = base + CROP
         record.files = tuple(base + ending for ending in self.source.companions)
 
     def _check_key(self, record: Record, frame: Node, pattern: str, taken: dict[str, Node]) -> None:
-        """The loader makes a number of the key, and then looks for that in six digits."""
+        """Check a key that is not six ASCII digits. The loader pads its number to six."""
         key, (before, _, after) = frame.key, pattern.rpartition("{}.")
         proper = f"{int(key):06d}" if key.isdecimal() and len(key) < 100 else ""
         base = f"{before}{proper}.{after}"
@@ -225,7 +231,7 @@ class _Reader(NamedTuple):
 
 
 def _values_as_text(written: str) -> tuple[str, ...]:
-    """The items of a flat list. Nothing if Python, but not JSON, would take them for numbers."""
+    """Return the items of a flat list, or nothing if only Python reads them as numbers."""
     if written[0] != "[" or re.search(r"[\[{]", written[1:]):
         return ()
     values = tuple(value.strip() for value in written[1:-1].split(","))

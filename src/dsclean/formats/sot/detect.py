@@ -1,10 +1,11 @@
-"""Where single-object sets keep their annotations, flags and frames."""
+"""Finds the annotations, flags and frames of single-object sets."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
+from dsclean.formats.shared.file_faults import sniff_json, why_unusable
 from dsclean.formats.shared.rows import sniff_widths
 from dsclean.formats.shared.text_files import sniff
 from dsclean.storage import Tree, paths
@@ -17,13 +18,20 @@ FRAME_FOLDERS = ("img", "", "color", "imgs", "images", "frames")
 
 POOLS = ("anno", "annos")
 
+_TEST_JSON = re.compile(
+    r'\{\s*"[^"]*"\s*:\s*\{[^{}]*"(?:video_dir|init_rect|img_names|gt_rect)"\s*:'
+)
+_TEST_JSON_NAME = re.compile(
+    r"(?:(?:VOT|OTB|CVPR|UAV|NFS)\d+(?:-?LT|L)?|GOT-10k|LaSOT|TrackingNet)\.json", re.IGNORECASE
+)
+
 
 def detect(tree: Tree) -> str | None:
     return next(annotation_files(tree), None)
 
 
 def annotation_files(tree: Tree, chosen: bool = False) -> Iterator[str]:
-    """With `chosen`, the user has named the format, so that a file's name is proof enough."""
+    """Yield the annotation files. With `chosen`, the user named the format, so a name is enough."""
     unproven, proven = [], chosen
     for folder in tree.walk():
         if ".txt" not in tree.suffixes(folder):
@@ -36,8 +44,9 @@ def annotation_files(tree: Tree, chosen: bool = False) -> Iterator[str]:
             unproven += own
         elif is_pool(tree, folder, chosen):
             yield from (p for p in tree.paths_in(folder) if is_pooled(p))
-    # A file too broken to recognise still counts among sound ones.
-    yield from unproven if proven else ()
+    # A file that is too broken to detect still counts if the dataset has good ones.
+    if proven:
+        yield from unproven
 
 
 def groundtruths(tree: Tree, folder: str) -> list[str]:
@@ -66,7 +75,10 @@ def is_groundtruth(tree: Tree, path: str) -> bool:
 
 
 def is_pool(tree: Tree, folder: str, chosen: bool = False) -> bool:
-    """Whether the folder holds a file for each sequence: LaSOT's toolkit, UAV123, TrackingNet."""
+    """Return True if the folder has a file for each sequence, as in UAV123 and TrackingNet.
+
+    LaSOT's toolkit has such a folder too.
+    """
     name, listing = paths.name(folder).lower(), tree.peek(folder)
     named = name in POOLS or (paths.name(paths.parent(folder)) == "anno" and name != "att")
     if name == "absent" or not (named or "absent" in listing.folders):
@@ -91,6 +103,15 @@ def is_list(path: str) -> bool:
     return paths.name(path).lower() in LIST_FILES
 
 
+def is_test_json(tree: Tree, path: str) -> bool:
+    """Detect the file from which pysot's toolkit reads a benchmark, such as VOT2019.json."""
+    if paths.suffix(path) != ".json":
+        return False
+    head = sniff_json(tree.store, path, 16_384)
+    named = _TEST_JSON_NAME.fullmatch(paths.name(path)) and tree.is_file(path)
+    return bool(_TEST_JSON.match(head) or (named and why_unusable(head)))
+
+
 def absent_file(annotation: str) -> str:
     return paths.join(paths.parent(annotation), "absent", paths.name(annotation))
 
@@ -101,7 +122,7 @@ def pool_root(folder: str) -> str:
 
 
 def pooled_frames(annotation: str) -> list[str]:
-    """The folders in which a pooled annotation's sequence may be."""
+    """Return the folders that may hold the frames of an annotation file from a pool."""
     folder, name = paths.parent(annotation), paths.stem(annotation)
     root, kind = pool_root(folder), paths.name(folder)
     places = ["", "frames", "sequences", f"data_seq/{kind}", "data_seq/UAV123", category(name)]
@@ -109,5 +130,5 @@ def pooled_frames(annotation: str) -> list[str]:
 
 
 def category(name: str) -> str:
-    """LaSOT keeps lion-5 in a folder named lion."""
+    """Return the category in a LaSOT name: lion-5 is in a folder named lion."""
     return name.rpartition("-")[0]

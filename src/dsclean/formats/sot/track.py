@@ -1,4 +1,4 @@
-"""Lines up a sequence's rows, flags and frames, and finds what is wrong with it as a whole."""
+"""Matches a sequence's rows, flags and frames, and finds the faults of the whole sequence."""
 
 from __future__ import annotations
 
@@ -38,11 +38,11 @@ class Track:
     skipped: int = 0  # frames before the first row
     images: list[int] = field(default_factory=list)  # the number of each frame's file
     flags: list[flags.Flags] = field(default_factory=list)
-    repairs: list[Fault] = field(default_factory=list)
+    file_faults: list[Fault] = field(default_factory=list)  # these cost no record
     faults: list[Fault] = field(default_factory=list)  # of the whole sequence
     blamed: int = 0  # the place of the frame that carries them
-    readable: bool = True  # if not, its rows are not judged one by one
-    polygons: bool = False  # VOT's rows are corners, with a plain box now and then
+    readable: bool = True  # if not, its rows are not checked one by one
+    polygons: bool = False  # VOT's rows are corners, and some are plain boxes
 
     def is_row(self, values: list[str]) -> bool:
         return len(values) == 4 or (self.polygons and len(values) >= 8 and len(values) % 2 == 0)
@@ -50,22 +50,25 @@ class Track:
 
 def read_track(store: Store, sequence: SequenceFiles, settings: Settings) -> Track:
     path = sequence.annotation
-    file, repairs, faults = read_rows(store, path, settings)
+    file, on_file, faults = read_rows(store, path, settings)
     if not file.readable and store.kind(path) is None:
         faults = [
             Fault(f"{sequence.name} has frames, but no annotation", Cause.SEQUENCE_NOT_ANNOTATED)
         ]
-    track = Track(file, repairs=repairs, faults=faults, readable=not faults)
+    track = Track(file, file_faults=on_file, faults=faults, readable=file.readable and not faults)
     for extra in sequence.extras:
-        own, repairs, faults = read_rows(store, extra, settings)
+        own, on_file, faults = read_rows(store, extra, settings)
+        track.file_faults += on_file
+        if not (own.readable or faults):  # merge markers: it is unknown which frames are absent
+            track.readable = False
+            continue
         track.flags.append(flags.parse(extra, own))
-        track.repairs += repairs
         track.faults += faults or filter(None, [flags.unreadable(track.flags[-1], own)])
     checked = checks_frames(sequence, settings)
     frames = len(sequence.frames.names) if checked else 0
     _find_rows(track, {frames, *(len(own.values) for own in track.flags)} - {0})
     _place_frames(track, sequence)
-    if not track.faults:
+    if track.readable and not track.faults:
         _compare_counts(track, sequence, frames)
     track.faults += [*sequence.faults, *semicolon_faults(file.lines, path)]
     telling = flags.telling(sequence.extras)
@@ -74,10 +77,10 @@ def read_track(store: Store, sequence: SequenceFiles, settings: Settings) -> Tra
 
 
 def _find_rows(track: Track, lengths: set[int]) -> None:
-    """`lengths` is what the frames and flags say the number of rows should be."""
+    """Fill `track.rows`. `lengths` has the numbers of rows that the frames and flags suggest."""
     lines = track.file.lines
     rows = [n for n, line in enumerate(lines, 1) if line.strip()[:1] not in ("", "#")]
-    # Loaders pass over blank lines, unless one stands for a frame.
+    # Loaders skip blank lines, unless one stands for a frame.
     if rows and len(rows) not in lengths and rows[-1] in lengths:
         rows = list(range(1, rows[-1] + 1))
     track.rows = rows
@@ -112,7 +115,7 @@ def _is_heading(line: str) -> bool:
 
 
 def _place_frames(track: Track, sequence: SequenceFiles) -> None:
-    """Row N belongs to the Nth image, unless the numbers show which images are absent."""
+    """Give row N the Nth image, unless the images' numbers show which of them are absent."""
     numbers, rows = list(sequence.frames.names), len(track.rows)
     if not numbers:
         track.images = list(range(1, max(rows, 1) + 1))
@@ -159,5 +162,5 @@ def _compare_counts(track: Track, sequence: SequenceFiles, frames: int) -> None:
         message = f"the file has {count(rows, 'row')}, against {count(values, 'flag')} in {names}"
         track.blamed = min(values, rows - 1)
         track.faults.append(Fault(message, Cause.FRAME_COUNT_WRONG, track.rows[track.blamed]))
-    if odd:  # nothing tells which frames the flags are for
+    if odd:  # it is unknown which frames the flags are for
         track.readable = False

@@ -17,6 +17,7 @@ from dsclean.text.encodings import split_lines
 # list       paths alone
 Kind = Literal["counted", "uncounted", "headed", "sized", "list"]
 
+MARK = "\ufeff"  # the byte order mark, which joining two files leaves in the middle
 SIZED_HEADER = re.compile(rf"(.*{paths.IMAGE_ENDING})\s+(\S+)\s+(\S+)")
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
 
@@ -37,18 +38,22 @@ def is_count(word: str) -> bool:
 
 
 def starts_entry(written: str, dialect: Dialect) -> bool:
-    """Told from the stripped line alone, so that a wrong count cannot spread."""
+    """Return True if the stripped line starts an entry.
+
+    This never uses a count, so a wrong count cannot affect later entries.
+    """
     if dialect.kind == "list" or _EXTENSION.search(written):
         return True
-    if written[0] == "#":
+    if written.startswith(("#", MARK + "#")):
         return dialect.has_headers
     # A path that was cut short, or has no extension.
     return ("/" in written or "\\" in written) and sum(map(is_number, written.split(None, 9))) < 3
 
 
 def name_in(written: str, dialect: Dialect) -> str:
-    """The image's name in the stripped first line of an entry."""
-    if written[0] != "#" or not dialect.has_headers:
+    """Return the image's name from the stripped first line of an entry."""
+    written = written.removeprefix(MARK)
+    if not (written.startswith("#") and dialect.has_headers):
         return written
     name = written[1:].lstrip()
     sized = SIZED_HEADER.fullmatch(name) if dialect.kind == "sized" else None
@@ -56,7 +61,7 @@ def name_in(written: str, dialect: Dialect) -> str:
 
 
 def dialect_of(head: str, whole: bool) -> Dialect | None:
-    """From the start of a file. None unless it looks like WIDER FACE entries."""
+    """Detect the dialect from the start of a file. Return None if it is not WIDER FACE."""
     lines = [line.strip() for line in split_lines(head)[: None if whole else -1] if line.strip()]
     kinds: Counter[Kind] = Counter()
     widths: Counter[int] = Counter()

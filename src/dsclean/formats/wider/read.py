@@ -10,7 +10,14 @@ from dsclean import limits
 from dsclean.formats.shared.rows import is_number, to_number
 from dsclean.formats.shared.text_files import long_line_fault
 from dsclean.formats.wider.chunks import Chunk, Index
-from dsclean.formats.wider.grammar import SIZED_HEADER, Dialect, is_count, name_in, starts_entry
+from dsclean.formats.wider.grammar import (
+    MARK,
+    SIZED_HEADER,
+    Dialect,
+    is_count,
+    name_in,
+    starts_entry,
+)
 from dsclean.model.boxes import Box, BoxStyle
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
@@ -36,7 +43,7 @@ class _Entry:
 
 
 def read(store: Store, work: tuple[Index, Chunk], settings: Settings) -> Iterator[Record]:
-    """A record's `at` is the line of its path, and a box's `at` the line of its row."""
+    """Yield the records. A record's `at` is the line of its path, and a box's that of its row."""
     index, chunk = work
     dialect, sizes = index.dialect, index.dialect.kind != "sized"
     placeholders = settings.turns_on("placeholder-row")
@@ -44,7 +51,7 @@ def read(store: Store, work: tuple[Index, Chunk], settings: Settings) -> Iterato
     flags: dict[str, bool] = {}
     entry = _Entry(_record(index, f"{index.path}:{chunk.line}", chunk.line))  # before any path
     boxes = entry.record.boxes
-    for number, line in enumerate(split_lines(chunk.text), chunk.line):
+    for number, line in enumerate(split_lines(chunk.text.replace(MARK, "")), chunk.line):
         words = line.split(None, 4)
         if len(words) == 5 and (flagged := flags.get(words[4])) is not None:
             try:
@@ -105,7 +112,7 @@ def _begin(index: Index, written: str, line: int) -> _Entry:
 
 
 def _add_row(entry: _Entry, words: list[str], line: int, dialect: Dialect) -> bool:
-    """True if all that follows the coordinates is sound."""
+    """Add a row to the entry. Return True if all values after the coordinates are valid."""
     if why := _why_unreadable(words, dialect):
         message = f"the row {quoted(' '.join(words))} {why}"
         entry.unreadable.append(
@@ -188,6 +195,6 @@ def _check_count(entry: _Entry, placeholders: bool) -> None:
     else:
         follow = "follows" if len(boxes) == 1 else "follow"
         message = f"the count is {written}, but {count(len(boxes), 'row')} {follow}"
-    # If a path was lost, these rows are partly another image's, so they are not judged.
+    # If a path was lost, these rows are partly another image's, so they are not checked.
     record.faults.append(Fault(message, Cause.FACE_COUNT_WRONG, entry.count_line, explains=boxes))
     record.complete = False
