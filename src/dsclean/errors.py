@@ -38,3 +38,7 @@ class LimitError(DscleanError):
 
 class WorkerDiedError(Exception):
     """A worker process ended or hung. The message completes "the worker …"."""
+
+    def __init__(self, how: str, exit_code: int | None = None) -> None:
+        super().__init__(how)
+        self.exit_code = exit_code  # None if the worker hung, or if the code is not known

@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if os.environ.get("DSCLEAN_DEBUG"):
             raise
         if isinstance(error, OSError | MemoryError):
-            _complain(f"{error or 'out of memory'}; check this machine's disks and memory")
+            _complain(f"{str(error) or 'out of memory'}; check this machine's disks and memory")
         else:
             _complain(
                 f"internal error, {type(error).__name__}: {error}; this is a defect in dsclean, "

@@ -89,7 +89,7 @@ class Cause(Enum):
 
     LINE_REPEATED = "list-problem", "A list names the same thing more than once."
     NOT_LISTED = "list-problem", "Lists define the splits, and some records are in none."
-    LIST_UNUSABLE = "list-problem", "A list is not text, or none of its names exists."
+    LIST_UNUSABLE = "list-problem", "A list is damaged, or none of its names exists."
     SPLIT_LIST_UNUSABLE = "list-problem", "The same, in a list that training needs."
 
     NO_PERMISSION = "file-unreadable", "This user may not read the file or folder."

@@ -13,7 +13,7 @@ from dsclean.images.memory import require_memory
 from dsclean.model.causes import Cause
 from dsclean.model.images import DecodeResult
 from dsclean.workers import heartbeat
-from dsclean.workers.pool import Pool, Worker
+from dsclean.workers.pool import Pool
 
 _SIGKILL = 9  # Windows has no signal.SIGKILL
 
@@ -32,11 +32,11 @@ class IsolatedDecoder(Pool):
             self.submit(0, os.getpid)
             if isinstance(failure := self.next_done()[1], BaseException):
                 raise failure
-        (worker,) = self._tickets
         self.submit(0, check_integrity, data, kind, test_blank)
         answer = self.next_done()[1]
         if isinstance(answer, WorkerDiedError):
-            if _was_killed_by_system(worker) or not self._has_memory_for(data):
+            # The system sends SIGKILL when memory runs out.
+            if answer.exit_code == -_SIGKILL or not self._has_memory_for(data):
                 raise MemoryError
             detail = f"stopped the decoder twice: retried alone, it {answer}"
             return DecodeResult(Cause.DECODER_CRASH, detail)
@@ -49,11 +49,6 @@ class IsolatedDecoder(Pool):
         header = read_header(data)
         self.submit(0, _load_decoders_and_reserve, header.kind, header.width * header.height)
         return self.next_done()[1] is None
-
-
-def _was_killed_by_system(worker: Worker) -> bool:
-    """Return whether it got SIGKILL, which the system sends when memory runs out."""
-    return worker._process.returncode == -_SIGKILL and not worker._hung
 
 
 def _load_decoders_and_reserve(kind: str, pixels: int) -> None:

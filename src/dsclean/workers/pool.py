@@ -80,12 +80,12 @@ class Worker:
                 if kind != "alive":
                     answers.put((self, kind, value))
         self.stop()
-        how = (
-            f"hung for {limits.DECODE_SECONDS:g} s"
-            if self._hung
-            else f"died (exit code {self._process.wait()})"
-        )
-        answers.put((self, "error", WorkerDiedError(how)))
+        if self._hung:
+            error = WorkerDiedError(f"hung for {limits.DECODE_SECONDS:g} s")
+        else:
+            code = self._process.wait()
+            error = WorkerDiedError(f"died (exit code {code})", code)
+        answers.put((self, "error", error))
 
 
 class Pool:

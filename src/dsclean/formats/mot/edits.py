@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dsclean.formats.shared.list_checks import DropRepeats, RemoveMarks
+from dsclean.formats.shared.split_lists import DropRepeats, RemoveMarks
 from dsclean.model.edits import DropBox, Edit, EditTypes, SetBox, SetLabel, SetSize, edit_type
 
 

@@ -19,7 +19,12 @@ from dsclean.formats.mot.edits import EDITS
 from dsclean.formats.mot.read import read
 from dsclean.formats.mot.side_files import has_gt
 from dsclean.formats.mot.write import write
-from dsclean.formats.shared.list_checks import ListEntry, MatchedList, list_faults, read_list
+from dsclean.formats.shared.sequence_list_faults import (
+    ListEntry,
+    MatchedList,
+    list_faults,
+    read_sequence_list,
+)
 from dsclean.formats.shared.sequence_lists import SequenceSet, plan_sequences
 from dsclean.formats.shared.sequences import (
     SequenceFiles,
@@ -129,7 +134,7 @@ def _seqmaps(
         by_name: dict[str, list[str]] = {}
         for sequence in scope:
             by_name.setdefault(sequence.name, []).append(sequence.annotation)
-        file = read_list(tree.store, path, settings)
+        file = read_sequence_list(tree.store, path, settings)
         lists |= {entry: by_name.get(entry.name, []) for entry in file.entries}
         absent = [entry for entry in file.entries if entry.name not in known]
         # Toolkits ship a seqmap for every benchmark, also for those that were not downloaded.

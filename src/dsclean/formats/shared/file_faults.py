@@ -10,6 +10,8 @@ from dsclean.model.splits import Splits, is_selected
 from dsclean.storage import Store
 from dsclean.text.encodings import LFS_POINTER
 
+_MOST_ZERO_BYTES = 3  # a few zero bytes damage only their own lines
+
 
 def is_checked(splits: Splits, settings: Settings) -> bool:
     """Return False for a file that `--split` leaves aside. Its faults must not stop `clean`."""
@@ -26,8 +28,10 @@ def why_unusable(text: str) -> str | None:
     start = text[:200].lstrip().lower()
     if not text or text.isspace():
         return "is empty"
-    if "\0" in text:
-        return "is filled with zero bytes" if not text.strip("\0") else "has zero bytes in it"
+    if not text.strip("\0"):
+        return "holds only zero bytes"
+    if text.count("\0") > _MOST_ZERO_BYTES:
+        return "holds binary data"
     if text.startswith(LFS_POINTER.decode()):
         return "is a Git LFS pointer (run git lfs pull)"
     return "is a web page" if start.startswith(("<!doctype html", "<html")) else None

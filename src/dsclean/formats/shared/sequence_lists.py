@@ -7,12 +7,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from dsclean.formats.interface import Changes, LeaveOut, Output, Plan, Unit
-from dsclean.formats.shared.line_edits import LineEditor
-from dsclean.formats.shared.list_checks import MARK, DropRepeats, ListEntry, RemoveMarks
+from dsclean.formats.shared.sequence_list_faults import ListEntry
 from dsclean.formats.shared.sequences import STYLE, Reader, SequenceFiles, mark_unfetched, units_of
-from dsclean.formats.shared.text_files import read_text
+from dsclean.formats.shared.split_lists import LineChange, read_list, rewrite_list
 from dsclean.model.causes import Cause
-from dsclean.model.edits import Edit, EditTypes
+from dsclean.model.edits import EditTypes
 from dsclean.model.faults import Fault
 from dsclean.model.records import Record
 from dsclean.model.settings import Settings
@@ -101,29 +100,14 @@ def _write(
             yield LeaveOut(
                 path, quarantined[sequence.annotation], f"{sequence.name} is quarantined"
             )
-    dropped = _dropped_lines(found, changes)
-    for path in dict.fromkeys(entry.path for entry in found.lists):
-        if path in dropped or path in changes.files:
-            file = read_text(tree.store, path, settings)
-            editor = LineEditor(file.lines)
-            for line, rule in dropped.get(path, {}).items():
-                editor.drop(line, rule)
-            for edit in changes.files.get(path, ()):
-                _edit_list(editor, edit)
-            yield from editor.rewrite(path, file)
+    for path, lines in _line_changes(found, changes).items():
+        if path in changes.files or any(line.dropped_by for line in lines):
+            file = read_list(tree.store, path, settings)
+            yield from rewrite_list(path, file, lines, changes.files.get(path, ()))
 
 
-def _edit_list(editor: LineEditor, edit: Edit) -> None:
-    if isinstance(edit, DropRepeats):
-        for line in edit.lines:
-            editor.set(line, "", edit)
-    elif isinstance(edit, RemoveMarks):
-        for line in range(1, len(editor.lines) + 1):
-            editor.set(line, editor[line].replace(MARK, ""), edit)
-
-
-def _dropped_lines(found: SequenceSet, changes: Changes) -> dict[str, dict[int, str]]:
-    """Return the lines that each list loses, with their rules.
+def _line_changes(found: SequenceSet, changes: Changes) -> dict[str, list[LineChange]]:
+    """Return what happens to the lines of each list.
 
     A line is dropped if it names nothing, or if all of its sequences leave the list's split.
     """
@@ -132,7 +116,7 @@ def _dropped_lines(found: SequenceSet, changes: Changes) -> dict[str, dict[int, 
         for outcome in changes.outcomes()
         if outcome.unlisted or (outcome.quarantined and not outcome.masked)
     }
-    dropped: dict[str, dict[int, str]] = {}
+    by_list: dict[str, list[LineChange]] = {}
     for entry, files in found.lists.items():
         split = splits_of(paths.name(entry.path))
         rules = [
@@ -141,9 +125,9 @@ def _dropped_lines(found: SequenceSet, changes: Changes) -> dict[str, dict[int, 
         ]
         if absent := changes.records.get(entry.path, {}).get(entry.line):
             rules = [absent.rule_that_removes_from(split)]
-        if rules and all(rules):
-            dropped.setdefault(entry.path, {})[entry.line] = rules[0] or ""
-    return dropped
+        rule = rules[0] if rules and all(rules) else None
+        by_list.setdefault(entry.path, []).append(LineChange(entry.line, rule))
+    return by_list
 
 
 def _files_under(tree: Tree, folder: str) -> Iterator[str]:

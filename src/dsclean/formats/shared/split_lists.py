@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Generic, NamedTuple, TypeVar
 
 from dsclean.formats.interface import Rewrite
+from dsclean.formats.shared.file_faults import why_unusable
 from dsclean.formats.shared.line_edits import LineEditor
 from dsclean.formats.shared.text_files import TextFile, first_lines, read_text, sniff
 from dsclean.model.causes import Cause
@@ -17,14 +18,12 @@ from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
 from dsclean.model.splits import is_evaluation, role
 from dsclean.storage import Store, Tree, paths
-from dsclean.text.encodings import LFS_POINTER
 from dsclean.text.wording import count, quoted, short
 
 Member = TypeVar("Member", bound=str | int)
 
 LEAST_ABSENT = 3  # if a list has this many names and none exists, the list itself is wrong
 
-_MOST_ZERO_BYTES = 3  # a few zero bytes damage only their own lines
 _MARK = "\ufeff"  # a byte order mark
 _MERGE_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
@@ -78,20 +77,19 @@ def is_damaged_list(store: Store, path: str) -> bool:
 
 
 def _damage(text: str) -> str | None:
-    if text.startswith(LFS_POINTER.decode()):
-        return "is a Git LFS pointer; run git lfs pull"
-    if text and not text.strip("\0"):
-        return "holds only zero bytes; export or copy it again"
-    if text.count("\0") > _MOST_ZERO_BYTES:
-        return "holds binary data; export or copy it again"
-    return None
+    return why_unusable(text) if text.strip() else None  # an empty list is valid
 
 
 def read_list(store: Store, path: str, settings: Settings, splits: Iterable[str] = ()) -> TextFile:
     """Read a list that defines `splits`. If it is not text, the result has no lines."""
     file = read_text(store, path, settings)
     if damage := _damage(file.decoded.text):
-        return TextFile(file.decoded, [], [_unusable(f"the list {damage}", path, splits)], False)
+        return TextFile(
+            file.decoded,
+            [],
+            [_unusable(f"the list {damage}; export or copy it again", path, splits)],
+            False,
+        )
     if file.readable and _MARK in file.decoded.text:
         line = next(number for number, text in enumerate(file.lines, 1) if _MARK in text)
         message = (

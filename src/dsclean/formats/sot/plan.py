@@ -8,7 +8,12 @@ from dataclasses import replace
 
 from dsclean.formats.interface import Changes, Output, Plan
 from dsclean.formats.shared.find_root import files_without_aliases
-from dsclean.formats.shared.list_checks import ListEntry, MatchedList, list_faults, read_list
+from dsclean.formats.shared.sequence_list_faults import (
+    ListEntry,
+    MatchedList,
+    list_faults,
+    read_sequence_list,
+)
 from dsclean.formats.shared.sequence_lists import SequenceSet, plan_sequences
 from dsclean.formats.shared.sequences import (
     SequenceFiles,
@@ -191,7 +196,7 @@ def _lists(
     own_folders = {sequence.folder for sequence in sequences}
     for folder in sorted({folder for folder, _ in named}):
         for path in filter(tree.is_file, (paths.join(folder, n) for n in LIST_FILES)):
-            file = read_list(tree.store, path, settings)
+            file = read_sequence_list(tree.store, path, settings)
             found = {e: named.get((folder, paths.resolve("", e.name)), []) for e in file.entries}
             listed = {annotation for own in found.values() for annotation in own}
             if listed:

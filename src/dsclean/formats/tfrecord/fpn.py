@@ -42,7 +42,7 @@ def fill(record: Record, features: Features, family: Family) -> None:
         )
         record.faults.append(Fault(message, Cause.PIXEL_COUNT_WRONG))
     rows = rows_of(features, names, family.row_width)
-    record.droppable = check_lists(features, names, len(rows))
+    record.droppable = check_lists(features, family, len(rows))
     order, certain = _order(features, family, rows)
     if not certain:
         record.style = STYLE._replace(editable=False)

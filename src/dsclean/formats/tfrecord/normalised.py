@@ -46,7 +46,7 @@ def fill(record: Record, features: Features, family: Family, rename: Mapping[str
                 f"{objects:,}",
                 Cause.LIST_LENGTHS_DIFFER,
             )
-    record.droppable = check_lists(features, names, objects)
+    record.droppable = check_lists(features, family, objects)
     texts, ids = classes(features, names)
     labels = texts or [""] * objects
     if ids and not all(labels):

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from dsclean.formats.tfrecord.example import Features
-from dsclean.formats.tfrecord.schema import MalformedError, Names
+from dsclean.formats.tfrecord.schema import Family, MalformedError, Names
 from dsclean.model.causes import Cause
 from dsclean.storage import paths
 from dsclean.text.wording import count, short
@@ -20,7 +20,8 @@ _SEVERAL_EACH = re.compile(r"image/object/(mask|keypoint/(x|y|z|visibility|text)
 _ABOUT_OBJECTS = re.compile(r"(?<![a-z])(obj|objects?|b?box(es)?)(?![a-z])", re.IGNORECASE)
 _A_COUNT = re.compile(r"(?<![a-z])(n|num|number|count)(?![a-z])", re.IGNORECASE)
 _ABOUT_THE_IMAGE = re.compile(
-    r"image/(class/.*|caption.*|additional_channels/.*|neg_category_ids|not_exhaustive_.*)"
+    r"image/(class/.*|caption.*|additional_channels/.*|neg_category_ids|not_exhaustive_.*"
+    r"|source_id|key/.*|colorspace|channels)"
 )
 
 
@@ -44,10 +45,10 @@ def _roles(present: tuple[str, ...], names: Names) -> list[tuple[str, str]]:
     return roles
 
 
-def check_lists(features: Features, names: Names, objects: int) -> bool:
+def check_lists(features: Features, family: Family, objects: int) -> bool:
     """Return whether a box can be dropped. Raise if a known list has the wrong length."""
     droppable = True
-    for name, role in _roles(tuple(features), names):
+    for name, role in _roles(tuple(features), family.names):
         found = features[name]
         length = len(found)
         if not length:
@@ -61,7 +62,7 @@ def check_lists(features: Features, names: Names, objects: int) -> bool:
         elif role == "several":
             droppable &= objects > 0 and length % objects == 0
         elif role == "unknown":  # it may have one value for each box only by chance
-            droppable &= length != objects
+            droppable &= length != objects or name in family.not_per_object
         else:
             droppable &= length == objects or (role == "count" and found == [objects])
     return droppable

@@ -37,6 +37,7 @@ class Sample:
     row_widths: Counter[int] = field(default_factory=Counter)
     classes: Counter[tuple[str, int | None]] = field(default_factory=Counter)  # text and id
     feature_names: set[str] = field(default_factory=set)
+    not_per_object: set[str] = field(default_factory=set)
 
     def family(self, names: Names) -> Family:
         usable: tuple[SchemaName, ...] = ("boxes", "rows", "images")
@@ -49,7 +50,13 @@ class Sample:
             schema = "foreign"
         has_images = not (known and enough) or self.with_image > 0.1 * self.records
         row_width = max((fpn.UPRIGHT, fpn.ROTATED), key=self.row_widths.__getitem__)
-        return Family(names, schema, has_images, row_width=row_width)
+        return Family(
+            names,
+            schema,
+            has_images,
+            row_width=row_width,
+            not_per_object=frozenset(self.not_per_object),
+        )
 
 
 def take_sample(
@@ -76,6 +83,8 @@ def _add(sample: Sample, payload: bytes, names: Names) -> None:
     if features is None:
         return
     sample.feature_names.update(features)
+    if len(features.get(names.xmin, ())) > 1:
+        sample.not_per_object.update(name for name, found in features.items() if len(found) == 1)
     sample.with_image += any(features.get(names.pixels if schema == "rows" else names.image, ()))
     if schema == "rows":
         sample.row_widths.update(fpn.row_widths(features, names))

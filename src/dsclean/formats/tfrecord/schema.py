@@ -64,6 +64,8 @@ class Family(NamedTuple):
     row_width: int = 5
     box_order: str | None = None  # None if the boxes fit both orders
     has_records: bool = True  # False if it is known that no shard has an intact record
+    # Features that have one value in a record with several boxes, and so describe the image.
+    not_per_object: frozenset[str] = frozenset()
 
 
 class MalformedError(Exception):

@@ -2,36 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from dsclean.formats.shared.file_faults import is_checked, why_unusable
+from dsclean.formats.shared.file_faults import is_checked
 from dsclean.formats.shared.sequences import SequenceFiles
-from dsclean.formats.shared.split_lists import listed_names
-from dsclean.formats.shared.text_files import read_text
+from dsclean.formats.shared.split_lists import Repeats, listed_names, read_list
 from dsclean.model.causes import Cause
-from dsclean.model.edits import Edit, edit_type
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of
 from dsclean.storage import Store, paths
 from dsclean.text.wording import count, quoted, some
-
-MARK = "\ufeff"  # the byte order mark
-
-
-@edit_type
-class DropRepeats(Edit):
-    """Drop the lines of a list that repeat an earlier line."""
-
-    action = "drop-repeats"
-    lines: tuple[int, ...]
-
-
-class RemoveMarks(Edit):
-    """Remove the byte order marks from the middle of a list."""
-
-    action = "remove-marks"
 
 
 class ListEntry(NamedTuple):
@@ -57,46 +39,20 @@ class MatchedList(NamedTuple):
     scope: list[SequenceFiles]  # those that its place and its name say it is for
 
 
-def read_list(store: Store, path: str, settings: Settings) -> SequenceList:
-    file = read_text(store, path, settings)
+def read_sequence_list(store: Store, path: str, settings: Settings) -> SequenceList:
+    file = read_list(store, path, settings)
     if not file.readable:
         return SequenceList(path, [], file.faults, False)
-    names = listed_names(line.replace(MARK, "") for line in file.lines)
-    entries = [ListEntry(path, number, name) for number, name in names]
+    entries = [ListEntry(path, number, name) for number, name in listed_names(file.lines)]
     if entries and entries[0].name == "name":  # the heading of a seqmap
         del entries[0]
-    if why := why_unusable(file.decoded.text) or (None if entries else "names no sequence"):
-        message = f"the list {why}, so a loader that reads it gets no sequence; write it again"
+    if not entries:
+        message = "the list names no sequence, so a loader that reads it gets none; write it again"
         return SequenceList(path, [], [Fault(message, Cause.LIST_UNUSABLE, path=path)], False)
-    faults = [*file.faults, *_repeat_faults(entries), *_mark_faults(path, file.lines)]
-    return SequenceList(path, entries, faults)
-
-
-def _repeat_faults(entries: Sequence[ListEntry]) -> Iterator[Fault]:
-    first = {entry.name: entry.line for entry in reversed(entries)}
-    if repeats := [entry for entry in entries if first[entry.name] != entry.line]:
-        names = some(dict.fromkeys(entry.name for entry in repeats))
-        yield Fault(
-            f"the list has {count(len(repeats), 'repeated line')} ({names}), so a loader uses "
-            "the same sequence more than once",
-            Cause.LINE_REPEATED,
-            repeats[0].line,
-            repeats[0].path,
-            edit=DropRepeats(tuple(entry.line for entry in repeats), old=names),
-            does="drops the repeats",
-        )
-
-
-def _mark_faults(path: str, lines: Sequence[str]) -> Iterator[Fault]:
-    if line := next((n for n, text in enumerate(lines, 1) if MARK in text), None):
-        yield Fault(
-            "a byte order mark is in the middle of the file, and loaders read it as part of a name",
-            Cause.STRAY_BYTE_ORDER_MARK,
-            line,
-            path,
-            edit=RemoveMarks(old="a byte order mark", new=""),
-            does="removes it",
-        )
+    repeats = Repeats()
+    for entry in entries:
+        repeats.see(entry.line, entry.name)
+    return SequenceList(path, entries, [*file.faults, *repeats.faults(path, file)])
 
 
 def list_faults(lists: Sequence[MatchedList], settings: Settings) -> list[Fault]:
