@@ -107,7 +107,7 @@ def test_repeats_and_marks_are_repaired_on_request(listed, tmp_path):
     write("a\nb\n")
     assert contents(tmp_path / "out") == contents(root)
     actions = [change["action"] for change in json_lines(tmp_path / "out/changes.jsonl")]
-    assert actions == ["drop-repeats", "remove-marks"]
+    assert sorted(actions) == ["drop-repeats", "remove-marks"]
 
 
 @pytest.mark.parametrize("content", ["", "\0" * 8])

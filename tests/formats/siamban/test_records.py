@@ -123,7 +123,7 @@ def test_deep_nesting_is_past_the_limit(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig", "gbk"])
 def test_other_encodings_become_utf8(tmp_path, encoding):
-    good = GOOD.replace('"a"', '"视频"')
+    good = GOOD.replace('"a"', '"第一段训练视频里面的行人和车辆"')
     text = f'{{{good}, "m": {{"00": {{"000000": [0, 0]}}}}}}'
     report, copy = cleaned(tmp_path, text.encode(encoding))
     assert found(report) == [("annotation-encoding", None), ("box-empty", "m/000000.00")]

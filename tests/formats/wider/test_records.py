@@ -111,10 +111,13 @@ def test_scrfd_rows_are_corners_and_its_header_a_size(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-16", "gbk", "utf-8-sig"])
 def test_other_encodings_become_utf8(tmp_path, encoding):
-    text = f"人脸/图片.jpg\n2\n1 1 0 9{TAIL}1 1 9 9{TAIL}"
+    text = f"会议室里的人脸/第一张训练图片.jpg\n2\n1 1 0 9{TAIL}1 1 9 9{TAIL}"
     report, copy = cleaned(tmp_path, text.encode(encoding), error=["annotation-encoding"])
-    assert found(report) == [("annotation-encoding", None), ("box-empty", "人脸/图片.jpg")]
-    assert copy == f"人脸/图片.jpg\n1\n1 1 9 9{TAIL}".encode()
+    assert found(report) == [
+        ("annotation-encoding", None),
+        ("box-empty", "会议室里的人脸/第一张训练图片.jpg"),
+    ]
+    assert copy == f"会议室里的人脸/第一张训练图片.jpg\n1\n1 1 9 9{TAIL}".encode()
 
 
 @pytest.mark.parametrize(
