@@ -39,6 +39,7 @@ class Report:
     root: str = ""  # the folder or URL that the findings' paths are relative to
     _failing: list[Finding] = field(default_factory=list)
     _losses: tuple[Loss, ...] = ()
+    _way_out: str = ""  # what to do first, if `clean` must change a file that it cannot change
 
     @property
     def errors(self) -> list[Finding]:

@@ -38,6 +38,8 @@ def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
             f"Next: deal with {', '.join(stuck)}, for which clean has no safe remedy, and scan "
             "again."
         )
+    elif report._way_out:
+        yield printable(f"Next: {report._way_out}.")
     elif report.errors and len(report.quarantined) >= report.records:
         yield (
             "Next: clean would quarantine every record, so look for one cause behind these errors."

@@ -79,6 +79,8 @@ class Plan:
     faults: list[Fault] = field(default_factory=list)  # on files, each with its `path`
     image_folders: Sequence[str] = ()  # where every image should belong to a record
     skipped: list[str] = field(default_factory=list)  # checks that cannot run, and why
+    # Annotation files in which `write` refuses to change a record, each with the way out.
+    unchangeable: Mapping[str, str] = field(default_factory=dict)
     companions: Sequence[str] = ()  # files that a lone annotation file is no use without
 
 

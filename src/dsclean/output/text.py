@@ -6,12 +6,22 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
+from dsclean.model.findings import Finding
 from dsclean.report import Report, counts_line
 from dsclean.rules import RULES
 from dsclean.text.wording import count, printable
 
 SHOWN_PER_RULE = 10
 _COLOURS = {"error": "31", "warning": "33", "note": "36"}
+
+
+def _what_clean_can_remedy(rule: str, findings: list[Finding]) -> list[str]:
+    """Return the rule's name, or only some of its causes if others would make `clean` refuse."""
+    if not findings[0].path or not RULES[rule].remedies:
+        return []
+    causes = {finding.cause or rule for finding in findings}
+    refused = {cause.public_name for cause in RULES[rule].refuses}
+    return sorted(causes - refused) if causes & refused else [rule]
 
 
 def finding_lines(report: Report, *, show_all: bool = False, colour: bool = False) -> Iterator[str]:
@@ -30,8 +40,8 @@ def finding_lines(report: Report, *, show_all: bool = False, colour: bool = Fals
             yield f"  … and {rest:,} more {rule} (--all shows them)"
         if severity == "warning" and rule == "label-similar":
             yield "  clean renames a label that is under [rename] in dsclean.toml"
-        elif severity == "warning" and findings[0].path and RULES[rule].remedies:
-            yield f"  clean leaves warnings alone, unless you pass --error {rule}"
+        elif severity == "warning" and (names := _what_clean_can_remedy(rule, findings)):
+            yield f"  clean leaves warnings alone, unless you pass --error {','.join(names)}"
         yield ""
     notes = Counter(finding.rule for finding in report.findings if finding.severity == "note")
     if notes and not show_all:

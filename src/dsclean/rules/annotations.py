@@ -85,6 +85,7 @@ declare(
     The repair drops repeated lines. Only you can correct the other causes.
     """,
     by_cause={Cause.SPLIT_LIST_UNUSABLE: "error"},
+    refuses=[Cause.NOT_LISTED, Cause.LIST_UNUSABLE, Cause.SPLIT_LIST_UNUSABLE],
 )
 declare(
     "file-unreadable",

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from dsclean.errors import UsageError
 from dsclean.formats.registry import FORMATS, Format, candidates
 from dsclean.model.settings import Settings
+from dsclean.model.splits import role
 from dsclean.storage import Store, Tree, is_url, open_store, paths
 from dsclean.text.wording import some
 
@@ -114,10 +115,9 @@ def _detect(tree: Tree, location: str, settings: Settings) -> tuple[str, list[st
         raise UsageError(
             f"cannot list {paths.join(location, folder)}: {reason}; check its permissions"
         )
-    archives = list(tree.with_suffix(*_ARCHIVES))
-    way_out = (
-        f"unpack {some(archives, 1)} first"
-        if archives
-        else "give the folder that holds the annotations"
-    )
+    way_out = "give the folder that holds the annotations"
+    if archives := list(tree.with_suffix(*_ARCHIVES)):
+        way_out = f"unpack {some(archives, 1)} first"
+    elif named := [path for path in tree.with_suffix(".json", ".csv") if role(paths.stem(path))]:
+        way_out = f"the content of {some(named, 2)} is in none of these formats"
     raise UsageError(f"found no dataset in {location} (looked for {', '.join(FORMATS)}); {way_out}")

@@ -126,6 +126,7 @@ def scan_source(
     evidence = tuple(make_evidence(rulings, decisions.outcomes))
     advised = advice(rulings, policy) if whole else {}
     quarantined = [o.record.id for o in decisions.outcomes.values() if o.quarantined]
+    changed = (outcome.record.path for outcome in decisions.outcomes.values())
     report = Report(
         format=source.format.name,
         findings=[each.finding for each in evidence],
@@ -137,6 +138,7 @@ def scan_source(
         notices=list(advised.values()),
         root=tree.store.root,
         _losses=tuple(heavy_losses(decisions, collector, settings)),
+        _way_out=next(filter(None, (plan.unchangeable.get(path) for path in changed)), ""),
     )
     return Scan(
         source,

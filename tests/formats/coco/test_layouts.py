@@ -7,6 +7,7 @@ from generate import coco
 from generate.scenes import save, scene, truncated
 from support import clean, contents, found, json_lines, scan
 
+import dsclean
 from dsclean.formats.registry import FORMATS
 from dsclean.formats.shared.find_root import Location
 from dsclean.model.settings import Settings
@@ -260,3 +261,9 @@ def test_other_json_beside_a_split_is_no_finding(tmp_path, name, content):
     lay_out(tmp_path, "annotations/instances_val2017.json", "val2017")
     save(tmp_path / "annotations" / name, json.dumps(content))
     assert found(scan(tmp_path)) == []
+
+
+def test_a_lone_file_of_another_shape_is_named(tmp_path):
+    save(tmp_path / "annotations/instances_train.json", '{"annotation": {"folder": "train"}}')
+    with pytest.raises(dsclean.UsageError, match=r"instances_train\.json is in none"):
+        scan(tmp_path)

@@ -112,3 +112,10 @@ def test_ground_truth_that_cannot_be_rewritten_is_never_lost(root, tmp_path, mon
         clean(root, tmp_path / "out")
     clean(root, tmp_path / "out", split="train")
     assert contents(tmp_path / "out") == contents(root)
+
+
+def test_scan_suggests_no_command_that_would_be_refused(root, cli):
+    assert "dsclean clean" in cli("scan", root)[1].splitlines()[-1]
+    save(root / MAIN, "text")
+    last = cli("scan", root)[1].splitlines()[-1]
+    assert ("dsclean clean" in last, "--split train" in last) == (False, True)

@@ -253,3 +253,9 @@ def test_a_config_with_no_content_is_named(source, content, cause):
     save(source / "data.yaml", content)
     for path in (source, source / "data.yaml"):
         assert [(f.cause, f.path) for f in scan(path).errors] == [(cause, "data.yaml")]
+
+
+def test_darknet_lists_that_a_script_writes_later_do_not_block(source):
+    (source / "data.yaml").unlink()
+    save(source / "obj.data", "classes = 3\ntrain = data/train.txt\n")
+    assert [(f.severity, f.cause) for f in scan(source).findings] == [("warning", "split-absent")]

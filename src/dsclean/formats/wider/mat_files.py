@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import dist
+from typing import NamedTuple
 
 from dsclean import limits
 from dsclean.errors import CleanRefusedError
@@ -59,8 +60,14 @@ def _likeness(index: Index, path: str) -> tuple[int, bool]:
     return len(shared), index.dialect.kind == "counted"
 
 
-def mat_warnings(store: Store, mats: MatFiles, settings: Settings) -> Iterator[str]:
-    """Yield a sentence for the .mat files that `clean` could not rewrite."""
+class MatProblems(NamedTuple):
+    notices: list[str]
+    unchangeable: dict[str, str]  # as in `Plan`
+
+
+def mat_problems(store: Store, mats: MatFiles, settings: Settings) -> MatProblems:
+    """Find the .mat files that `clean` could not rewrite."""
+    found = MatProblems([], {})
     for index, files in mats.items():
         if not is_checked(splits_of(index.path), settings):
             continue
@@ -77,10 +84,13 @@ def mat_warnings(store: Store, mats: MatFiles, settings: Settings) -> Iterator[s
                 problems.setdefault(str(error), []).append(path)
         for why, own in problems.items():
             does = f"refuses; {_WAYS_OUT}" if _is_ground_truth(index) else "leaves it out as stale"
-            yield (
+            if _is_ground_truth(index):
+                found.unchangeable[index.path] = f"clean cannot change {index.path}; {_WAYS_OUT}"
+            found.notices.append(
                 f"clean cannot keep {some(own)} the same as {index.path}: the .mat {why}. If "
                 f"entries have to change, clean {does}."
             )
+    return found
 
 
 _WAYS_OUT = "pass --split train to copy this split unchanged, or move the .mat out of the dataset"

@@ -23,7 +23,7 @@ from dsclean.formats.wider.edits import EDITS
 from dsclean.formats.wider.grammar import Dialect
 from dsclean.formats.wider.image_folders import image_folder
 from dsclean.formats.wider.locate import files_near
-from dsclean.formats.wider.mat_files import find_mat_files, mat_warnings
+from dsclean.formats.wider.mat_files import find_mat_files, mat_problems
 from dsclean.formats.wider.read import read
 from dsclean.formats.wider.spelling import spelling_faults
 from dsclean.formats.wider.write import write
@@ -60,7 +60,8 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
             entries[path] = 0 if repeats else store.size(path) // dialect.entry_size
     records = sum(entries.values())
     mats = find_mat_files(tree, files.indexes) if focus is None else {}
-    skipped += mat_warnings(store, mats, settings)
+    problems = mat_problems(store, mats, settings)
+    skipped += problems.notices
 
     def units() -> Iterator[Unit[tuple[Index, Chunk]]]:
         for index in files.indexes:
@@ -76,6 +77,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     return Plan(
         units=units,
         write=partial(write, tree, settings, files, mats),
+        unchangeable=problems.unchangeable,
         edits=EDITS,
         records=records,
         faults=[f for f in faults if is_checked(splits_of(f.path or ""), settings)],

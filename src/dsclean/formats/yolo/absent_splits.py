@@ -22,7 +22,9 @@ def absent_split_faults(
     if not lost or any(fault.cause is Cause.PATH_OUTSIDE for fault in faults):
         return faults
     trains = settings.split is None or role(settings.split) == "train"
-    if not trains or _can_start(config) or config.downloads or _is_replaced(config, configs):
+    # A script often writes darknet's lists just before training, and YAML can have `download`.
+    may_be_made_later = not config.is_yaml or config.downloads
+    if not trains or may_be_made_later or _can_start(config) or _is_replaced(config, configs):
         return faults
     first = next((source for source in lost if role(source.split) == "train"), lost[0])
     fault = faults[lost.index(first)]
