@@ -11,9 +11,10 @@ from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.records import Record
 from dsclean.scanning.result import Scan
+from dsclean.text.patterns import pattern
 
-_NUMBER_AT_END = re.compile(r"(.*?)(\d{0,18})", re.DOTALL)
-_NUMBER_AND_NAME = re.compile(r"(\d{1,9})[\s:,]+(.+)")
+_NUMBER_AT_END = pattern(r"(.*?)(\d{0,18})", re.DOTALL)
+_NUMBER_AND_NAME = pattern(r"(\d{1,9})[\s:,]+(.+)")
 
 
 class Classes:

@@ -13,9 +13,10 @@ from typing import NamedTuple
 from dsclean.errors import StorageError
 from dsclean.formats.interface import batches
 from dsclean.storage.git import DIFF, git, git_line, pre_commit_refs
+from dsclean.text.patterns import pattern
 
 _PATHS_PER_COMMAND = 100  # Windows allows only short command lines
-_LFS_POINTER = re.compile(rb"version https://git-lfs\S+\r?\noid sha256:([0-9a-f]{64})\s")
+_LFS_POINTER = pattern(rb"version https://git-lfs\S+\r?\noid sha256:([0-9a-f]{64})\s")
 
 
 class Change(NamedTuple):

@@ -8,9 +8,10 @@ from dsclean.images.header import START_OF_SCAN, jpeg_segments
 from dsclean.images.jpeg_padding import END, SEQUENTIAL_FRAMES, without_padding
 from dsclean.images.kinds import DamagedImageError
 from dsclean.model.causes import Cause
+from dsclean.text.patterns import pattern
 
-_DAMAGE = re.compile(r"Corrupt JPEG|Premature end|Inconsistent progression", re.IGNORECASE)
-_NO_MEMORY = re.compile(r"Insufficient memory|Memory allocation fail", re.IGNORECASE)
+_DAMAGE = pattern(r"Corrupt JPEG|Premature end|Inconsistent progression", re.IGNORECASE)
+_NO_MEMORY = pattern(r"Insufficient memory|Memory allocation fail", re.IGNORECASE)
 
 
 def verify_jpeg(data: bytes) -> None:

@@ -7,18 +7,18 @@ file without the padding, and a strict decode must accept one of them. Bytes oth
 
 from __future__ import annotations
 
-import re
 import struct
 from collections.abc import Callable, Iterator
 from math import ceil
 from typing import NamedTuple
 
 from dsclean.images.header import FRAME_MARKERS, START_OF_SCAN, jpeg_segments
+from dsclean.text.patterns import pattern
 
 END = b"\xff\xd9"
 SEQUENTIAL_FRAMES = (0xC0, 0xC1)
 
-_MARKER = re.compile(rb"\xff[^\0\xff]")
+_MARKER = pattern(rb"\xff[^\0\xff]")
 _QUANTISATION_TABLES, _HUFFMAN_TABLES, _RESTART_INTERVAL = 0xDB, 0xC4, 0xDD
 _LONGEST_SIDE = 65_500  # libjpeg's limit
 _OWN_ZEROS = (0, 1, 2)  # zeros that pixel data may end in; more could be data that was overwritten

@@ -18,8 +18,12 @@ SomeEdit = TypeVar("SomeEdit")
 
 @dataclass_transform(eq_default=False, frozen_default=True)
 def edit_type(kind: type[SomeEdit]) -> type[SomeEdit]:
-    """Make a frozen dataclass. Generating `__eq__` and `__repr__` would slow down every start."""
-    return dataclass(frozen=True, eq=False, repr=False)(kind)
+    """Make a dataclass that mypy treats as frozen.
+
+    It only gets `__init__`, because each generated method slows down every start.
+    """
+    kind.__doc__ = kind.__doc__ or kind.__name__  # or `dataclass` makes one, slowly
+    return dataclass(eq=False, repr=False)(kind)
 
 
 @edit_type

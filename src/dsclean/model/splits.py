@@ -6,12 +6,14 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from dsclean.text.patterns import pattern
+
 Splits = tuple[str, ...]  # the names of the splits that a record is in
 
-_NAMED_FOLD = re.compile(r"(?:fold|split|cv)[-_ ]?(\d{1,2})(?!\d)", re.IGNORECASE)
-_SHORT_NUMBER = re.compile(r"(?<!\d)\d{1,2}(?!\d)")
+_NAMED_FOLD = pattern(r"(?:fold|split|cv)[-_ ]?(\d{1,2})(?!\d)", re.IGNORECASE)
+_SHORT_NUMBER = pattern(r"(?<!\d)\d{1,2}(?!\d)")
 _LEAST_TRAINING_PERCENT = 50
-_WORD = re.compile(r"[a-z]+")
+_WORD = pattern(r"[a-z]+")
 _ROLES = {
     "train": "train",
     "training": "train",

@@ -14,10 +14,11 @@ from typing import Any
 from dsclean.model.findings import Finding
 from dsclean.storage import is_url, paths
 from dsclean.storage.git import DIFF, git, git_line, pre_commit_refs
+from dsclean.text.patterns import pattern
 
 _SHOWN_BY_GITHUB = 10  # errors in one step
 _MOST_FILES_BY_LINE = 20  # each takes a git command
-_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_HUNK = pattern(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 def changed_first(findings: Sequence[Finding], root: str) -> list[Finding]:

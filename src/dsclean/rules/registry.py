@@ -1,6 +1,6 @@
 """How a rule is declared.
 
-    @rule("box-huge", "warning", "quarantine", Stage.BOXES)
+    @rule("box-huge", "warning", "quarantine", Stage.RECORD)
     def box_huge(subject: Subject, *, max_side: float = 5000) -> Iterator[Fault]:
         '''One line for the list of rules.
 
@@ -32,7 +32,7 @@ class Stage(IntEnum):
     IMAGE = 1
     SIZE = 2
     LABELS = 3
-    BOXES = 4
+    BOXES = 4  # runs only for a record that has `Subject.doubtful` boxes
     ROUNDING = 5  # for one trainer's parser, on boxes that are otherwise sound
     RECORD = 6
     DATASET = 7  # the check takes a `Dataset`, and yields `DatasetFault`s

@@ -23,15 +23,15 @@ def image_identity(record: Record, image: ImageFacts | None) -> int | None:
 
 def boxes_digest(boxes: list[Box]) -> int:
     """Hash a record's boxes so that their order does not matter."""
-    # Python's hash of a number, unlike that of text, is the same in every process.
-    return sum(
-        {
-            hash((box.x1, box.y1, box.x2, box.y2, _label_code(box.label)))
-            if box.x1 < box.x2 and box.y1 < box.y2  # a NaN's hash is its address
-            else 1
-            for box in boxes
-        }
-    )
+    digests: set[tuple[float, ...]] = set()
+    label, code = None, 0
+    for box in boxes:
+        if box.label != label:
+            label, code = box.label, _label_code(box.label)
+        x1, y1, x2, y2 = box.x1, box.y1, box.x2, box.y2
+        # Python's hash of a number, unlike that of text or of NaN, is the same in every process.
+        digests.add((x1, y1, x2, y2, code) if x1 < x2 and y1 < y2 else ())
+    return hash(frozenset(digests))
 
 
 @lru_cache(maxsize=4096)

@@ -33,6 +33,7 @@ class RecordChecker:
         self._image_rules = policy.to_run(Stage.IMAGE, Stage.SIZE)
         self._label_rules = policy.to_run(Stage.LABELS)
         self._box_rules = policy.to_run(Stage.BOXES, Stage.ROUNDING)
+        self._rounding_rules = policy.to_run(Stage.ROUNDING)
         self._later_rules = policy.to_run(Stage.RECORD)
 
     def check(self, record: Record, image: ImageFacts | None, unit: int = 0) -> CheckedRecord:
@@ -51,8 +52,8 @@ class RecordChecker:
         # One repair can call for another, so the rules see the values that will be written.
         for _ in range(_MOST_PASSES):
             before = len(rulings)
-            self._run(self._box_rules, checked, unit)
-            if not any(ruling.edit for ruling in rulings[before:]):
+            self._run(self._box_rules if subject.doubtful else self._rounding_rules, checked, unit)
+            if len(rulings) == before or not any(ruling.edit for ruling in rulings[before:]):
                 break
         self._run(self._later_rules, checked, unit)
         if rulings:

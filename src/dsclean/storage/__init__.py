@@ -8,12 +8,13 @@ import re
 from dsclean.storage.local import LocalStore
 from dsclean.storage.store import Listing, Store
 from dsclean.storage.tree import Tree
+from dsclean.text.patterns import pattern
 
 __all__ = ["Listing", "LocalStore", "Store", "Tree", "is_url", "open_store", "plain_location"]
 
-_URL = re.compile(r"[a-z][a-z0-9+]+://")
-_LOCAL_URL = re.compile(r"(?:file|local):(?://(?:localhost(?=/|$))?|(?=/))(.*)", re.I | re.S)
-_SLASH_BEFORE_DRIVE = re.compile(r"^/(?=[A-Za-z]:)")
+_URL = pattern(r"[a-z][a-z0-9+]+://")
+_LOCAL_URL = pattern(r"(?:file|local):(?://(?:localhost(?=/|$))?|(?=/))(.*)", re.I | re.S)
+_SLASH_BEFORE_DRIVE = pattern(r"^/(?=[A-Za-z]:)")
 
 
 def plain_location(location: str) -> str:

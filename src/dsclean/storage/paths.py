@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import posixpath
-import re
 import unicodedata
+
+from dsclean.text.patterns import pattern
 
 IMAGE_TYPES = {
     ".jpg": "jpeg",
@@ -38,7 +39,7 @@ CHANGES_FILE = "changes.jsonl"
 _SYSTEM_FILES = frozenset({".ds_store", "thumbs.db", "desktop.ini", ".git"})
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "__pycache__", "node_modules", "@eaDir", "$RECYCLE.BIN"})
 _LONGEST_TAIL = 16  # folders
-_ABSOLUTE = re.compile(r"/|[A-Za-z]:/|[a-z][a-z0-9+]*://")
+_ABSOLUTE = pattern(r"/|[A-Za-z]:/|[a-z][a-z0-9+]*://")
 
 
 def join(folder: str, *names: str) -> str:
@@ -103,7 +104,7 @@ def relative(path: str, folder: str) -> str:
 
 
 def is_image(path: str) -> bool:
-    return suffix(path) in IMAGE_TYPES
+    return path.endswith((".jpg", ".png")) or suffix(path) in IMAGE_TYPES  # the first is faster
 
 
 def is_absolute(path: str) -> bool:

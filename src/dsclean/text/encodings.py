@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from dsclean.text.patterns import pattern
+
 LFS_POINTER = b"version https://git-lfs"  # how the stand-in for an unfetched file starts
 
 _BOMS = (
@@ -17,8 +19,8 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _NAMES = {"gb18030": "GBK", "cp1252": "Latin-1 (Windows-1252)"}
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_SELDOM_WRITTEN = re.compile("[\u0180-\u0385\u03d0-\u03ff]")  # phonetic, combining, archaic
+_LINE = pattern(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_SELDOM_WRITTEN = pattern("[\u0180-\u0385\u03d0-\u03ff]")  # phonetic, combining, archaic
 _OTHER_BREAKS = "\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"  # where str.splitlines also splits
 
 

@@ -15,13 +15,14 @@ from dsclean.rules.memory import is_trained_on
 from dsclean.rules.memory_models import MATCH_BYTES_PER_PAIR, crop_bytes, gibibytes
 from dsclean.rules.subject import make_subject
 from dsclean.scanning.result import Scan
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import count, dimensions
 from dsclean.why.case import Blame, Case, ExtraSettings, Suspect, budget_below
 from dsclean.why.findings import suspect_of
 
 # Any training machine has this much. If it cannot be allocated, memory was already full.
 _MODEST_BYTES = 256 * 2**20
-_SAMPLER = re.compile(r"(?i)crop|sampl")
+_SAMPLER = pattern(r"(?i)crop|sampl")
 _CROWDED, _VERY_CROWDED, _LARGE_PIXELS = 200, 500, 16e6
 _TIMES_THE_MEDIAN = 10
 

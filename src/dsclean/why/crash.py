@@ -9,25 +9,26 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsclean.errors import UsageError
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import short
 from dsclean.why.logs import AFTER, BEFORE, Window, readable, windows
 from dsclean.why.signatures import Signature, load_signatures
 
 _ONE_CRASH = 64 * 1024  # the most text that the tracebacks of one crash take
 _MOST_REPEATS = 2000  # of a warning, whose clues are kept
-_ERROR = re.compile(r"(?:Error|Exception|Interrupt)(?::[ \t]|[ \t]*(?=[\r\n]|\Z))[^\r\n]{0,300}")
+_ERROR = pattern(r"(?:Error|Exception|Interrupt)(?::[ \t]|[ \t]*(?=[\r\n]|\Z))[^\r\n]{0,300}")
 _ERROR_CUES = ("Error", "Exception", "Interrupt")
 # Launchers and loaders print these after the real cause, sometimes much later.
-_AFTERMATH = re.compile(
+_AFTERMATH = pattern(
     r"ChildFailed|CalledProcess|ProcessExited|ProcessRaised|BrokenPipe|ConnectionReset|EOFError|"
     r"KeyboardInterrupt|DataLoader worker|[Bb]locking queue|consumer|reader.{0,40}exception|NCCL"
 )
-_PROGRESS = re.compile(r"(?i)\b(?:iter|iteration|step|epoch)\W{0,3}\d|\d ?(?:it/s|s/it)")
-_FILE = re.compile(
+_PROGRESS = pattern(r"(?i)\b(?:iter|iteration|step|epoch)\W{0,3}\d|\d ?(?:it/s|s/it)")
+_FILE = pattern(
     r"""(?<![^\s'"\[=])[^\s'"\[=]+\.(?i:jpe?g|png|bmp|webp|xml|txt|json|(?:tf)?records?)\b[-\w]*"""
 )
 # Ultralytics prints the image's name before each of its messages.
-_LEFT_OUT = re.compile(r"(?<!\S)(\S*[/\\][^\r\n:]*|\S+): ignoring corrupt image/label:\s*\Z")
+_LEFT_OUT = pattern(r"(?<!\S)(\S*[/\\][^\r\n:]*|\S+): ignoring corrupt image/label:\s*\Z")
 
 
 class Hit(NamedTuple):
@@ -119,8 +120,8 @@ def _gist(window: Window) -> str:
     return b"\n".join(set(lines)).decode("latin-1")
 
 
-def _own_matches(pattern: re.Pattern[str], window: Window, most: int) -> deque[re.Match[str]]:
-    found = pattern.finditer(window.text)
+def _own_matches(wanted: re.Pattern[str], window: Window, most: int) -> deque[re.Match[str]]:
+    found = wanted.finditer(window.text)
     return deque((match for match in found if window.start < match.end() <= window.end), most)
 
 

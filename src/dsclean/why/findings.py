@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import inf, isclose, isfinite
 from typing import Any, NamedTuple
@@ -14,12 +13,13 @@ from dsclean.rules import RULES
 from dsclean.rules.memory import is_trained_on
 from dsclean.rules.registry import Stage
 from dsclean.scanning.result import Scan
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import count, quoted, some
 from dsclean.why.case import Blame, Case, ExtraSettings, Suspect
 from dsclean.why.crash import Crash
 from dsclean.why.logged_paths import LoggedPaths
 
-_NUMBER = re.compile(r"(?<![\w.])-?\d+\.?\d*(?:e[-+]?\d+)?")
+_NUMBER = pattern(r"(?<![\w.])-?\d+\.?\d*(?:e[-+]?\d+)?")
 _FRAME_HEADER = 12  # TensorFlow gives the payload's offset if the payload is damaged
 
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import codecs
 import gzip
-import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -19,10 +18,11 @@ from typing import NamedTuple, cast
 
 from dsclean.errors import UsageError
 from dsclean.text.encodings import decode
+from dsclean.text.patterns import pattern
 
 CHUNK_BYTES = 1 << 20
 BEFORE, AFTER = 4096, 2048  # how much is known around any place in the log
-_ESCAPE = re.compile(rb"\x1b\[[0-9;?]{0,40}[A-Za-z]")
+_ESCAPE = pattern(rb"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _LONGEST_ESCAPE = 44
 
 

@@ -10,26 +10,27 @@ from dsclean.formats.shared.file_faults import sniff_json
 from dsclean.model.causes import Cause
 from dsclean.model.splits import role, splits_of
 from dsclean.storage import Store, Tree, paths
+from dsclean.text.patterns import pattern
 
 END_BYTES = 32 << 10  # bytes looked at, at each end of a file
 _FEW = 40  # more JSON files than this in a folder are mostly one for each image
-_SURE_NAME = re.compile(r"(instances|person_keypoints)_.*\.json|.*\.coco\.json", re.IGNORECASE)
-_IN_ANNOTATIONS = re.compile(r"(^|/)annotations/(train|val|valid|test)\.json$", re.IGNORECASE)
-_LIKELY_NAME = re.compile(r"coco|instances|^_?(annotations?|result|labels)\.json", re.IGNORECASE)
-_USUAL_PATH = re.compile(
+_SURE_NAME = pattern(r"(instances|person_keypoints)_.*\.json|.*\.coco\.json", re.IGNORECASE)
+_IN_ANNOTATIONS = pattern(r"(^|/)annotations/(train|val|valid|test)\.json$", re.IGNORECASE)
+_LIKELY_NAME = pattern(r"coco|instances|^_?(annotations?|result|labels)\.json", re.IGNORECASE)
+_USUAL_PATH = pattern(
     r"(^|/)(annotations/(instances|person_keypoints)_(default|(train|val|valid|trainval|test)\d*)"
     r"|_annotations\.coco)\.json$",
     re.IGNORECASE,
 )
-_NOT_FOR_BOXES = re.compile(r"caption|panoptic|image_?info|result|predict", re.IGNORECASE)
-_SCORE = re.compile(r'"score"\s*:')
-_IMAGES = re.compile(r'"images"\s*:\s*\[\s*\{')
-_ANNOTATIONS = re.compile(r'"annotations"\s*:\s*\[')
-_CATEGORIES = re.compile(r'"categories"\s*:\s*\[')
-IMAGE_NAME = re.compile(r'"(?:file_name|coco_url)"\s*:\s*"((?:[^"\\]|\\.)*)"')
-_ID = re.compile(r'"id"\s*:')
-_IMAGE_ID = re.compile(r'"image_id"\s*:')
-_SHAPE = re.compile(r'"(?:bbox|segmentation|keypoints)"\s*:')
+_NOT_FOR_BOXES = pattern(r"caption|panoptic|image_?info|result|predict", re.IGNORECASE)
+_SCORE = pattern(r'"score"\s*:')
+_IMAGES = pattern(r'"images"\s*:\s*\[\s*\{')
+_ANNOTATIONS = pattern(r'"annotations"\s*:\s*\[')
+_CATEGORIES = pattern(r'"categories"\s*:\s*\[')
+IMAGE_NAME = pattern(r'"(?:file_name|coco_url)"\s*:\s*"((?:[^"\\]|\\.)*)"')
+_ID = pattern(r'"id"\s*:')
+_IMAGE_ID = pattern(r'"image_id"\s*:')
+_SHAPE = pattern(r'"(?:bbox|segmentation|keypoints)"\s*:')
 
 
 def detect(tree: Tree) -> str | None:

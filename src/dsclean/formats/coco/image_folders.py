@@ -14,8 +14,9 @@ from typing import NamedTuple
 from dsclean.formats.shared.foreign_paths import Moved, find_moved
 from dsclean.model.splits import fold_in, role
 from dsclean.storage import Tree, paths
+from dsclean.text.patterns import pattern
 
-ANNOTATION_FOLDER = re.compile(r"annot|^ann(o|os|s)?$|^labels?$|json", re.IGNORECASE)
+ANNOTATION_FOLDER = pattern(r"annot|^ann(o|os|s)?$|^labels?$|json", re.IGNORECASE)
 _IMAGE_FOLDERS = ("images", "data", "JPEGImages", "Images", "imgs", "img", "image")
 _MOST_SUBFOLDERS = 40
 _MOST_FAILED_SEARCHES = 10

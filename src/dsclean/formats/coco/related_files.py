@@ -20,8 +20,9 @@ from dsclean.model.outcomes import Outcome
 from dsclean.model.settings import Settings
 from dsclean.model.splits import is_evaluation, role
 from dsclean.storage import Tree, paths
+from dsclean.text.patterns import pattern
 
-_RESULTS = re.compile(r'\s*\[\s*\{.*"(image_id|category_id|caption)"\s*:', re.DOTALL)
+_RESULTS = pattern(r'\s*\[\s*\{.*"(image_id|category_id|caption)"\s*:', re.DOTALL)
 _FEW = 200  # JSON files in a folder; more are one for each image
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from math import cos, isfinite, nan, radians, sin
 from typing import Any
@@ -14,9 +13,10 @@ from dsclean.model.boxes import Box, Corners
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.records import DeclaredSize
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import count, dimensions
 
-_PACKED_COUNTS = re.compile(r"[0-o]+")  # six bits to a character, from 48 up
+_PACKED_COUNTS = pattern(r"[0-o]+")  # six bits to a character, from 48 up
 Point = tuple[float, float]
 
 

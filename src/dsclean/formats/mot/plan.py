@@ -39,8 +39,9 @@ from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of
 from dsclean.storage import Tree, paths
 from dsclean.text.encodings import split_lines
+from dsclean.text.patterns import pattern
 
-_BENCHMARK = re.compile(r"MOT(?:S|\d\d)|dancetrack|sportsmot", re.IGNORECASE)
+_BENCHMARK = pattern(r"MOT(?:S|\d\d)|dancetrack|sportsmot", re.IGNORECASE)
 
 
 def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:

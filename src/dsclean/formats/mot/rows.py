@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from math import isfinite
 
@@ -12,11 +11,12 @@ from dsclean.model.causes import Cause
 from dsclean.model.edits import DropBox
 from dsclean.model.faults import Fault
 from dsclean.model.records import Record
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import count, quoted, short
 
 X, FLAG, CLASS = 2, 6, 7
 CLASS_PREFIX = "class "  # of the label for a class that has no name
-_FIRST = re.compile(r"\s*([^\s,;]*)")
+_FIRST = pattern(r"\s*([^\s,;]*)")
 
 
 def by_frame(lines: Sequence[str]) -> tuple[dict[int, list[int]], list[int]]:

@@ -14,9 +14,10 @@ from dsclean.model.causes import Cause
 from dsclean.model.edits import Edit, SetSize
 from dsclean.model.faults import Fault
 from dsclean.storage import Store, paths
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import dimensions, number
 
-_SETTING = re.compile(r"\s*(\w+)\s*[=:][ \t]*(.*)", re.DOTALL)
+_SETTING = pattern(r"\s*(\w+)\s*[=:][ \t]*(.*)", re.DOTALL)
 _HEAD = 64 << 10
 
 

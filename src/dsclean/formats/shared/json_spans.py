@@ -13,18 +13,19 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from dsclean.model.causes import Cause
+from dsclean.text.patterns import pattern
 
 MAX_DEPTH = 100
 _QUICK_DEPTH = 6  # deeper values are parsed in Python
 
 _TEXT = rb'"[^"\\\x00-\x1f]*(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\x00-\x1f]*)*'
-_SPACE = re.compile(rb"[ \t\r\n]*")
-_SEPARATOR = re.compile(rb"[ \t\r\n]*(,[ \t\r\n]*)?")
-_OPEN_STRING = re.compile(_TEXT)
-_WORD = re.compile(rb"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null|NaN|-?Infinity")
-_CUT_WORD = re.compile(rb"[-+.\w\\]{0,9}[ \t\r\n\0]*\Z")
-_CUT_NUMBER = re.compile(rb"[.eE]?[-+]?\Z")
-_SHOWN = re.compile(rb"[^\s,:\]}]{1,20}|.", re.DOTALL)
+_SPACE = pattern(rb"[ \t\r\n]*")
+_SEPARATOR = pattern(rb"[ \t\r\n]*(,[ \t\r\n]*)?")
+_OPEN_STRING = pattern(_TEXT)
+_WORD = pattern(rb"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null|NaN|-?Infinity")
+_CUT_WORD = pattern(rb"[-+.\w\\]{0,9}[ \t\r\n\0]*\Z")
+_CUT_NUMBER = pattern(rb"[.eE]?[-+]?\Z")
+_SHOWN = pattern(rb"[^\s,:\]}]{1,20}|.", re.DOTALL)
 
 
 class Span(NamedTuple):

@@ -14,6 +14,7 @@ from dsclean.model.labels import LabelList
 from dsclean.model.settings import Settings
 from dsclean.storage import Store, Tree, paths
 from dsclean.text.encodings import LFS_POINTER
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import quoted
 
 if TYPE_CHECKING:
@@ -23,18 +24,18 @@ LIST_NAMES = ("label_list.txt", "labelmap.txt", "classes.txt", "class_names.txt"
 
 _NOT_DECODED = (Cause.UNKNOWN_ENCODING, Cause.FILE_BINARY)
 _BYTE_ORDER_MARK = "\ufeff"
-_CVAT_LINE = re.compile(r"(.*?):[\d, ]*:[^:]*:[^:]*")
-_NUMBERED_LINE = re.compile(r"(\d{1,9})[\s:,]+(\S.*)")
-_ITEM = re.compile(r"^[ \t]*+item\s*+:?\s*+[{<\[]", re.MULTILINE)
-_OTHER_MESSAGE = re.compile(r"(?:\s|#[^\r\n]*+)*+(?!item)\w++\s*+[:{]")
-_NAME_OF_A_MAP = re.compile(r"map|classes|object.?detection", re.IGNORECASE)
-_NAME_OF_A_GRAPH = re.compile(r"graph|model|config|pipeline", re.IGNORECASE)
-_BINARY = re.compile(r"[\0-\x08\x0e-\x19]")
-_WEB_PAGE = re.compile(r"\s*+<(?:!doctype|html|head|body|\?xml)", re.IGNORECASE)
-_JSON = re.compile(r"""\s*+[\[{]\s*+(?:["'{]|\d++\s*+:)""")
-_FILE_NAME = re.compile(rf"(?:{paths.IMAGE_ENDING}|\.(?i:xml|txt|json))(?!\w)")
-_NUMBER = re.compile(r"[-+]?\.?\d[\d.e+-]*")
-_SEPARATOR = re.compile(r"[\s,;:]+")
+_CVAT_LINE = pattern(r"(.*?):[\d, ]*:[^:]*:[^:]*")
+_NUMBERED_LINE = pattern(r"(\d{1,9})[\s:,]+(\S.*)")
+_ITEM = pattern(r"^[ \t]*+item\s*+:?\s*+[{<\[]", re.MULTILINE)
+_OTHER_MESSAGE = pattern(r"(?:\s|#[^\r\n]*+)*+(?!item)\w++\s*+[:{]")
+_NAME_OF_A_MAP = pattern(r"map|classes|object.?detection", re.IGNORECASE)
+_NAME_OF_A_GRAPH = pattern(r"graph|model|config|pipeline", re.IGNORECASE)
+_BINARY = pattern(r"[\0-\x08\x0e-\x19]")
+_WEB_PAGE = pattern(r"\s*+<(?:!doctype|html|head|body|\?xml)", re.IGNORECASE)
+_JSON = pattern(r"""\s*+[\[{]\s*+(?:["'{]|\d++\s*+:)""")
+_FILE_NAME = pattern(rf"(?:{paths.IMAGE_ENDING}|\.(?i:xml|txt|json))(?!\w)")
+_NUMBER = pattern(r"[-+]?\.?\d[\d.e+-]*")
+_SEPARATOR = pattern(r"[\s,;:]+")
 
 
 class LabelFile(NamedTuple):

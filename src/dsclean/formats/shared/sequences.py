@@ -17,13 +17,14 @@ from dsclean.model.settings import Settings
 from dsclean.model.splits import Splits
 from dsclean.storage import Store, Tree, paths
 from dsclean.storage.dvc import is_waiting_in_dvc
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import count, some
 
 T = TypeVar("T")
 
 STYLE = BoxStyle(("x", "y", "w", "h"), "xywh", may_leave=True)
 
-_NUMBERED = re.compile(r"(.*?)([0-9]{1,18})(\D*)", re.DOTALL)
+_NUMBERED = pattern(r"(.*?)([0-9]{1,18})(\D*)", re.DOTALL)
 _FRAMES_PER_UNIT = 128
 _MOST_UNITS = 16  # each unit of a sequence reads its whole annotation file
 

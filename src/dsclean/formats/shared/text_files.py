@@ -23,15 +23,16 @@ from dsclean.text.encodings import (
     split_lines,
     utf16_without_bom,
 )
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import quoted
 
 _BLOCK = limits.MIB
-_CONTROL_CHARACTER = re.compile(r"[\0-\x08\x0e-\x1f]")
+_CONTROL_CHARACTER = pattern(r"[\0-\x08\x0e-\x1f]")
 # No byte of a two-byte character is below @, so a word never ends inside one.
-_WORD = re.compile(rb"[@-\xff]+")
+_WORD = pattern(rb"[@-\xff]+")
 _MOST_WORDS = 50  # of one file
 # A row of equals signs alone proves nothing: it also underlines headings.
-_MERGE_MARKER = re.compile(r"(?<![^\r\n])(?:<{7}|>{7}|\|{7})(?![^ \r\n])")
+_MERGE_MARKER = pattern(r"(?<![^\r\n])(?:<{7}|>{7}|\|{7})(?![^ \r\n])")
 
 
 class TextFile(NamedTuple):

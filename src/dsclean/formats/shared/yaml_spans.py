@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from bisect import bisect_right
 from typing import Any
 
@@ -12,14 +11,15 @@ import yaml
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.text.encodings import split_lines
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import short
 
 DEPTH = 64
 
-_ANCHOR = re.compile(r"&\S+\s+")
-_PLAIN = re.compile(r"(?:[A-Za-z]:)?/[\w./-]*")
+_ANCHOR = pattern(r"&\S+\s+")
+_PLAIN = pattern(r"(?:[A-Za-z]:)?/[\w./-]*")
 # Ultralytics removes these characters if a file does not parse with them.
-_SPECIAL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+_SPECIAL = pattern("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 class Document:

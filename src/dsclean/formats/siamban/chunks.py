@@ -6,7 +6,6 @@ affects only the text up to the next video.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
 from dsclean.storage import Store
 from dsclean.text.encodings import Encoding
+from dsclean.text.patterns import pattern
 
 VIDEO_BYTES = 256 * limits.MIB
 BACKSLASH = rb"\\"  # as JSON writes one
@@ -26,7 +26,7 @@ _LONGEST_START = 1 << 16
 _KEY = rb'"(?<!\\")([^"\\]*+(?:\\.[^"\\]*+)*+)"\s*+:\s*+'
 # Members that are not frames may come first in a track.
 _NOTES = rb'(?:"[^"\d][^"]*+"\s*+:\s*+[\[{][^][{}]*+[]}]\s*+,\s*+)*+'
-VIDEO_START = re.compile(_KEY + rb"\{\s*+" + _KEY + rb"\{\s*+" + _NOTES + rb'"\d++"\s*+:\s*+\[')
+VIDEO_START = pattern(_KEY + rb"\{\s*+" + _KEY + rb"\{\s*+" + _NOTES + rb'"\d++"\s*+:\s*+\[')
 
 
 class Index(NamedTuple):

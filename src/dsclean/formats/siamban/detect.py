@@ -12,17 +12,18 @@ from dsclean.formats.shared.find_images import best_place
 from dsclean.formats.shared.text_files import sniff
 from dsclean.model.splits import role
 from dsclean.storage import Tree, paths
+from dsclean.text.patterns import pattern
 
 # "unsure" has an index's name and place, but is empty or damaged at the start.
 Kind = Literal["index", "unsure", "coco", "list", "benchmark"]
 
-CROP_NAME = re.compile(r"\d+\..+\.[xzm]\.(?:jpg|png)", re.IGNORECASE)
-CROP_FOLDER = re.compile(r"crop[_-]?\d{3}(?:[_-].*)?", re.IGNORECASE)
-_INDEX_NAME = re.compile(r"(?:train|val|trainval|test)[_-]?\d*\.json", re.IGNORECASE)
-_INTERMEDIATE = re.compile(r'"(?:base_path|frame|objs|bbox|img_path)"\s*:')
-_COCO = re.compile(r'"(?:images|annotations|categories|licenses)"\s*:\s*\[|\{\s*"info"\s*:\s*\{')
-_BENCHMARK = re.compile(r'"(?:video_dir|init_rect|img_names|gt_rect)"\s*:')
-_FIRST_FRAME = re.compile(
+CROP_NAME = pattern(r"\d+\..+\.[xzm]\.(?:jpg|png)", re.IGNORECASE)
+CROP_FOLDER = pattern(r"crop[_-]?\d{3}(?:[_-].*)?", re.IGNORECASE)
+_INDEX_NAME = pattern(r"(?:train|val|trainval|test)[_-]?\d*\.json", re.IGNORECASE)
+_INTERMEDIATE = pattern(r'"(?:base_path|frame|objs|bbox|img_path)"\s*:')
+_COCO = pattern(r'"(?:images|annotations|categories|licenses)"\s*:\s*\[|\{\s*"info"\s*:\s*\{')
+_BENCHMARK = pattern(r'"(?:video_dir|init_rect|img_names|gt_rect)"\s*:')
+_FIRST_FRAME = pattern(
     r'"([^"]*+)"\s*:\s*\{\s*"([^"]*+)"\s*:\s*\{\s*'  # video and track
     r'(?:"[^"\d][^"]*+"\s*:\s*[\[{][^][{}]*+[]}]\s*,\s*)*+'  # members that are not frames
     r'"(\d{1,9})"\s*:\s*\[[^][{}]*+\]'

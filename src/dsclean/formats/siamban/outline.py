@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsclean.formats.shared import json_spans
 from dsclean.formats.siamban.chunks import Chunk
+from dsclean.text.patterns import pattern
 
 # Replaces the videos that follow, so that a chunk from the middle is a JSON text too.
 _REST = b'"":0}'
 # A box ends at its bracket, whatever it holds, so a bad value affects only one frame.
-_FLAT_LIST = re.compile(rb"\[[^][{}:]*+\]")
+_FLAT_LIST = pattern(rb"\[[^][{}:]*+\]")
 _LEVELS = 3
 
 

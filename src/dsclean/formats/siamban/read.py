@@ -20,6 +20,7 @@ from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of
 from dsclean.storage import Store, paths
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import count, quoted, short
 
 CORNERS = BoxStyle(("x1", "y1", "x2", "y2"), space="source")
@@ -29,7 +30,7 @@ COMPANIONS = (".z.jpg", ".m.png")  # the template, and SiamMask's mask
 
 _NUMBER = r"(?:-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?|NaN|-?Infinity)"
 _VALUE = rf"[ \t\r\n]*+({_NUMBER})[ \t\r\n]*+"
-_BOX = re.compile(rf"\[{_VALUE},{_VALUE}(?:,{_VALUE},{_VALUE})?\]")
+_BOX = pattern(rf"\[{_VALUE},{_VALUE}(?:,{_VALUE},{_VALUE})?\]")
 
 
 class Frames(NamedTuple):

@@ -9,8 +9,9 @@ from dsclean.formats.shared.file_faults import sniff_json, why_unusable
 from dsclean.formats.shared.rows import sniff_widths
 from dsclean.formats.shared.text_files import sniff
 from dsclean.storage import Tree, paths
+from dsclean.text.patterns import pattern
 
-GROUNDTRUTH = re.compile(r"groundtruth(?:_rect)?(?:\.(\d+))?\.txt", re.IGNORECASE)
+GROUNDTRUTH = pattern(r"groundtruth(?:_rect)?(?:\.(\d+))?\.txt", re.IGNORECASE)
 FLAG_FILES = ("absence.label", "cover.label", "out_of_view.txt", "full_occlusion.txt")
 PER_FRAME_FILES = (*FLAG_FILES, "cut_by_image.label")
 LIST_FILES = ("list.txt", "training_set.txt", "testing_set.txt")
@@ -18,10 +19,8 @@ FRAME_FOLDERS = ("img", "", "color", "imgs", "images", "frames")
 
 POOLS = ("anno", "annos")
 
-_TEST_JSON = re.compile(
-    r'\{\s*"[^"]*"\s*:\s*\{[^{}]*"(?:video_dir|init_rect|img_names|gt_rect)"\s*:'
-)
-_TEST_JSON_NAME = re.compile(
+_TEST_JSON = pattern(r'\{\s*"[^"]*"\s*:\s*\{[^{}]*"(?:video_dir|init_rect|img_names|gt_rect)"\s*:')
+_TEST_JSON_NAME = pattern(
     r"(?:(?:VOT|OTB|CVPR|UAV|NFS)\d+(?:-?LT|L)?|GOT-10k|LaSOT|TrackingNet)\.json", re.IGNORECASE
 )
 

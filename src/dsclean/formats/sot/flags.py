@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -14,9 +13,10 @@ from dsclean.model.causes import Cause
 from dsclean.model.edits import Edit, Mask
 from dsclean.model.faults import Fault
 from dsclean.storage import paths
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import quoted
 
-_VALUE = re.compile(r"[^\s,;]+")
+_VALUE = pattern(r"[^\s,;]+")
 
 
 class Flags(NamedTuple):

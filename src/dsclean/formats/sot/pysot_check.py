@@ -6,7 +6,6 @@ its own folder. pysot reads only this file, and never the annotation files that 
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -30,9 +29,10 @@ from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of
 from dsclean.storage import Tree, paths
 from dsclean.text.encodings import Decoded
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import count, quoted, some
 
-_TARGET = re.compile(r"[-_.](\d)$")  # pysot's Jogging-2 is the sequence Jogging.2
+_TARGET = pattern(r"[-_.](\d)$")  # pysot's Jogging-2 is the sequence Jogging.2
 
 
 class Video(NamedTuple):

@@ -11,20 +11,21 @@ from dsclean.formats.shared.find_root import files_without_aliases
 from dsclean.model.splits import splits_of
 from dsclean.storage import Store, Tree, paths
 from dsclean.text.encodings import LFS_POINTER
+from dsclean.text.patterns import pattern
 
 _TAIL = r"(?:[-_.]\d+(?:-of-\d+)?)?(?:\.(?:gz|gzip|z|zz|zlib))?\Z"
-_SURE_NAME = re.compile(r"\.tf_?rec(?:ords?)?" + _TAIL, re.IGNORECASE)
-_LIKELY_NAME = re.compile(r"\.records?" + _TAIL, re.IGNORECASE)
-_NUMBERED = re.compile(r"\d-of-\d")
-_SERIAL = re.compile(r"[0-9a-f]{8,}|\d+")
+_SURE_NAME = pattern(r"\.tf_?rec(?:ords?)?" + _TAIL, re.IGNORECASE)
+_LIKELY_NAME = pattern(r"\.records?" + _TAIL, re.IGNORECASE)
+_NUMBERED = pattern(r"\d-of-\d")
+_SERIAL = pattern(r"[0-9a-f]{8,}|\d+")
 
 # An Example starts with three nested messages. TensorBoard's logs have frames but no Examples.
 _NESTED = rb"(?:\n[\x80-\xff]{0,4}[\0-\x7f]){3}"
-_EXAMPLE_FRAME = re.compile(
+_EXAMPLE_FRAME = pattern(
     rb".{4}\0{4}.{4}%b|.{12}%b(?:image/|img|gtboxes|num_objects)" % (_NESTED, _NESTED), re.DOTALL
 )
-_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
-_CONFLICT = re.compile(rb"^<{7}[ \r\n]", re.MULTILINE)
+_CONTROL = pattern(rb"[\0-\x08\x0e-\x1a]")
+_CONFLICT = pattern(rb"^<{7}[ \r\n]", re.MULTILINE)
 _HEAD_BYTES = 2048
 
 # Files of these types are not opened to see whether they are shards.

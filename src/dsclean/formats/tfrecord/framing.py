@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import struct
 from collections.abc import Iterator
 from math import inf
@@ -12,6 +11,7 @@ from dsclean import limits
 from dsclean.formats.tfrecord.checksums import HEADER, length_in, masked_crc
 from dsclean.formats.tfrecord.streams import Stream
 from dsclean.model.causes import Cause
+from dsclean.text.patterns import pattern
 
 RECORD_BYTES = 256 * limits.MIB
 
@@ -20,7 +20,7 @@ _OVERHEAD = HEADER.size + _FOOTER.size
 _SEARCH_BYTES = 64 << 10
 _BLANK = bytes(_SEARCH_BYTES)
 # The upper half of any length within the limit, before a checksum that is not blank.
-_UPPER_HALF = re.compile(rb"\0(?=\0\0\0(?!\0\0\0\0))")
+_UPPER_HALF = pattern(rb"\0(?=\0\0\0(?!\0\0\0\0))")
 
 
 class Frame(NamedTuple):

@@ -19,9 +19,10 @@ from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import quoted, some
 
-_MAP_AS_TEXT = re.compile(r"label.?map.*\.txt\Z", re.IGNORECASE)
+_MAP_AS_TEXT = pattern(r"label.?map.*\.txt\Z", re.IGNORECASE)
 
 
 @dataclass(slots=True)

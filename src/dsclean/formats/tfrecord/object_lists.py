@@ -11,15 +11,16 @@ from dsclean.formats.tfrecord.example import Features
 from dsclean.formats.tfrecord.schema import Family, MalformedError, Names
 from dsclean.model.causes import Cause
 from dsclean.storage import paths
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import count, short
 
-_ONE_EACH = re.compile(
+_ONE_EACH = pattern(
     r"image/object/(bbox/)?(difficult|truncated|occluded|view|area|is_crowd|group_of|weight)"
 )
-_SEVERAL_EACH = re.compile(r"image/object/(mask|keypoint/(x|y|z|visibility|text))")
-_ABOUT_OBJECTS = re.compile(r"(?<![a-z])(obj|objects?|b?box(es)?)(?![a-z])", re.IGNORECASE)
-_A_COUNT = re.compile(r"(?<![a-z])(n|num|number|count)(?![a-z])", re.IGNORECASE)
-_ABOUT_THE_IMAGE = re.compile(
+_SEVERAL_EACH = pattern(r"image/object/(mask|keypoint/(x|y|z|visibility|text))")
+_ABOUT_OBJECTS = pattern(r"(?<![a-z])(obj|objects?|b?box(es)?)(?![a-z])", re.IGNORECASE)
+_A_COUNT = pattern(r"(?<![a-z])(n|num|number|count)(?![a-z])", re.IGNORECASE)
+_ABOUT_THE_IMAGE = pattern(
     r"image/(class/.*|caption.*|additional_channels/.*|neg_category_ids|not_exhaustive_.*"
     r"|source_id|key/.*|colorspace|channels)"
 )

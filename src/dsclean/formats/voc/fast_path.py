@@ -10,11 +10,12 @@ import re
 
 from dsclean.model.boxes import Box
 from dsclean.text.encodings import decode
+from dsclean.text.patterns import pattern
 
 _SPACE = r"[ \t\r\n]*+"
 _TEXT = r"[^<>&\x00-\x1f\ufffe\uffff]"
 _NUMBER = r"([0-9]++(?:\.[0-9]++)?+)"
-_OBJECT = re.compile(
+_OBJECT = pattern(
     _SPACE.join(
         [
             "<object>",
@@ -31,7 +32,7 @@ _OBJECT = re.compile(
     )
 )
 _END = "</annotation>"
-_NOT_UTF8 = re.compile(r"""encoding\s*=\s*["'](?!utf-8)""", re.IGNORECASE)
+_NOT_UTF8 = pattern(r"""encoding\s*=\s*["'](?!utf-8)""", re.IGNORECASE)
 
 
 def split_off_objects(data: bytes, encoding: str | None) -> tuple[bytes, list[Box]] | None:

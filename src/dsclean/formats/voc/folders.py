@@ -10,11 +10,12 @@ from dsclean.formats.shared.find_root import common_folder
 from dsclean.formats.shared.text_files import sniff
 from dsclean.model.splits import splits_of
 from dsclean.storage import Tree, paths
+from dsclean.text.patterns import pattern
 
-_DERIVED_FOLDER = re.compile(r"segmentation|visuali[sz]|(?:^|_)(?:vis|viz)(?:$|_)", re.IGNORECASE)
-_VOC_ROOT = re.compile(r"<(?:[\w.-]+:)?annotation[\s>/]", re.IGNORECASE)
-ANNOTATION_FOLDER = re.compile(r"anno|xml|^labels?$", re.IGNORECASE)
-IMAGE_FOLDER = re.compile(r"image|img|jpe?g|photo|pic", re.IGNORECASE)
+_DERIVED_FOLDER = pattern(r"segmentation|visuali[sz]|(?:^|_)(?:vis|viz)(?:$|_)", re.IGNORECASE)
+_VOC_ROOT = pattern(r"<(?:[\w.-]+:)?annotation[\s>/]", re.IGNORECASE)
+ANNOTATION_FOLDER = pattern(r"anno|xml|^labels?$", re.IGNORECASE)
+IMAGE_FOLDER = pattern(r"image|img|jpe?g|photo|pic", re.IGNORECASE)
 _LEVELS = 3  # how far above its files a dataset's root can be
 _SAMPLE = 16
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -15,9 +14,10 @@ from dsclean.model.faults import Fault
 from dsclean.model.labels import LabelList
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import some
 
-_LABEL = re.compile(r"<object>\s*<name>([^<]*)</name>")
+_LABEL = pattern(r"<object>\s*<name>([^<]*)</name>")
 
 
 class LabelLists(NamedTuple):

@@ -12,14 +12,13 @@ from dsclean.formats.shared.split_lists import first_names, is_damaged_list, lis
 from dsclean.formats.shared.text_files import first_lines
 from dsclean.model.splits import fold_in, role, splits_of
 from dsclean.storage import Tree, paths
+from dsclean.text.patterns import pattern
 
-_PAIR = re.compile(rf"(.*?{paths.IMAGE_ENDING})[\s,]+(\S.*\.xml)", re.IGNORECASE)
+_PAIR = pattern(rf"(.*?{paths.IMAGE_ENDING})[\s,]+(\S.*\.xml)", re.IGNORECASE)
 # Matched against the reversed line, since a search would start again at every space.
-_FLAGS_BACKWARDS = re.compile(r"(?:\d++-?\s++)*+")
-_BOX_LINE = re.compile(rf"{paths.IMAGE_ENDING} [\d.]{{1,20}}(?:,[\d.]{{1,20}}){{4}}", re.IGNORECASE)
-_WHOLE_SET = re.compile(
-    r"(?:all|default|data(?:set)?|images?|ids|files?)?_?(?:list)?", re.IGNORECASE
-)
+_FLAGS_BACKWARDS = pattern(r"(?:\d++-?\s++)*+")
+_BOX_LINE = pattern(rf"{paths.IMAGE_ENDING} [\d.]{{1,20}}(?:,[\d.]{{1,20}}){{4}}", re.IGNORECASE)
+_WHOLE_SET = pattern(r"(?:all|default|data(?:set)?|images?|ids|files?)?_?(?:list)?", re.IGNORECASE)
 _OTHER_TASKS = ("segmentation", "layout", "action")
 _SAMPLE = 50
 

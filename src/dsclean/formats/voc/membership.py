@@ -61,13 +61,14 @@ class Membership:
         missing, any_found, repeats = [], not is_whole, Repeats()
         other_task = is_for_another_task(split_list)
         folders: set[str] = set()
+        folder, files = None, 0
         for entry in entries:
             if entry.position is None:
                 missing.append(entry)
                 continue
             any_found = True
-            folder = paths.parent(entry.xml)
-            files = len(self._tree.names(folder))
+            if (parent := paths.parent(entry.xml)) != folder:
+                folder, files = parent, len(self._tree.names(parent))
             if split_list.split:
                 self.splits.add(folder, files, entry.position, split_list.split)
                 folders.add(folder)

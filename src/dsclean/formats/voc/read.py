@@ -6,7 +6,6 @@ width - 1. Both fit within 0 to the width, and a file does not show which one it
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,6 +24,7 @@ from dsclean.model.records import DeclaredSize, Record
 from dsclean.model.settings import Settings
 from dsclean.model.splits import Splits
 from dsclean.storage import Store, paths
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import quoted, short
 
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 STYLE = BoxStyle()
 # Roboflow adds 1 to every coordinate, so a box at the edge ends at the size + 1.
 _ROBOFLOW_STYLE = STYLE._replace(slack=1.0)
-_ROBOFLOW_NAME = re.compile(r"\.rf\.[0-9A-Za-z]{16}")
+_HEAD_BYTES = 1024  # <filename> and <source> come first
+_ROBOFLOW_NAME = pattern(r"\.rf\.[0-9A-Za-z]{16}")
 
 # An XML file, the images that its list line or its stem suggests, and its splits.
 Pair = tuple[str, Sequence[str], tuple[str, ...]]
@@ -95,6 +96,7 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
 
 def _is_by_roboflow(xml: str, data: bytes, root: Element) -> bool:
     """Detect the exporter by the names that it gives to files, or by its name in <source>."""
+    data = data[:_HEAD_BYTES]
     if b"oboflow" in data and "roboflow" in (root.findtext("source/database") or "").lower():
         return True
     if ".rf." not in xml and b".rf." not in data:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from dsclean.formats.voc.xml import plain_tag
+from dsclean.text.patterns import pattern
 
-_TAG = re.compile(rb"""<([^\s/>]+)(?:[^>"']|"[^"]*"|'[^']*')*>""")
-_COMMENT = re.compile(rb"<!--.*?-->|<\?.*?\?>", re.DOTALL)
+_TAG = pattern(rb"""<([^\s/>]+)(?:[^>"']|"[^"]*"|'[^']*')*>""")
+_COMMENT = pattern(rb"<!--.*?-->|<\?.*?\?>", re.DOTALL)
 
 
 @dataclass(slots=True)

@@ -15,12 +15,13 @@ from dsclean.model.edits import Recode
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
 from dsclean.text.encodings import Decoded, decode
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import short
 
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
 
-DECLARED_ENCODING = re.compile(r"""(\s*<\?xml[^>]*?encoding\s*=\s*["'])([^"']*)""")
+DECLARED_ENCODING = pattern(r"""(\s*<\?xml[^>]*?encoding\s*=\s*["'])([^"']*)""")
 _LOWER_CASE = bytes(range(ord("a"), ord("z") + 1))
 _CAPITALS_AS_A = bytes.maketrans(_LOWER_CASE.upper(), b"A" * 26)
 _TAGS_THAT_LOADERS_READ = frozenset(

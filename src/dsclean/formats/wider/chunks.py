@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,11 +12,12 @@ from dsclean.formats.shared.text_files import utf8_blocks
 from dsclean.formats.wider.grammar import Dialect
 from dsclean.storage import Store, paths
 from dsclean.text.encodings import Encoding, count_line_ends
+from dsclean.text.patterns import pattern
 
 ENTRY_CHARACTERS = 16 * limits.MIB
 _BLOCK = limits.MIB
-_PATH_END = re.compile(rf"{paths.IMAGE_ENDING}[ \t]*+[\r\n]")
-_HEADER = re.compile(r"[\r\n]#")
+_PATH_END = pattern(rf"{paths.IMAGE_ENDING}[ \t]*+[\r\n]")
+_HEADER = pattern(r"[\r\n]#")
 
 
 class Index(NamedTuple):

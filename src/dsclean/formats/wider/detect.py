@@ -9,11 +9,12 @@ from dsclean.formats.shared.text_files import sniff
 from dsclean.formats.wider.grammar import Dialect, dialect_of
 from dsclean.model.splits import role
 from dsclean.storage import Tree, paths
+from dsclean.text.patterns import pattern
 
-_OFFICIAL = re.compile(r"wider_face_\w+_bbx_gt\.txt", re.IGNORECASE)
+_OFFICIAL = pattern(r"wider_face_\w+_bbx_gt\.txt", re.IGNORECASE)
 _LABEL_FILES = ("label.txt", "labelv2.txt")
-_TELLING = re.compile(r"wider|bbx|face|label|anno|train|val|test|gt", re.IGNORECASE)
-INDEX_FOLDER = re.compile(r"wider|anno|split", re.IGNORECASE)
+_TELLING = pattern(r"wider|bbx|face|label|anno|train|val|test|gt", re.IGNORECASE)
+INDEX_FOLDER = pattern(r"wider|anno|split", re.IGNORECASE)
 _FEW = 32  # a folder with more text files than this has one for each image
 _HEAD = 16_384
 

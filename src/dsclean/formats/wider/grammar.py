@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from typing import Literal, NamedTuple
 
 from dsclean.formats.shared.rows import is_number
 from dsclean.storage import paths
 from dsclean.text.encodings import split_lines
+from dsclean.text.patterns import pattern
 
 # counted    path, count, rows (the official files)
 # uncounted  path, rows
@@ -18,8 +18,8 @@ from dsclean.text.encodings import split_lines
 Kind = Literal["counted", "uncounted", "headed", "sized", "list"]
 
 MARK = "\ufeff"  # the byte order mark, which joining two files leaves in the middle
-SIZED_HEADER = re.compile(rf"(.*{paths.IMAGE_ENDING})\s+(\S+)\s+(\S+)")
-_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
+SIZED_HEADER = pattern(rf"(.*{paths.IMAGE_ENDING})\s+(\S+)\s+(\S+)")
+_EXTENSION = pattern(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
 
 
 class Dialect(NamedTuple):

@@ -10,8 +10,9 @@ from dsclean.formats.shared.find_images import best_place
 from dsclean.formats.wider.grammar import Dialect
 from dsclean.model.splits import role, splits_of
 from dsclean.storage import Tree, paths
+from dsclean.text.patterns import pattern
 
-_IMAGE_FOLDER = re.compile(r"images?|imgs?|jpegimages", re.IGNORECASE)
+_IMAGE_FOLDER = pattern(r"images?|imgs?|jpegimages", re.IGNORECASE)
 LEVELS = 3  # how far above an annotation file the dataset's root can be
 
 

@@ -26,11 +26,12 @@ from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.model.splits import is_evaluation, splits_of
 from dsclean.storage import Store, Tree, paths
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import count, some
 
 MatFiles = Mapping[Index, Sequence[str]]  # each annotation file, and the .mat files that repeat it
 FILE_BYTES = 256 * limits.MIB
-_OFFICIAL = re.compile(r"wider_(?:face|easy|medium|hard)_(\w+)\.mat", re.IGNORECASE)
+_OFFICIAL = pattern(r"wider_(?:face|easy|medium|hard)_(\w+)\.mat", re.IGNORECASE)
 
 
 def twins_of(tree: Tree, index: Index, suffix: str) -> Iterator[str]:

@@ -12,12 +12,11 @@ from dsclean.formats.wider.grammar import MARK, starts_entry
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.text.encodings import count_line_ends
+from dsclean.text.patterns import pattern
 
-_BLANK = re.compile(r"\n(?=[ \t]*+\r?\n)")
+_BLANK = pattern(r"\n(?=[ \t]*+\r?\n)")
 # Only in rows, since a name may hold two spaces.
-_GAP = re.compile(
-    r"(?<![^\r\n])(?=[-+.\de \t]++(?![^\r\n]))(?:[^\s]++ ?(?![ \t]))*+[^\s]*+[ \t]++\S"
-)
+_GAP = pattern(r"(?<![^\r\n])(?=[-+.\de \t]++(?![^\r\n]))(?:[^\s]++ ?(?![ \t]))*+[^\s]*+[ \t]++\S")
 
 
 # What the file has, and what clean writes in its place.

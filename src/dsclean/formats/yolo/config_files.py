@@ -15,11 +15,12 @@ from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
 from dsclean.text.encodings import Decoded
+from dsclean.text.patterns import pattern
 
 CONFIG_BYTES = limits.MIB  # YAML is slow to parse; 1,200 class names take 30 KB
 
-_SETTING = re.compile(r"\s*(\w+)\s*=\s*(\S.*)")
-_COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
+_SETTING = pattern(r"\s*(\w+)\s*=\s*(\S.*)")
+_COMMENT = pattern(r"(?<!\S)#[^\r\n]*")
 
 
 def read_config(tree: Tree, path: str, settings: Settings) -> Config:

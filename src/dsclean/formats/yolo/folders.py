@@ -10,23 +10,22 @@ from dsclean.formats.shared.label_maps import LIST_NAMES
 from dsclean.formats.shared.text_files import sniff
 from dsclean.storage import Tree, paths
 from dsclean.text.encodings import LFS_POINTER
+from dsclean.text.patterns import pattern
 
 CONFIG_SUFFIXES = (".yaml", ".yml", ".data")
 USUAL_CONFIGS = ("data.yaml", "dataset.yaml", "obj.data")
 SPLIT_KEYS = frozenset({"train", "val", "valid", "validation", "test", "minival"})  # in any case
 LEVELS = 4  # how far above its files a dataset's root can be
 
-_LABELS = re.compile(r"labels", re.IGNORECASE)
-_IMAGES = re.compile(r"images|JPEGImages", re.IGNORECASE)
-_MAY_HOLD_LABELS = re.compile(r".*(?:label|anno|yolo|txt).*", re.IGNORECASE)
-_NO_PHOTOS = re.compile(r"mask|segmentation|visuali[sz]|preview|depth", re.IGNORECASE)
-_ROW = re.compile(
-    r"\s*-?\d+(?:\.0*)?(?:\s+(?:[-+]?\.?\d[\d.,e+-]*|nan|-?inf)){4,}\s*", re.IGNORECASE
-)
-_FRACTIONS = re.compile(r"\s*\S+(?:\s+-?[01]?(?:[.,]\S+|\b)){4}(?:\s|$)")
+_LABELS = pattern(r"labels", re.IGNORECASE)
+_IMAGES = pattern(r"images|JPEGImages", re.IGNORECASE)
+_MAY_HOLD_LABELS = pattern(r".*(?:label|anno|yolo|txt).*", re.IGNORECASE)
+_NO_PHOTOS = pattern(r"mask|segmentation|visuali[sz]|preview|depth", re.IGNORECASE)
+_ROW = pattern(r"\s*-?\d+(?:\.0*)?(?:\s+(?:[-+]?\.?\d[\d.,e+-]*|nan|-?inf)){4,}\s*", re.IGNORECASE)
+_FRACTIONS = pattern(r"\s*\S+(?:\s+-?[01]?(?:[.,]\S+|\b)){4}(?:\s|$)")
 _NOT_LABELS = frozenset({*LIST_NAMES, "labels.txt", "predefined_classes.txt", "license.txt"})
 _VOUCHERS = ("classes.txt", "obj.names", "obj.data", "data.yaml")
-_CVAT_SUBSET = re.compile(r"^(?!names:)([\w -]{1,80}): \1\.txt\s*$", re.MULTILINE)
+_CVAT_SUBSET = pattern(r"^(?!names:)([\w -]{1,80}): \1\.txt\s*$", re.MULTILINE)
 _SAMPLE = 12
 _MOST_CONFIGS = 100  # in one folder; more than this are annotations in another format
 
@@ -95,10 +94,10 @@ def sample_of_labels(tree: Tree, folder: str) -> list[str]:
     return [paths.join(folder, name) for name in names if may_be_label(name)]
 
 
-def _last_part(folder: str, pattern: re.Pattern[str]) -> int | None:
+def _last_part(folder: str, wanted: re.Pattern[str]) -> int | None:
     parts = folder.split("/")
     near = range(len(parts) - 1, max(-1, len(parts) - 1 - LEVELS), -1)
-    return next((index for index in near if pattern.fullmatch(parts[index])), None)
+    return next((index for index in near if wanted.fullmatch(parts[index])), None)
 
 
 def _label_part(folder: str) -> int | None:
