@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 
 from dsclean.errors import DatasetError
-from dsclean.report import refusal
+from dsclean.report import loss_above, share_needed
 from dsclean.scanning.result import Scan
 from dsclean.text.wording import printable
 
@@ -16,12 +16,13 @@ def guard_left_out(scan: Scan) -> None:
     Call this directly from the public function, so that the warning names the user's line.
     """
     report, settings = scan.report, scan.source.settings
-    reason = refusal(report, settings.max_quarantine)
-    if reason is None:
+    loss = loss_above(report, settings.max_quarantine)
+    if loss is None:
         return
-    message = printable(f"too much of {report.root} is left out: {reason}")
+    message = printable(
+        f"too much of {report.root} is left out: {loss}. Look for one cause with dsclean.scan(), "
+        f"or accept this with max_quarantine={share_needed(report):g}"
+    )
     if settings.max_quarantine_given:
         raise DatasetError(message, report)
-    if refusal(report, 1) is None:
-        message += ". To accept this, pass max_quarantine=1"
     warnings.warn(message, stacklevel=3)

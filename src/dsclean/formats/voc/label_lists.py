@@ -45,7 +45,9 @@ def read_label_lists(
             known[path], faults = read_label_list(tree.store, path, settings)
             found.faults.extend(faults)
         found.by_folder[folder] = known[path]
-    if unchecked := [f or "." for f, labels in found.by_folder.items() if labels is None]:
+    if unchecked := [
+        f or "the top folder" for f, labels in found.by_folder.items() if labels is None
+    ]:
         found.skipped.append(
             f"Labels were not checked in {some(unchecked)}, because there is no usable label list; "
             "name one with --labels."
