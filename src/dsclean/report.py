@@ -24,6 +24,16 @@ class Loss(NamedTuple):
     rule: str  # the one that removes the most
 
 
+class TrainerVerdict(NamedTuple):
+    """What one trainer would do with the dataset as it is."""
+
+    trainer: str
+    # loads, stops, loses-records, loses-boxes, misreads, or unknown if its profile does not say
+    verdict: str
+    causes: tuple[str, ...] = ()  # the most frequent first, without those that the user ignores
+    example: str = ""
+
+
 @dataclass(repr=False)
 class Report:
     """What a scan found. From `clean`, it describes the source, and what was done about it."""
@@ -40,6 +50,7 @@ class Report:
     _failing: list[Finding] = field(default_factory=list)
     _losses: tuple[Loss, ...] = ()
     _way_out: str = ""  # what to do first, if `clean` must change a file that it cannot change
+    trainers: tuple[TrainerVerdict, ...] = ()  # of this format; empty if a trainer was given
 
     @property
     def errors(self) -> list[Finding]:
@@ -99,6 +110,7 @@ class Report:
             ],
             "skipped": self.skipped,
             "notices": self.notices,
+            "trainers": [{**own._asdict(), "causes": list(own.causes)} for own in self.trainers],
         }
 
     def _repr_html_(self) -> str:

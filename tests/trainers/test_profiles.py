@@ -1,5 +1,6 @@
 import itertools
 import re
+from pathlib import Path
 
 import pytest
 from generate import voc as pascal
@@ -7,7 +8,9 @@ from generate.scenes import scene
 from support import ROOT, SAMPLES, clean, contents, found, replace_in, scan, writable_copy
 
 from dsclean.errors import UsageError
-from dsclean.trainers import built_in_profiles, load_profile
+from dsclean.storage.user_files import read_toml
+from dsclean.trainers import FOLDER, built_in_profiles, load_profile, names_in
+from dsclean.trainers.schema import check_part, check_profile
 
 PROFILES = built_in_profiles()
 NAMES = [profile.name for profile in PROFILES]
@@ -38,7 +41,14 @@ def test_every_fact_names_its_source_and_the_docs_name_the_profile(profile):
         assert all(re.fullmatch(r"[\w-]+/[\w-]+@[\w.]+:\S+", each) for each in fact.sources)
     page = (ROOT / "docs" / "trainers.md").read_text("utf-8")
     row = next(line for line in page.splitlines() if line.startswith(f"| `{profile.name}`"))
-    assert [name for name in profile.rules if f"`{name}`" not in row] == []
+    assert row.endswith(f"| {', '.join(profile.loaders)} | {'run' if profile.ran else 'read'} |")
+
+
+def test_the_built_in_files_follow_the_schema():
+    for path in Path(FOLDER, "profiles").glob("*.toml"):
+        assert check_profile(read_toml(str(path)), path.name, names_in("parts"))["loaders"]
+    for path in Path(FOLDER, "parts").glob("*.toml"):
+        check_part(read_toml(str(path)), path.name)
 
 
 def test_an_alias_in_any_letter_case():

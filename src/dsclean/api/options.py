@@ -30,6 +30,7 @@ class Options(TypedDict, total=False):
     strict: bool | None
     baseline: Path | None
     max_quarantine: float | None
+    convert_images: bool | None
     link: bool | None
     jobs: int | None
     cache: bool | None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from dsclean import limits
 from dsclean.formats.interface import Changes, LeaveOut, Rewrite
-from dsclean.model.edits import Edit, Recode
+from dsclean.model.edits import IMAGE_EDITS, Edit, Recode
 from dsclean.model.outcomes import Outcome
 from dsclean.scanning.result import Scan
 from dsclean.storage import paths
@@ -31,7 +31,11 @@ def rewrites(scan: Scan, left_out: dict[str, LeaveOut], out: str) -> Iterator[Re
     """Yield the files that change. Add to `left_out` the files that the format leaves out."""
     by_path: dict[str, dict[int | str, Outcome]] = {}
     for outcome in scan.outcomes.values():
-        by_path.setdefault(outcome.record.path, {})[outcome.record.at] = outcome
+        # A writer gets an image edit only if it declares it. `image_files` makes the others.
+        edits = [e for e in outcome.edits if type(e) not in IMAGE_EDITS - scan.plan.edits]
+        if edits or outcome.quarantined:
+            own = by_path.setdefault(outcome.record.path, {})
+            own[outcome.record.at] = outcome._replace(edits=tuple(edits))
     recodes: dict[str, list[Recode]] = {}
     for path, edit in planned_edits(scan):
         if isinstance(edit, Recode):
@@ -45,11 +49,11 @@ def rewrites(scan: Scan, left_out: dict[str, LeaveOut], out: str) -> Iterator[Re
             yield output._replace(encoding=Encoding())
         else:
             yield output
-    for path, own in recodes.items():
+    for path, asked in recodes.items():
         if path not in left_out:
             data = scan.source.tree.store.read(path, limits.TEXT_FILE_BYTES)
-            content = data.decode(own[0].encoding).removeprefix("\ufeff").encode()
-            yield Rewrite(path, [content], list(own))
+            content = data.decode(asked[0].encoding).removeprefix("\ufeff").encode()
+            yield Rewrite(path, [content], list(asked))
     if left_out.keys() - changes.left_out:
         _keep_files_of_kept_records(scan, left_out)
 

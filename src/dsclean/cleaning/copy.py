@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dsclean.cleaning.changes import files_of_quarantined_records, rewrites
+from dsclean.cleaning.image_files import edited_images
 from dsclean.cleaning.logs import change_lines, quarantine_lines, write_log
 from dsclean.cleaning.target import Target
 from dsclean.cleaning.untouched_files import copy_files
@@ -28,6 +29,11 @@ def write_copy(scan: Scan, stage: str, out: str, progress: bool) -> list[str]:
             target.write(file.path, from_utf8(file.chunks, file.encoding))
             written.add(file.path)
             applied += [(file.path, edit) for edit in file.applied]
+    for image in edited_images(scan):
+        if target.make_room_for(image.path):
+            target.write(image.path, [image.data], image.new_path)
+            written.add(image.path)
+            applied += [(image.path, edit) for edit in image.applied]
     for path, left in list(left_out.items()):
         # A cache in someone else's folder is no reason to copy that folder in.
         if (left.rule == STALE and target.link_above(path)) or not target.make_room_for(path):

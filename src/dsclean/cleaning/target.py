@@ -53,11 +53,9 @@ class Target:
         self.links.pop(path, None)
         return True
 
-    def write(self, path: str, chunks: Iterable[bytes]) -> None:
-        mode = self._mode(path, 0o666) | 0o200
-        with open(
-            self.place(path), "xb", opener=lambda name, flags: os.open(name, flags, mode)
-        ) as file:
+    def write(self, path: str, chunks: Iterable[bytes], new_path: str | None = None) -> None:
+        mode, place = self._mode(path, 0o666) | 0o200, self.place(new_path or path)
+        with open(place, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.writelines(chunks)
 
     def make_links(self) -> dict[str, str]:

@@ -60,6 +60,11 @@ def build_parser() -> argparse.ArgumentParser:
     for command in (scan, clean):
         command.add_argument("path", metavar="PATH", help=where)
         command.add_argument("--html", metavar="FILE", help="write the picture report")
+        _flag(
+            command,
+            "--convert-images",
+            "keep images that the trainer cannot open, by encoding them again in the copy",
+        )
     scan.add_argument(
         "--quarantine", metavar="FILE", help="write the list of records that clean would quarantine"
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Iterator
+from functools import partial
 
 from dsclean.api.scan import scan
 from dsclean.cli.parser import settings_of
@@ -12,6 +13,7 @@ from dsclean.cli.show import repeat_command, show_report, suggested_out
 from dsclean.config.load import load_settings
 from dsclean.formats.registry import FORMATS
 from dsclean.output.text import cleaning_words, summary_line
+from dsclean.output.verdicts import verdict_lines
 from dsclean.report import Report, loss_above, share_needed
 from dsclean.text.wording import printable
 
@@ -32,6 +34,7 @@ def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
     if arguments.html:
         yield printable(f"Picture report: {arguments.html}")
     yield summary_line(report, FORMATS[report.format or ""].title)
+    yield from map(printable, verdict_lines(report.trainers, partial(_with_trainer, arguments)))
     if any(finding.remedy is None for finding in report.errors):
         stuck = dict.fromkeys(f.rule for f in report.errors if f.remedy is None)
         yield (
@@ -59,7 +62,19 @@ def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
         )
         yield f"{opening}, to {cleaning_words(report)}: {line}"
     elif report.warnings:
-        yield (
-            "Nothing here stops training. To read about a warning: dsclean rules "
-            f"{report.warnings[0].rule}"
-        )
+        opening = "Nothing here stops training. " if _stops_nothing(report, arguments) else ""
+        yield f"{opening}To read about a warning: dsclean rules {report.warnings[0].rule}"
+
+
+def _with_trainer(arguments: argparse.Namespace, trainer: str) -> str:
+    return repeat_command("scan", arguments.path, arguments, "--trainer", trainer)
+
+
+def _stops_nothing(report: Report, arguments: argparse.Namespace) -> bool:
+    """Whether that is known of the given trainer, or else of all trainers of the format."""
+    if report.trainers:
+        return all(own.verdict not in ("stops", "unknown") for own in report.trainers)
+    settings = load_settings(arguments.path, settings_of(arguments))
+    is_known = not settings.trainer or report.format in settings.loaders
+    is_lowered = any(settings.rules[name].severity != "error" for name in settings.chosen)
+    return is_known and not is_lowered and not settings.exempt

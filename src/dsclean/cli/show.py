@@ -62,8 +62,9 @@ def repeat_command(
     words = ["dsclean", name, f"./{path}" if path.startswith("-") else path, *more]
     for key, value in settings_of(arguments).items():
         if key not in ("strict", "baseline", "cache", "link", "max_quarantine", *without):
+            option = f"--{key.replace('_', '-')}"
             for item in value if isinstance(value, list) else [value]:
-                words += [f"--{key.replace('_', '-')}", str(item)]
+                words += [option] if item is True else [option, str(item)]
     return command(*words)
 
 

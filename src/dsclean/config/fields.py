@@ -48,6 +48,7 @@ FIELDS: dict[str, Schema] = {
         "maximum": 1,
         "description": "The share of records above which clean refuses.",
     },
+    "convert-images": {**_FLAG, "description": "Clean encodes unusable images again."},
     "link": {**_FLAG, "description": "Clean hard-links untouched images."},
     "jobs": {"type": "integer", "minimum": 0, "description": "Worker processes; 0 for none."},
     "cache": {**_FLAG, "description": "Remembers which images decoded well."},

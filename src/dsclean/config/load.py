@@ -10,6 +10,7 @@ from dsclean.config.fields import check_settings
 from dsclean.config.files import find_config, read_config
 from dsclean.errors import UsageError
 from dsclean.model.causes import CAUSES, Cause
+from dsclean.model.loaders import Loader
 from dsclean.model.settings import Exemption, RuleSetting, Settings
 from dsclean.text.schema import validate
 
@@ -44,10 +45,18 @@ def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Setting
     ):
         if asked:
             rule_layers.append({cause.public_name: {"severity": "error", "remedy": "repair"}})
+    chosen = {name for layer in rule_layers for name, own in layer.items() if "severity" in own}
+    loaders: Mapping[str, Loader] = {}
     if "trainer" in merged:
         from dsclean.trainers import load_profile
 
-        rule_layers.insert(0, load_profile(merged["trainer"]).rules)
+        profile = load_profile(merged["trainer"])
+        loaders = profile.loaders
+        rule_layers.insert(0, profile.rules)
+    elif merged.get("convert-images"):
+        rule_layers.insert(0, {Cause.TYPE_DIFFERS.public_name: {"severity": "error"}})
+    if merged.get("convert-images") and merged.get("images", "full") != "full":
+        raise UsageError("--convert-images must decode the images, so drop --images")
     plain = {
         key.replace("-", "_"): value
         for key, value in merged.items()
@@ -63,7 +72,14 @@ def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Setting
         for layer in layers
         for entry in layer.get("exempt", ())
     )
-    return Settings(**plain, rules=_merge_rules(rule_layers), exempt=exempt, shift_class_ids=shift)
+    return Settings(
+        **plain,
+        loaders=loaders,
+        rules=_merge_rules(rule_layers),
+        chosen=frozenset(chosen),
+        exempt=exempt,
+        shift_class_ids=shift,
+    )
 
 
 def _parse_set(entry: str) -> tuple[str, str, Any]:
@@ -96,6 +112,9 @@ def _merge_rules(layers: list[Mapping[str, Mapping[str, Any]]]) -> dict[str, Rul
                 tables[name].pop(key, None)
         for name, table in layer.items():
             tables.setdefault(name, {}).update(table)
+    if (types := tables.get("image-wrong-type", {})).get("decodable"):  # a list turns its cause on
+        cause = tables.setdefault(Cause.TYPE_NOT_DECODABLE.public_name, {})
+        cause.setdefault("severity", types.get("severity", "error"))
     return {
         name: RuleSetting(
             table.pop("severity", None),

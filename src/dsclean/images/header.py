@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from dsclean.images.containers import undecodable_header
 from dsclean.images.kinds import NEVER_DECODED, DamagedImageError, kind_of
@@ -12,6 +13,13 @@ from dsclean.model.images import ImageFacts
 
 START_OF_SCAN = 0xDA
 FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+ORIENTATION_TAG = 0x0112
+
+
+class Tag(NamedTuple):
+    value: int
+    position: int  # of the value
+    layout: str  # for `struct`
 
 
 def read_header(data: bytes) -> ImageFacts:
@@ -86,18 +94,24 @@ def _png_header(data: bytes) -> ImageFacts:
 
 def exif_orientation(tiff: bytes) -> int:
     """Return the orientation. Like the loaders, return 1 if the EXIF data cannot be read."""
+    tag = tiff_tag(tiff, ORIENTATION_TAG)
+    return tag.value if tag and 1 <= tag.value <= 8 else 1
+
+
+def tiff_tag(tiff: bytes, wanted: int) -> Tag | None:
+    """Find a tag with one whole number in the first directory."""
     order = "<" if tiff.startswith(b"II") else ">"
     try:
         (directory,) = struct.unpack_from(order + "I", tiff, 4)
         (entries,) = struct.unpack_from(order + "H", tiff, directory)
         for entry in range(directory + 2, directory + 2 + 12 * entries, 12):
             tag, field_type = struct.unpack_from(order + "HH", tiff, entry)
-            if tag == 0x0112:
-                (value,) = struct.unpack_from(order + "HI"[field_type == 4], tiff, entry + 8)
-                return int(value) if 1 <= value <= 8 else 1
+            if tag == wanted:
+                layout = order + "HI"[field_type == 4]
+                return Tag(struct.unpack_from(layout, tiff, entry + 8)[0], entry + 8, layout)
     except struct.error:
         pass
-    return 1
+    return None
 
 
 def _what_else(data: bytes) -> str:

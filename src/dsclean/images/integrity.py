@@ -5,6 +5,7 @@ from __future__ import annotations
 from dsclean.images.jpeg import verify_jpeg
 from dsclean.images.kinds import DamagedImageError
 from dsclean.images.png import verify_png
+from dsclean.images.varieties import variety_of
 from dsclean.model.images import DecodeResult
 
 
@@ -16,11 +17,12 @@ def check_integrity(data: bytes, kind: str, test_blank: bool) -> DecodeResult:
         elif kind == "png":
             verify_png(data)
         if kind in ("jpeg", "png") and not test_blank:
-            return DecodeResult()
+            return DecodeResult(variety=variety_of(data, kind))
         from dsclean.images import pillow
 
         if kind not in ("jpeg", "png"):
             pillow.verify_with_pillow(data, kind)
-        return DecodeResult(blank=pillow.has_blank_centre(data, kind) if test_blank else None)
+        blank = pillow.has_blank_centre(data, kind) if test_blank else None
+        return DecodeResult(blank=blank, variety=variety_of(data, kind))
     except DamagedImageError as error:
         return DecodeResult(error.cause, str(error))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 import zlib
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from dsclean.images.kinds import PNG_SIGNATURE, DamagedImageError
 from dsclean.model.causes import Cause
@@ -21,6 +22,16 @@ _PASSES = (
     (0, 1, 1, 2),
 )
 _STEP = 1 << 20
+
+
+class Chunk(NamedTuple):
+    name: bytes
+    position: int
+    whole: memoryview  # with its length, name and checksum
+
+    @property
+    def content(self) -> memoryview:
+        return self.whole[8:-4]
 
 
 def verify_png(data: bytes) -> None:
@@ -47,21 +58,26 @@ def verify_png(data: bytes) -> None:
         raise DamagedImageError(f"is damaged: it holds {amount} pixel data than its header says")
 
 
-def _pixel_chunks(data: bytes) -> Iterator[memoryview]:
+def chunks(data: bytes) -> Iterator[Chunk]:
+    """Yield the chunks up to and with the last one, and check no checksum."""
     view, position = memoryview(data), len(PNG_SIGNATURE)
     while position + 12 <= len(data):
-        length, kind = struct.unpack_from(">I4s", data, position)
-        end = position + 8 + length
-        if end + 4 > len(data):
+        length, name = struct.unpack_from(">I4s", data, position)
+        if (end := position + 12 + length) > len(data):
             break
-        if zlib.crc32(view[position + 4 : end]) != int.from_bytes(view[end : end + 4]):
-            raise DamagedImageError(f"is damaged: a PNG checksum fails at byte {position:,}")
-        if kind == b"IEND":
+        yield Chunk(name, position, view[position:end])
+        if name == b"IEND":
             return
-        if kind == b"IDAT":
-            yield view[position + 8 : end]
-        position = end + 4
+        position = end
     raise DamagedImageError("is truncated: the PNG data ends early", Cause.IMAGE_TRUNCATED)
+
+
+def _pixel_chunks(data: bytes) -> Iterator[memoryview]:
+    for name, position, whole in chunks(data):
+        if zlib.crc32(whole[4:-4]) != int.from_bytes(whole[-4:]):
+            raise DamagedImageError(f"is damaged: a PNG checksum fails at byte {position:,}")
+        if name == b"IDAT":
+            yield whole[8:-4]
 
 
 def _pixel_bytes(data: bytes) -> int:

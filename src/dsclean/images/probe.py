@@ -98,6 +98,7 @@ class Prober:
             digest=digest,
             decoded=True,
             blank=record.crop and bool(result.blank),
+            variety=result.variety,
         )
 
     def _absent(self, image: str) -> ImageFacts:

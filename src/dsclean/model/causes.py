@@ -62,6 +62,7 @@ class Cause(Enum):
     STRAY_BYTE_ORDER_MARK = "annotation-encoding", "A byte order mark is inside a list."
     XML_IN_UTF16 = "annotation-encoding", "An XML file is valid UTF-16."
     WRONG_DECLARATION = "annotation-encoding", "An XML file in UTF-8 declares another encoding."
+    ENCODING_DECLARED = "annotation-encoding", "An XML file names its encoding in its first line."
 
     BACKSLASH = "annotation-dialect", "A path has backslashes."
     BLANK_LINE = "annotation-dialect", "A line is empty, or holds only spaces."
@@ -82,6 +83,9 @@ class Cause(Enum):
     BOX_AMONG_POLYGONS = "annotation-dialect", "One file mixes boxes and polygons."
     FRAMES_FROM_ZERO = "annotation-dialect", "Frames and their images count from 0."
     FLAGGED_BOX_INVALID = "annotation-dialect", "A MOT row with flag 0 has an invalid box."
+    SIZE_WITH_POINT = "annotation-dialect", "A whole number is written with a point, as in 160.0."
+    ROTATED_BOX = "annotation-dialect", "A box is rotated, or has four free corners."
+    TEXT_IMAGE_ID = "annotation-dialect", "A COCO image id is text."
 
     LISTED_BUT_ABSENT = "annotation-missing", "A split lists a record that does not exist."
     LEFTOVER_LIST = "annotation-missing", "A list that is not a split names such records."
@@ -89,6 +93,7 @@ class Cause(Enum):
 
     LINE_REPEATED = "list-problem", "A list names the same thing more than once."
     NOT_LISTED = "list-problem", "Lists define the splits, and some records are in none."
+    LIST_SYNTAX = "list-problem", "A line is written in a way that some loaders cannot follow."
     LIST_UNUSABLE = "list-problem", "A list is damaged, or none of its names exists."
     SPLIT_LIST_UNUSABLE = "list-problem", "The same, in a list that training needs."
 
@@ -133,8 +138,14 @@ class Cause(Enum):
     ID_ZERO = "id-zero", ""
 
     FILENAME_MISMATCH = "filename-mismatch", ""
+    FILENAME_INEXACT = "filename-mismatch", "`<filename>` has a folder, or lacks its extension."
 
     FIELD_MISSING = "field-missing", ""
+    FIELD_ABSENT = "field-missing", "An optional field that some trainers need is absent."
+    FIELD_VALUE_REFUSED = (
+        "field-missing",
+        "An optional field has a value that some trainers refuse.",
+    )
 
     FIELD_ORDER = "field-order", ""
 
@@ -180,7 +191,15 @@ class Cause(Enum):
     IMAGE_DAMAGED = "image-corrupt", "The image data is damaged."
 
     TYPE_DIFFERS = "image-wrong-type", "The content is not the type that the name says."
-    TYPE_NOT_DECODABLE = "image-wrong-type", "The type is not in `decodable`."
+    TYPE_NOT_DECODABLE = "image-wrong-type", "The trainer cannot open this type."
+    UNUSUAL_IMAGE = "image-wrong-type", "It is animated, has deep pixels, or has large extra data."
+
+    SPACE_IN_NAME = "name-unsafe", "An image's name has a space."
+    EXTENSION_NOT_READ = "name-unsafe", "The trainer does not look for this extension."
+
+    IMAGE_FILTERED = "loader-filter", "The image is under the trainer's smallest size."
+    BOX_FILTERED = "loader-filter", "A box is under the trainer's smallest size."
+    NOTHING_LEFT = "loader-filter", "The trainer leaves out every training record."
 
     EXIF_ORIENTATION = "image-rotated", "Loaders disagree on which way is up."
     EXIF_CONTRADICTS_SIZE = "image-rotated", "The boxes and the size are for different ways up."

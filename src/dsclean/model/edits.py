@@ -92,6 +92,34 @@ class Recode(Edit):
     encoding: str
 
 
+class ImageEdit(Edit):
+    """An edit to a record's image. `cleaning` makes it for every format with image files."""
+
+
+class ResetOrientation(ImageEdit):
+    """Set the EXIF orientation to 1. The pixels stay as they are."""
+
+    action = "reset-orientation"
+
+
+@edit_type
+class ConvertImage(ImageEdit):
+    action = "convert-image"
+    kind: str  # such as "jpeg"
+    upright: bool = False  # turn the pixels as the EXIF orientation says
+
+
+@edit_type
+class RenameImage(ImageEdit):
+    """A format must declare this one, because its writer must change the names that it holds."""
+
+    action = "rename-image"
+    path: str
+
+
+IMAGE_EDITS: EditTypes = frozenset({ResetOrientation, ConvertImage})
+
+
 # Nothing asks for the next three. Writers make them by themselves, and report them.
 
 

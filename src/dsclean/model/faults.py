@@ -24,6 +24,8 @@ class Values(TypedDict, total=False):
     encoding: str  # the one that a file was read in
     words: tuple[bytes, ...]  # a sample of its words that are not ASCII, still encoded
     view: bytes  # a tiny grey picture of the image
+    all_records: bool  # the fault of a list or an index concerns every record in it
+    convertible: bool  # --convert-images could repair it
     chance: float  # that one epoch crashes on this record
 
 
@@ -40,9 +42,10 @@ class Fault:
     related: tuple[str, ...] = ()
     explains: Sequence[Box] = ()  # boxes that look wrong only because of this, so get no finding
     values: Values = field(default_factory=Values)
+    variant: str = ""  # divides a cause where loaders differ, such as an image type or a field
 
     @property
     def identity(self) -> Hashable:
         """Equal for the same fault in two readings of a file, also if it moved to another line."""
         values = repr(sorted(self.values.items()))
-        return self.cause, self.path, values, self.edit and self.edit.old
+        return self.cause, self.variant, self.path, values, self.edit and self.edit.old

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from dsclean.model.edits import Edit
 from dsclean.model.faults import Fault, Values
+from dsclean.model.loaders import Effect, FaultKind
 from dsclean.model.records import Key, RecordRef
 from dsclean.model.splits import Splits
 from dsclean.storage import paths
@@ -43,6 +44,7 @@ class Ruling:
     record: RecordRef | None = None  # None for a file, or for the whole dataset
     group: Sequence[RecordRef] = ()  # the records that a quarantine takes, if not just `record`
     maskable: bool = False  # a flag on the frame can hide this fault from trainers
+    raised_by: Effect | None = None  # what the loader does, if that made the severity higher
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,3 +94,4 @@ class Evidence(NamedTuple):
     unit: int | None = None
     box: int | None = None
     splits: Splits = ()
+    kind: FaultKind | None = None

@@ -13,6 +13,7 @@ class DecodeResult(NamedTuple):
     trouble: Cause | None = None
     detail: str = ""  # completes "the image …"
     blank: bool | None = None  # whether the centre is one colour; None if that was not tested
+    variety: str = ""  # see `images.varieties`
 
 
 class ImageFacts(NamedTuple):
@@ -29,3 +30,4 @@ class ImageFacts(NamedTuple):
     decoded: bool = False
     blank: bool = False
     decodable: bool = True  # False for a valid image that none of our decoders can open
+    variety: str = ""  # see `images.varieties`

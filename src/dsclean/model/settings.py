@@ -8,6 +8,8 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from dsclean.limits import GIB
+from dsclean.model.causes import Cause
+from dsclean.model.loaders import Loader
 
 
 class RuleSetting(NamedTuple):
@@ -47,6 +49,9 @@ class Settings:
     images: str = "full"
     encoding: str | None = None
     trainer: str | None = None
+    loaders: Mapping[str, Loader] = field(default_factory=dict)  # the trainer's, by format
+    loader: Loader | None = None  # the one for the dataset's format, once that is known
+    convert_images: bool = False
     host_memory: int = 32 * GIB
     gpu_memory: int = 8 * GIB
     strict: bool = False
@@ -58,6 +63,7 @@ class Settings:
     cache: bool = True
     scheduler: str | None = None
     rules: Mapping[str, RuleSetting] = field(default_factory=dict)  # by rule or cause
+    chosen: frozenset[str] = frozenset()  # rules and causes whose severity the user set
     exempt: tuple[Exemption, ...] = ()
     rename: Mapping[str, str] = field(default_factory=dict)
     drop_labels: Collection[str] = ()
@@ -68,3 +74,12 @@ class Settings:
     def turns_on(self, rule: str) -> bool:
         """For a rule that is off by default, whose faults a reader need not look for."""
         return self.rules.get(rule, RuleSetting()).severity not in (None, "off")
+
+    def asks_for(self, cause: Cause, variant: str = "") -> bool:
+        """For a cause that is off by default: whether it gets a finding in this run.
+
+        If not, the first fault in a record is enough for the verdict on each trainer.
+        """
+        if cause.public_name in self.chosen:
+            return self.turns_on(cause.public_name)
+        return self.loader is not None and self.loader.fails_on(cause, variant)

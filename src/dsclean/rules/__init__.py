@@ -5,6 +5,8 @@ from dsclean.rules import (  # noqa: F401  (importing a module registers its rul
     boxes,
     conventions,
     duplicates,
+    filters,
+    image_types,
     images,
     labels,
     layout,

@@ -46,6 +46,7 @@ declare(
         Cause.BYTE_ORDER_MARK: "warning",
         Cause.STRAY_BYTE_ORDER_MARK: "warning",
         Cause.XML_IN_UTF16: "warning",
+        Cause.ENCODING_DECLARED: "off",
     },
     never_quarantines=[Cause.UNKNOWN_ENCODING],
     refuses=[Cause.ENCODING_UNCERTAIN],
@@ -64,6 +65,8 @@ declare(
         Cause.NUMBER_IN_QUOTES: "error",
         Cause.LABEL_FILE_CASE: "error",
         Cause.LABEL_FILE_MISNAMED: "error",
+        Cause.SIZE_WITH_POINT: "off",
+        Cause.ROTATED_BOX: "off",
     },
 )
 declare(
@@ -82,9 +85,10 @@ declare(
     "repair",
     """A split list that repeats lines, leaves records out, or cannot be used.
 
-    The repair drops repeated lines. Only you can correct the other causes.
+    The repairs drop repeated lines, and write a line as the trainer needs it. Only you can
+    correct the other causes.
     """,
-    by_cause={Cause.SPLIT_LIST_UNUSABLE: "error"},
+    by_cause={Cause.SPLIT_LIST_UNUSABLE: "error", Cause.LIST_SYNTAX: "off"},
     refuses=[Cause.NOT_LISTED, Cause.LIST_UNUSABLE, Cause.SPLIT_LIST_UNUSABLE],
 )
 declare(
@@ -174,6 +178,7 @@ declare(
 
     Converters that trust `<filename>` will open the wrong image, or none.
     """,
+    by_cause={Cause.FILENAME_INEXACT: "off"},
 )
 declare(
     "entries-removed",

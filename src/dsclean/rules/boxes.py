@@ -9,6 +9,7 @@ from math import isfinite, nan
 from dsclean.model.boxes import Box, BoxStyle, Corners, Size, values_of
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
+from dsclean.rules.filters import filtered_boxes
 from dsclean.rules.registry import Stage, declare, off_for, rule
 from dsclean.rules.subject import Subject, called, set_box, written
 from dsclean.text.wording import count, dimensions, number
@@ -269,3 +270,7 @@ def record_empty(subject: Subject) -> Iterator[Fault]:
         box.label.strip() in dropped for box in subject.record.boxes
     ):
         yield Fault("the image has no boxes")
+    elif (loader := subject.settings.loader) and (
+        len(filtered_boxes(subject, loader.filters)) == subject.box_count > 0
+    ):
+        yield Fault(f"the image has no boxes that {loader.title} uses", variant="filtered")

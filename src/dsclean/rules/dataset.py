@@ -33,6 +33,8 @@ class RecordFacts(NamedTuple):
     lost_labels: tuple[str, ...]  # those whose boxes the repairs all drop
     boxes_digest: int
     selected: bool  # False if read only for leaks, under --split
+    # Under --trainer: the number of boxes, after the repairs, by the filter that they fail or "".
+    boxes_by_filter: dict[str, int] | None = None
 
     @property
     def key(self) -> Key:

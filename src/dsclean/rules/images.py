@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dsclean.model.causes import Cause
-from dsclean.model.faults import Fault, Values
+from dsclean.model.faults import Fault
 from dsclean.rules.dataset import Dataset, DatasetFault
 from dsclean.rules.registry import Stage, declare, off_for, rule
-from dsclean.rules.subject import Subject, misfits
-from dsclean.storage import paths
+from dsclean.rules.subject import Subject
 from dsclean.text.wording import dimensions, number, short
 
 
@@ -22,7 +21,7 @@ def image_fault(subject: Subject) -> Fault | None:
     image = subject.image
     if image is None or image.trouble is None:
         return None
-    return Fault(f"{image_name(subject)} {image.detail}", image.trouble)
+    return Fault(f"{image_name(subject)} {image.detail}", image.trouble, variant=image.kind)
 
 
 declare(
@@ -106,35 +105,6 @@ def image_aspect(subject: Subject, *, max_ratio: float = 20) -> Iterator[Fault]:
 
 
 @rule(
-    "image-wrong-type",
-    "warning",
-    "quarantine",
-    Stage.IMAGE,
-    once_per_sequence=True,
-    by_cause={Cause.TYPE_NOT_DECODABLE: "error"},
-)
-def image_wrong_type(subject: Subject, *, decodable: tuple[str, ...] = ()) -> Iterator[Fault]:
-    """The content differs from the extension or the declared format.
-
-    Loaders that pick a decoder by name fail, and many read no GIF or WebP. If `decodable`
-    lists types, such as "jpeg" and "png", content of any other type is an error.
-    """
-    image, record = subject.image, subject.record
-    if not image or not image.kind or image.trouble:
-        return
-    claimed = record.image_type or paths.IMAGE_TYPES.get(paths.suffix(record.image or ""))
-    if decodable and image.kind not in decodable:
-        yield Fault(
-            f"{image_name(subject)} is {image.kind.upper()}, which this trainer cannot decode",
-            Cause.TYPE_NOT_DECODABLE,
-        )
-    elif claimed and claimed != image.kind:
-        how = "declared" if record.image_type else "named"
-        message = f"{image_name(subject)} is {image.kind.upper()}, {how} as {claimed.upper()}"
-        yield Fault(message, Cause.TYPE_DIFFERS, values={"claimed_type": claimed})
-
-
-@rule(
     "image-channels",
     "note",
     "quarantine",
@@ -147,56 +117,6 @@ def image_channels(subject: Subject) -> Iterator[Fault]:
     if subject.real and subject.image and (channels := subject.image.channels):
         what = "has an alpha channel" if channels == "alpha" else f"is {channels}"
         yield Fault(f"{image_name(subject)} {what}")
-
-
-@rule(
-    "image-rotated",
-    "warning",
-    "quarantine",
-    Stage.IMAGE,
-    once_per_sequence=True,
-    by_cause={Cause.EXIF_CONTRADICTS_SIZE: "error"},
-)
-def image_rotated(subject: Subject) -> Iterator[Fault]:
-    """The image has an EXIF orientation, which some loaders apply and others ignore.
-
-    OpenCV's `imread` and Detectron2 turn the image; Pillow and TensorFlow do not. It is an error
-    if the declared size is in one frame and the boxes are in the other. Such boxes are never
-    clipped, since they are right for one of the frames.
-    """
-    image, real, record = subject.image, subject.real, subject.record
-    if not image or not real or image.orientation == 1:
-        return
-    opening = f"{image_name(subject)} has EXIF orientation {image.orientation}"
-    other = real[1], real[0]
-    frames = ["stored", "rotated"] if real == (image.width, image.height) else ["rotated", "stored"]
-    wrong = "OpenCV and Detectron2" if frames[0] == "stored" else "Pillow and TensorFlow"
-    values = Values(orientation=image.orientation)
-    told = image.orientation >= 5 and other != real
-    if told and subject.declared == other:
-        yield Fault(
-            f"{opening}: the boxes fit the {frames[0]} {dimensions(*real)} frame, but the "
-            f"declared size is the {frames[1]} {dimensions(*other)}, so {wrong} will misplace "
-            "the boxes and other loaders will clip them",
-            Cause.EXIF_CONTRADICTS_SIZE,
-            line=record.size and record.size.line,
-            weight=1,
-            values=values,
-        )
-    elif told and (subject.declared == real or misfits(record.boxes, record.style, other)):
-        yield Fault(
-            f"{opening}: the boxes fit the {frames[0]} {dimensions(*real)} frame, "
-            f"so {wrong} will misplace them",
-            Cause.EXIF_ORIENTATION,
-            values=values,
-        )
-    else:
-        yield Fault(
-            f"{opening} and the boxes fit either frame: OpenCV and Detectron2 turn the image, "
-            "Pillow and TensorFlow do not, so one of the two will misplace them",
-            Cause.EXIF_ORIENTATION,
-            values=values,
-        )
 
 
 @rule("image-unlisted", "warning", "leave-out", Stage.DATASET, by_format={"yolo": "note"})

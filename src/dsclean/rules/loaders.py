@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from math import ceil, floor, inf
 
+from dsclean.model.causes import Cause
+from dsclean.model.edits import RenameImage
 from dsclean.model.faults import Fault
 from dsclean.rules.registry import Stage, declare, rule
 from dsclean.rules.subject import Subject, called, set_box, written
+from dsclean.storage import paths
 from dsclean.text.wording import number
 
 declare(
@@ -16,8 +19,10 @@ declare(
     "repair quarantine",
     """An object lacks one of `fields`, which are optional in VOC but needed by this trainer.
 
-    The repair writes the default: 0, or Unspecified for `pose`.
+    The repair writes the default: 0, or Unspecified for `pose`. Other optional fields, such as
+    `<folder>` or COCO's `area`, are worked out from the record.
     """,
+    by_cause={Cause.FIELD_ABSENT: "off", Cause.FIELD_VALUE_REFUSED: "off"},
     options={"fields": ("difficult",)},
 )
 declare(
@@ -37,23 +42,48 @@ declare(
 )
 
 
-@rule("name-unsafe", "off", "quarantine", Stage.RECORD)
+@rule(
+    "name-unsafe",
+    "off",
+    "repair quarantine",
+    Stage.RECORD,
+    once_per_sequence=True,
+    by_cause={Cause.SPACE_IN_NAME: "off", Cause.EXTENSION_NOT_READ: "off"},
+)
 def name_unsafe(
     subject: Subject, *, no_spaces: bool = False, must_contain: str = ""
 ) -> Iterator[Fault]:
-    """An image path that this trainer's list parser misreads.
+    """An image path that this trainer's list parser misreads, or an extension that it misses.
 
     `no-spaces` is for parsers that split lines on white space, and `must-contain` for those that
-    know a path by its extension.
+    know a path by its extension. The repair gives the image an extension that the trainer looks
+    for, and does not change its content.
     """
-    if (image := subject.record.image) is None:
+    image = subject.record.image
+    if image is None or (
+        image.endswith(".jpg") and not (" " in image or must_contain or no_spaces)
+    ):
         return
     # Folders above the name that the annotation gives are never in a list.
     name = subject.record.id if image.endswith(subject.record.id) else image.rpartition("/")[2]
-    if no_spaces and len(name.split()) > 1:
-        yield Fault(f"{name} has a space, at which this trainer splits its list's lines")
-    elif must_contain not in name:
+    if len(name.split()) > 1:
+        message = f"{name} has a space, at which this trainer splits its list's lines"
+        yield Fault(message, None if no_spaces else Cause.SPACE_IN_NAME)
+    if must_contain not in name:
         yield Fault(f"{name} lacks {must_contain}, by which this trainer knows a path")
+    elif not image.endswith(".jpg") and not (subject.image and subject.image.trouble):
+        yield _extension_fault(subject, image, name)
+
+
+def _extension_fault(subject: Subject, image: str, name: str) -> Fault:
+    extension, loader = paths.extension(image), subject.settings.loader
+    message = f"{name} ends in {extension or 'no extension'}, which this trainer does not look for"
+    fault = Fault(message, Cause.EXTENSION_NOT_READ, variant=extension)
+    if loader and loader.extensions:
+        new = image.removesuffix(extension) + loader.extensions[0]
+        fault.edit = RenameImage(new, old=image, new=new)
+        fault.does = f"renames it to {paths.name(new)}"
+    return fault
 
 
 @rule("coordinate-fractional", "off", "repair quarantine", Stage.ROUNDING)
@@ -67,6 +97,9 @@ def coordinate_fractional(subject: Subject) -> Iterator[Fault]:
         return
     width, height = subject.size or (inf, inf)
     for box in subject.boxes:
+        text = box.text
+        if text and type(text[0]) is str and f"{text[0]}{text[1]}{text[2]}{text[3]}".isdecimal():
+            continue  # a quick test that nearly every box passes
         texts = box.text[:4] or [number(value) for value in box.corners]  # after a repair
         bad = [index for index, text in enumerate(texts) if not _is_integer(text)]
         if bad and box.shape == "box":

@@ -10,7 +10,7 @@ from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
 from dsclean.model.records import Record
 from dsclean.model.settings import Settings
-from dsclean.model.splits import is_evaluation
+from dsclean.model.splits import Splits, is_evaluation
 from dsclean.rules import memory_models
 from dsclean.rules.memory_models import gibibytes
 from dsclean.rules.registry import Stage, rule
@@ -22,7 +22,11 @@ _cached_anchor_count = lru_cache(maxsize=4096)(memory_models.anchor_count)
 
 def is_trained_on(record: Record) -> bool:
     """Whether the record is used for training. Evaluation samples no crops and no anchors."""
-    return not record.splits or not all(map(is_evaluation, record.splits))
+    return is_for_training(record.splits)
+
+
+def is_for_training(splits: Splits) -> bool:
+    return not splits or not all(map(is_evaluation, splits))
 
 
 def _sane(value: float, least: float = 1) -> float:

@@ -23,7 +23,7 @@ from dsclean.model.settings import Settings
 
 Check = TypeVar("Check", bound=Callable[..., Any])
 DefaultSeverity = Literal["error", "warning", "note", "off"]
-# Given a rule's rulings, it returns a sentence for the summary.
+# Given a rule's rulings, it returns a sentence for the summary, or "".
 Adviser = Callable[[Sequence[Ruling], Settings], str]
 
 
@@ -46,7 +46,9 @@ class Rule(NamedTuple):
     doc: str
     check: Callable[..., Iterable[Any]] | None = None
     options: Mapping[str, Any] = {}
-    by_cause: Mapping[Cause, DefaultSeverity] = {}  # defaults that differ from `severity`
+    # Defaults that differ from `severity`. A cause that is "off" here is a quirk: only a loader's
+    # table or a setting with its own name turns it on, and a setting for the rule does not.
+    by_cause: Mapping[Cause, DefaultSeverity] = {}
     by_format: Mapping[str, DefaultSeverity] = {}  # the same, by the name of a format
     remedy_by_cause: Mapping[Cause, str] = {}  # defaults that differ from `remedies[0]`
     # These causes stand for many records, so no setting gives them a remedy.

@@ -13,7 +13,9 @@ def rule_tables(**more: Schema) -> Schema:
     tables: dict[str, Schema] = {}
     for rule in RULES.values():
         common = {"severity": _SEVERITY, **_remedies(rule), **more}
-        options = {key.replace("_", "-"): _option(value) for key, value in rule.options.items()}
+        options = {
+            key.replace("_", "-"): option_schema(value) for key, value in rule.options.items()
+        }
         tables |= dict.fromkeys((cause.public_name for cause in rule.causes), table(common))
         tables[rule.name] = table({**common, **options})
     return table(dict(sorted(tables.items())))
@@ -23,9 +25,9 @@ def _remedies(rule: Rule) -> dict[str, Schema]:
     return {"remedy": {"enum": list(rule.remedies)}} if rule.remedies else {}
 
 
-def _option(default: object) -> Schema:
+def option_schema(default: object) -> Schema:
     if isinstance(default, tuple):
-        return {"type": "array", "items": _option(default[0] if default else "")}
+        return {"type": "array", "items": option_schema(default[0] if default else "")}
     if isinstance(default, bool | str):
         return {"type": "boolean" if isinstance(default, bool) else "string"}
     return {"type": "number", "minimum": 0}

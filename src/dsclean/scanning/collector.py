@@ -14,6 +14,7 @@ from dsclean.model.findings import Ruling
 from dsclean.model.splits import Splits
 from dsclean.rules.dataset import RecordFacts
 from dsclean.rules.tallies import Tallies
+from dsclean.scanning.sightings import Sightings, merge
 from dsclean.scanning.unit import Unchecked, UnitResult
 from dsclean.storage import Tree, paths
 
@@ -29,6 +30,7 @@ class Collector:
         self.tallies = Tallies()
         self.splits: Counter[Splits] = Counter()
         self.unchecked: Counter[Unchecked] = Counter()
+        self.unreported: Sightings = {}
         self.record_count = self.box_count = 0
         self._tree = tree
         self._packed: IO[bytes] = io.BytesIO()
@@ -45,6 +47,7 @@ class Collector:
         self.tallies.merge(result.tallies)
         self.splits.update(result.splits)
         self.unchecked.update(result.unchecked)
+        merge(self.unreported, result.unreported)
         self.record_count += result.record_count
         self.box_count += result.box_count
         self._identities.extend(result.identities)

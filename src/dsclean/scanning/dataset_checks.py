@@ -95,7 +95,8 @@ def advice(rulings: Iterable[Ruling], policy: Policy) -> dict[str, str]:
     for ruling in rulings:
         if ruling.rule in found:
             found[ruling.rule].append(ruling)
-    return {name: advisers[name](own, policy.settings) for name, own in found.items() if own}
+    said = {name: advisers[name](own, policy.settings) for name, own in found.items() if own}
+    return {name: sentence for name, sentence in said.items() if sentence}
 
 
 def _rule_on(rule: str, found: DatasetFault, policy: Policy) -> Ruling | None:

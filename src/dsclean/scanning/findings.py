@@ -5,19 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 
 from dsclean.model.findings import SEVERITY_ORDER, Evidence, Finding, Obstacle, Remedy, Ruling
+from dsclean.model.loaders import Effect, Loader
 from dsclean.model.outcomes import Outcome
 from dsclean.model.records import Key
 from dsclean.rules import RULES
 from dsclean.scanning.outcomes import quarantines
+from dsclean.scanning.policy import kind_of
 from dsclean.text.wording import count
 
 _BECAUSE = {
     Obstacle.NO_BOX_LEFT: ", as no box is left",
     Obstacle.LISTS_TIED_TO_BOXES: ", as its other lists cannot be shortened to match",
 }
+_LOADER_DOES = {
+    Effect.STOPS: "stops on this",
+    Effect.DROPS_RECORD: "silently skips records for this",
+    Effect.DROPS_BOX: "silently loses boxes for this",
+    Effect.MISREADS: "silently misreads this",
+}
 
 
-def make_evidence(rulings: Iterable[Ruling], outcomes: Mapping[Key, Outcome]) -> list[Evidence]:
+def make_evidence(
+    rulings: Iterable[Ruling], outcomes: Mapping[Key, Outcome], loader: Loader | None = None
+) -> list[Evidence]:
     """Return the findings in the order of the report."""
     evidence = []
     for ruling, more_frames in _once_per_sequence(rulings):
@@ -26,6 +36,8 @@ def make_evidence(rulings: Iterable[Ruling], outcomes: Mapping[Key, Outcome]) ->
         problem = fault.message
         if more_frames:
             problem += f", like {count(more_frames, 'more frame')}"
+        if loader and ruling.raised_by:
+            problem += f" ({loader.title} {_LOADER_DOES[ruling.raised_by]})"
         does = _what_clean_does(ruling, outcome)
         finding = Finding(
             rule=ruling.rule,
@@ -38,7 +50,9 @@ def make_evidence(rulings: Iterable[Ruling], outcomes: Mapping[Key, Outcome]) ->
             related=fault.related,
             cause=cause_name(ruling),
         )
-        found = Evidence(finding, problem, fault.values, fault.weight)
+        found = Evidence(
+            finding, problem, fault.values, fault.weight, kind=kind_of(ruling.rule, fault)
+        )
         if record:
             box = fault.box.at if fault.box else None
             found = found._replace(key=record.key, unit=record.unit, box=box, splits=record.splits)

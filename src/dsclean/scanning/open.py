@@ -78,6 +78,7 @@ def make_source(
         settings,
         image_root=_within(tree.store, settings.image_root, "folder", "--image-root"),
         labels=_within(tree.store, settings.labels, "file", "--labels"),
+        loader=settings.loaders.get(name),
     )
     return Source(tree, FORMATS[name], settings, focus)
 

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import Any, NamedTuple, cast
 
-from dsclean.model.causes import Cause
-from dsclean.model.edits import DropBox, EditTypes, Recode
+from dsclean.model.causes import CAUSES, Cause
+from dsclean.model.edits import IMAGE_EDITS, DropBox, Edit, EditTypes, ImageEdit, Recode
 from dsclean.model.faults import Fault
-from dsclean.model.findings import Obstacle, Ruling, Severity
+from dsclean.model.findings import SEVERITY_ORDER, Obstacle, Ruling, Severity
+from dsclean.model.loaders import Effect, FaultKind, Loader
 from dsclean.model.records import RecordRef
 from dsclean.model.settings import RuleSetting, Settings
 from dsclean.rules import RULES, Rule
 from dsclean.rules.registry import Stage
+from dsclean.scanning.sightings import Sighting, Sightings, note
+from dsclean.storage import paths
 
 
 class ActiveRule(NamedTuple):
@@ -27,8 +30,12 @@ class ActiveRule(NamedTuple):
 
 class Policy:
     def __init__(self, settings: Settings, format_name: str, edits: EditTypes) -> None:
-        """`edits` are those that the format can make. No other edit is ever planned."""
+        """`edits` are those that the format can make. No other edit is ever planned.
+
+        With `ImageEdit` among them, the copy holds the image files, so that those can be edited.
+        """
         self.settings, self._edits = settings, edits | {Recode}
+        self.unreported: Sightings = {}  # faults that got no ruling, though a trainer may mind
         self.rules: dict[str, ActiveRule] = {}
         for name, rule in RULES.items():
             own = self._setting(name)
@@ -39,15 +46,19 @@ class Policy:
                 {**rule.options, **own.options},
                 check or (lambda _: ()),
             )
+        self._loader_rules = rules_in(settings.loader) if settings.loader else set()
         self.max_pixels: float = self.rules["image-too-large"].options["max_pixels"]
         small = self.rules["image-too-small"]
         self.min_side: float = small.options["min_side"] if small.severity == "error" else 0
 
-    def to_run(self, *stages: Stage) -> list[ActiveRule]:
+    def to_run(self, *stages: Stage, also: Collection[str] = ()) -> list[ActiveRule]:
+        """`also` names rules that must run even if they are off."""
         found = [
             active
-            for active in self.rules.values()
-            if active.rule.stage in stages and active.rule.check and self._is_needed(active)
+            for name, active in self.rules.items()
+            if active.rule.stage in stages
+            and active.rule.check
+            and (name in also or self.is_needed(active))
         ]
         return sorted(found, key=lambda active: (active.rule.stage, active.rule.order))
 
@@ -56,6 +67,8 @@ class Policy:
         active = self.rules[rule]
         if cause is None:
             return active.severity
+        if active.rule.by_cause.get(cause) == "off":
+            return self._setting(cause.public_name).severity or "off"
         return (
             self._setting(cause.public_name).severity
             or self._setting(rule).severity
@@ -66,13 +79,44 @@ class Policy:
         self, rule: str, fault: Fault, record: RecordRef | None, *, editable: bool = True
     ) -> Ruling | None:
         """Return None if the fault is ignored. Unless `editable`, no box can be changed."""
-        severity = self.severity(rule, fault.cause)
-        if severity == "off" or self._is_exempt(rule, fault, record):
+        usual = severity = self.severity(rule, fault.cause)
+        effect = None
+        if (loader := self.settings.loader) and not self._is_chosen(rule, fault.cause):
+            effect = loader.effect(kind_of(rule, fault))
+            least = self._severity_of(effect, fault, record)
+            severity = min(usual, least, key=_WORST_FIRST.index)
+        is_exempt = self._is_exempt(rule, fault, record)
+        if severity == "off" or is_exempt:
+            is_ignored = is_exempt or self._is_chosen(rule, fault.cause)
+            note(self.unreported, Sighting(kind_of(rule, fault), is_ignored), fault, record)
             return None
         ruling = Ruling(fault, rule, cast(Severity, severity), record=record)
+        ruling.raised_by = effect if severity != usual else None
         if severity == "error":
             self._choose_remedy(ruling, editable or fault.box is None)
         return ruling
+
+    def _severity_of(self, effect: Effect | None, fault: Fault, record: RecordRef | None) -> str:
+        """A silent loss is a warning. If a repair avoids it, it is an error, so that clean acts."""
+        if effect in (None, Effect.COPES):
+            return "off"
+        is_repairable = fault.edit is not None and self._can_make(fault.edit, record)
+        return "error" if effect is Effect.STOPS or is_repairable else "warning"
+
+    def _can_make(self, edit: Edit, record: RecordRef | None) -> bool:
+        if isinstance(edit, ImageEdit) and record and record.image:
+            # The copy holds only the images that are inside the dataset.
+            is_declared = type(edit) in self._edits or type(edit) in IMAGE_EDITS
+            return is_declared and ImageEdit in self._edits and paths.is_within_root(record.image)
+        return type(edit) in self._edits
+
+    def _is_chosen(self, rule: str, cause: Cause | None) -> bool:
+        """Whether the user's own setting decides. It wins over what the loader does."""
+        chosen = self.settings.chosen
+        if not chosen or (cause and cause.public_name in chosen):
+            return bool(chosen)
+        is_quirk = cause and RULES[rule].by_cause.get(cause) == "off"
+        return rule in chosen and not (is_quirk and self.rules[rule].severity == "error")
 
     def _choose_remedy(self, ruling: Ruling, editable: bool) -> None:
         fault, rule = ruling.fault, self.rules[ruling.rule].rule
@@ -85,7 +129,7 @@ class Policy:
             edit = fault.edit
         elif wanted == "drop-box" and fault.box:
             edit = DropBox(fault.box.at)
-        if edit and editable and type(edit) in self._edits:
+        if edit and editable and self._can_make(edit, ruling.record):
             ruling.remedy, ruling.edit = "repair" if edit is fault.edit else "drop-box", edit
         elif (
             ruling.record
@@ -106,10 +150,11 @@ class Policy:
             or next(iter(rule.remedies), None)
         )
 
-    def _is_needed(self, active: ActiveRule) -> bool:
+    def is_needed(self, active: ActiveRule) -> bool:
         rule = active.rule
-        causes_on = (self.severity(rule.name, cause) != "off" for cause in rule.causes)
-        return active.severity != "off" or rule.settles or any(causes_on)
+        if active.severity != "off" or rule.settles or rule.name in self._loader_rules:
+            return True
+        return any(self.severity(rule.name, cause) != "off" for cause in rule.causes)
 
     def _is_exempt(self, rule: str, fault: Fault, record: RecordRef | None) -> bool:
         # Ids that were shifted in some records only would be wrong in the others.
@@ -123,4 +168,16 @@ class Policy:
         return self.settings.rules.get(name, _NOT_SET)
 
 
+def kind_of(rule: str, fault: Fault) -> FaultKind:
+    is_quirk = fault.cause is not None and RULES[rule].by_cause.get(fault.cause) == "off"
+    return FaultKind(rule, fault.cause, fault.variant, is_quirk)
+
+
+def rules_in(loader: Loader) -> set[str]:
+    """Return the rules that find what this loader does not cope with."""
+    names = (key.partition(":")[0] for key, own in loader.effects.items() if own != Effect.COPES)
+    return {CAUSES[name].rule if name in CAUSES else name for name in names}
+
+
 _NOT_SET = RuleSetting()
+_WORST_FIRST = (*SEVERITY_ORDER, "off")

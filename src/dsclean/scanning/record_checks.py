@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from dsclean.rules.images import image_fault
 from dsclean.rules.registry import Rule, Stage
 from dsclean.rules.subject import Subject, called, make_subject, written
 from dsclean.scanning.policy import ActiveRule, Policy
+from dsclean.scanning.survey import Candidate, check_shape, has_unusual_shape, rules_to_survey
 from dsclean.text.wording import short
 
 _MOST_PASSES = 4
@@ -27,14 +29,17 @@ class CheckedRecord(NamedTuple):
 
 
 class RecordChecker:
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
+    def __init__(self, policy: Policy, candidates: Sequence[Candidate] = ()) -> None:
+        """Faults that matter only to the `candidates` are counted in `policy.unreported`."""
+        self._policy, self._candidates = policy, candidates
+        surveyed = rules_to_survey(candidates)
+        self._only_surveyed = {n for n in surveyed if not policy.is_needed(policy.rules[n])}
         self._sizes_allowed = policy.min_side, policy.max_pixels
         self._image_rules = policy.to_run(Stage.IMAGE, Stage.SIZE)
         self._label_rules = policy.to_run(Stage.LABELS)
-        self._box_rules = policy.to_run(Stage.BOXES, Stage.ROUNDING)
-        self._rounding_rules = policy.to_run(Stage.ROUNDING)
-        self._later_rules = policy.to_run(Stage.RECORD)
+        self._box_rules = policy.to_run(Stage.BOXES, Stage.ROUNDING, also=surveyed)
+        self._rounding_rules = policy.to_run(Stage.ROUNDING, also=surveyed)
+        self._later_rules = policy.to_run(Stage.RECORD, also=surveyed)
 
     def check(self, record: Record, image: ImageFacts | None, unit: int = 0) -> CheckedRecord:
         subject = make_subject(record, image, self._policy.settings, self._sizes_allowed)
@@ -56,6 +61,8 @@ class RecordChecker:
             if len(rulings) == before or not any(ruling.edit for ruling in rulings[before:]):
                 break
         self._run(self._later_rules, checked, unit)
+        if self._candidates and has_unusual_shape(subject):
+            check_shape(subject, self._candidates, self._policy.unreported)
         if rulings:
             _complete(checked)
         return checked
@@ -65,7 +72,9 @@ class RecordChecker:
         for active in rules:
             # Nearly always there is no fault, and then no list is built.
             for first in (faults := iter(active.check(subject))):
-                self._take(active.rule, [first, *faults], checked, unit)
+                is_sample = first.box and active.rule.name in self._only_surveyed
+                self._take(active.rule, [first] if is_sample else [first, *faults], checked, unit)
+                break
 
     def _take(self, rule: Rule, faults: list[Fault], checked: CheckedRecord, unit: int) -> None:
         """Rule on the faults, and update the boxes that later rules will see."""

@@ -14,8 +14,10 @@ from typing import TYPE_CHECKING
 from dsclean.config.baseline import Baseline, new_findings, read_baseline
 from dsclean.errors import StorageError, UsageError
 from dsclean.formats.interface import Plan
+from dsclean.formats.registry import FORMATS
 from dsclean.images import cache
 from dsclean.model.causes import Cause
+from dsclean.model.edits import ImageEdit
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
 from dsclean.model.settings import Settings
@@ -29,7 +31,10 @@ from dsclean.scanning.outcomes import decide
 from dsclean.scanning.policy import Policy
 from dsclean.scanning.result import Scan
 from dsclean.scanning.selection import Selection
+from dsclean.scanning.sightings import merge
+from dsclean.scanning.survey import find_candidates, verdicts
 from dsclean.scanning.unit import Job, Unchecked, read_records, run_unit
+from dsclean.scanning.usage import count_usage, nothing_left_fault, usage_notice
 from dsclean.storage import Tree, paths
 from dsclean.text.wording import count, some
 from dsclean.workers.progress import progress_bar
@@ -104,16 +109,19 @@ def scan_source(
     """Unless `whole`, the records are too few to run the rules on the whole dataset."""
     tree, settings = source.tree, source.settings
     baseline = read_baseline(settings.baseline) if settings.baseline else None
-    policy = Policy(settings, source.format.name, plan.edits)
+    edits = plan.edits if source.focus else plan.edits | {ImageEdit}
+    policy = Policy(settings, source.format.name, edits)
+    candidates = find_candidates(source.format.name) if whole and not settings.trainer else ()
     use_cache = use_cache and settings.cache and settings.images == "full"
     job = Job(
         format=source.format.name,
-        edits=plan.edits,
+        edits=edits,
         store=tree.store,
         settings=settings,
         cache_file=cache.cache_file(tree.store) if use_cache else None,
         selection=selection,
         run=int.from_bytes(os.urandom(8)),
+        candidates=candidates,
     )
     collector = _check_records(source, plan, runner, job, progress)
     file_faults = [*plan.faults, *collector.file_faults, *_locked_folders(source)]
@@ -123,8 +131,16 @@ def scan_source(
         run_dataset_rules(collector, policy, tree, partial(read_records, job, plan))
     rulings, collector.rulings = collector.rulings, []
     decisions = decide(rulings, collector.records)
-    evidence = tuple(make_evidence(rulings, decisions.outcomes))
+    loader, usage = settings.loader, Counter[str]()
+    if whole and loader and loader.applies_exif is not None:  # otherwise it only evaluates
+        usage = count_usage(collector.records(), rulings, decisions, loader)
+        rulings += rule_on_files(filter(None, [nothing_left_fault(usage, loader)]), policy)
+    merge(collector.unreported, policy.unreported)
+    evidence = tuple(make_evidence(rulings, decisions.outcomes, loader))
     advised = advice(rulings, policy) if whole else {}
+    notices = list(dict.fromkeys(advised.values()))
+    if loader and (notice := usage_notice(usage, loader, any(r.remedy for r in rulings))):
+        notices.append(notice)
     quarantined = [o.record.id for o in decisions.outcomes.values() if o.quarantined]
     changed = (outcome.record.path for outcome in decisions.outcomes.values())
     report = Report(
@@ -135,8 +151,9 @@ def scan_source(
         boxes=collector.box_count,
         repaired=len(decisions.outcomes) - len(quarantined),
         skipped=[*source.skipped, *plan.skipped, *_skipped(settings, collector.unchecked)],
-        notices=list(advised.values()),
+        notices=notices,
         root=tree.store.root,
+        trainers=tuple(verdicts(candidates, rulings, collector.unreported, collector.record_count)),
         _losses=tuple(heavy_losses(decisions, collector, settings)),
         _way_out=next(filter(None, (plan.unchangeable.get(path) for path in changed)), ""),
     )
@@ -209,6 +226,9 @@ def _skipped(settings: Settings, unchecked: Counter[Unchecked]) -> Iterator[str]
     for why, words in _UNCHECKED.items():
         if unchecked[why]:
             yield f"{count(unchecked[why], 'image')}: {words}."
+    if settings.loaders and not settings.loader:
+        reads = " and ".join(FORMATS[name].title for name in settings.loaders)
+        yield f"The profile knows what {settings.trainer} does with {reads} only, not this format."
     if settings.split:
         yield f"Only {settings.split} was checked (--split); other splits were read for leaks."
 

@@ -30,6 +30,9 @@ from dsclean.scanning.digests import boxes_digest, image_identity
 from dsclean.scanning.policy import Policy
 from dsclean.scanning.record_checks import CheckedRecord, RecordChecker
 from dsclean.scanning.selection import Selection
+from dsclean.scanning.sightings import Sightings
+from dsclean.scanning.survey import Candidate
+from dsclean.scanning.usage import boxes_by_filter
 from dsclean.storage import Store, Tree, paths
 from dsclean.workers import heartbeat
 
@@ -47,6 +50,7 @@ class Job(NamedTuple):
     cache_file: str | None = None
     selection: Selection | None = None
     run: int = 0  # tells one run's listings from the next in a long-lived worker
+    candidates: tuple[Candidate, ...] = ()  # with no --trainer, the trainers of this format
 
 
 class Unchecked(Enum):
@@ -64,6 +68,7 @@ class UnitResult:
     tallies: Tallies = field(default_factory=Tallies)
     splits: Counter[Splits] = field(default_factory=Counter)
     unchecked: Counter[Unchecked] = field(default_factory=Counter)
+    unreported: Sightings = field(default_factory=dict)
     packed_facts: bytes = b""  # `RecordFacts` as plain tuples, marshalled
     identities: list[int] = field(default_factory=list)
     images: list[str] = field(default_factory=list)
@@ -97,7 +102,8 @@ def run_unit(job: Job, index: int, unit: Unit[Any], isolate: bool = False) -> Un
     tree = _tree(job)
     job, settings = job._replace(store=tree.store), job.settings
     policy = Policy(settings, job.format, job.edits)
-    checker, result, all_facts = RecordChecker(policy), UnitResult(), []
+    checker, all_facts = RecordChecker(policy, job.candidates), []
+    result = UnitResult(unreported=policy.unreported)
     with ExitStack() as stack:
         prober = Prober(tree, settings.images, policy.max_pixels, settings.image_root)
         if job.cache_file:
@@ -162,6 +168,9 @@ def _facts(
         repaired = repaired_boxes(record.boxes, edits)
         undropped = repaired_boxes(record.boxes, (e for e in edits if not isinstance(e, DropBox)))
         lost = {box.label for box in undropped} - {box.label for box in repaired}
+    by_filter = None
+    if checked and (loader := checked.subject.settings.loader):
+        by_filter = boxes_by_filter(checked.subject, checked.rulings, loader)
     return RecordFacts(
         id=record.id,
         path=record.path,
@@ -179,6 +188,7 @@ def _facts(
         lost_labels=tuple(lost),
         boxes_digest=boxes_digest(repaired),
         selected=checked is not None,
+        boxes_by_filter=by_filter,
     )
 
 

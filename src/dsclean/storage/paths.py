@@ -56,6 +56,11 @@ def name(path: str) -> str:
     return path.rpartition("/")[2]
 
 
+def extension(path: str | None) -> str:
+    """Return the suffix as it is written, in its own letter case."""
+    return path[len(path) - len(suffix(path)) :] if path else ""
+
+
 def suffix(path: str) -> str:
     """Return the extension in lower case, with its dot."""
     _, dot, extension = path.rpartition(".")

@@ -1,23 +1,25 @@
-"""Trainer profiles: TOML files that set the severities, remedies and parameters of rules."""
+"""Trainer profiles: TOML files that say what a trainer's loaders do with each cause."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from dsclean.errors import UsageError
-from dsclean.rules.settings_schema import rule_tables
-from dsclean.storage.user_files import read_toml
-from dsclean.text.schema import table, validate
+from dsclean.model.loaders import Effect, Filters, Loader
+from dsclean.storage.user_files import read_toml, read_user_file
 from dsclean.text.wording import did_you_mean, short
 
-_FOLDER = os.path.join(os.path.dirname(__file__), "profiles")
+FOLDER = os.path.dirname(__file__)
 
 
 class Fact(NamedTuple):
     says: str
     sources: tuple[str, ...]  # each as repository@commit:file
+    effects: Mapping[str, Effect] = {}  # by "rule", "cause" or "cause:variant"
+    formats: tuple[str, ...] = ()  # empty if it holds for all of the trainer's loaders
 
 
 class Profile(NamedTuple):
@@ -26,16 +28,20 @@ class Profile(NamedTuple):
     aliases: tuple[str, ...]
     rules: Mapping[str, Mapping[str, Any]]  # as in a settings file
     reasons: Mapping[str, Fact]  # why each rule is set so
-    facts: tuple[Fact, ...]  # what else is known of the trainer
+    facts: tuple[Fact, ...]
+    loaders: Mapping[str, Loader] = {}  # by format
+    ran: str = ""  # the version that was run; empty if its source was only read
 
 
 def load_profile(name: str) -> Profile:
     """Load a built-in profile by name or alias, or the user's own by a path ending in .toml."""
     if name.lower().endswith(".toml"):
-        return _read(name, name)
+        from dsclean.trainers.schema import check_profile
+
+        return _profile(name, check_profile(read_toml(name), name, names_in("parts")))
     wanted = name.lower()
-    if wanted in _names():
-        return _read(wanted, os.path.join(_FOLDER, f"{wanted}.toml"))
+    if wanted in names_in("profiles"):
+        return _built_in(wanted)
     known = {each: p for p in built_in_profiles() for each in (p.name, *p.aliases)}
     if wanted in known:
         return known[wanted]
@@ -46,39 +52,82 @@ def load_profile(name: str) -> Profile:
 
 
 def built_in_profiles() -> list[Profile]:
-    return [load_profile(name) for name in _names()]
+    return [_built_in(name) for name in names_in("profiles")]
 
 
-def _names() -> list[str]:
-    return sorted(name[:-5] for name in os.listdir(_FOLDER) if name.endswith(".toml"))
+@cache
+def profiles_for(format_name: str) -> tuple[Profile, ...]:
+    """Return the built-in profiles that read a format. Parsing the others would slow each scan."""
+    heading = f"[loaders.{format_name}]"
+    names = (n for n in names_in("profiles") if heading in read_user_file(_path("profiles", n)))
+    return tuple(map(_built_in, names))
 
 
-def _read(name: str, path: str) -> Profile:
+def names_in(folder: str) -> list[str]:
+    files = os.listdir(os.path.join(FOLDER, folder))
+    return sorted(name[:-5] for name in files if name.endswith(".toml"))
 
-    content = read_toml(path)
-    validate(content, _schema(), f"{path}: ")
+
+def _path(folder: str, name: str) -> str:
+    return os.path.join(FOLDER, folder, f"{name}.toml")
+
+
+@cache
+def _built_in(name: str) -> Profile:
+    return _profile(name, read_toml(_path("profiles", name)))
+
+
+@cache
+def _part(name: str) -> Mapping[str, Any]:
+    """Read what several trainers share, such as an image decoder. It is like a loader's table."""
+    return read_toml(_path("parts", name))
+
+
+def _profile(name: str, content: Mapping[str, Any]) -> Profile:
     rules = content.get("rules", {})
     reasons = {
-        rule: _fact(table.pop("because", ""), table.pop("source", ()))
+        rule: _fact({"says": table.pop("because", ""), "source": table.pop("source", ())})
         for rule, table in rules.items()
     }
-    facts = [_fact(f.get("says", ""), f.get("source", ())) for f in content.get("facts", ())]
-    aliases = tuple(content.get("aliases", ()))
-    return Profile(name, content.get("description", ""), aliases, rules, reasons, tuple(facts))
+    facts = tuple(map(_fact, content.get("facts", ())))
+    title = content.get("title", "this trainer")
+    loaders = {
+        format_name: _loader(name, title, format_name, table, facts)
+        for format_name, table in content.get("loaders", {}).items()
+    }
+    description, aliases = content.get("description", ""), tuple(content.get("aliases", ()))
+    return Profile(
+        name, description, aliases, rules, reasons, facts, loaders, content.get("ran", "")
+    )
 
 
-def _fact(says: str, source: str | list[str]) -> Fact:
-    return Fact(says, (source,) if isinstance(source, str) else tuple(map(str, source)))
+def _fact(table: Mapping[str, Any]) -> Fact:
+    source = table.get("source", ())
+    return Fact(
+        table.get("says", ""),
+        (source,) if isinstance(source, str) else tuple(map(str, source)),
+        {key: effect for effect in Effect for key in table.get(effect.value, ())},
+        tuple(table.get("formats", ())),
+    )
 
 
-def _schema() -> dict[str, Any]:
-
-    text, source = {"type": "string"}, {"type": ["string", "array"]}
-    return table(
-        {
-            "description": text,
-            "aliases": {"type": "array", "items": text},
-            "rules": rule_tables(because=text, source=source),
-            "facts": {"type": "array", "items": table({"says": text, "source": source})},
-        }
+def _loader(
+    name: str, title: str, format_name: str, own: Mapping[str, Any], facts: tuple[Fact, ...]
+) -> Loader:
+    """Later parts win over earlier ones, and the profile wins over its parts."""
+    parts = [_part(part) for part in ("every-loader", *own.get("uses", ()))]
+    table = {key: value for layer in (*parts, own) for key, value in layer.items()}
+    effects: dict[str, Effect] = {}
+    for fact in (*(_fact(f) for part in parts for f in part.get("facts", ())), *facts):
+        if not fact.formats or format_name in fact.formats:
+            effects |= fact.effects
+    return Loader(
+        name,
+        title,
+        effects,
+        opens=tuple(table.get("opens", ())),
+        extensions=tuple(table.get("extensions", ())),
+        extensions_in_any_case=table.get("extensions-in-any-case", False),
+        applies_exif=table.get("applies-exif"),
+        filters=Filters(**{k.replace("-", "_"): v for k, v in table.get("filters", {}).items()}),
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Generic, NamedTuple, TypeVar
@@ -42,7 +42,15 @@ class RemoveMarks(Edit):
     action = "remove-marks"
 
 
-LIST_EDITS: EditTypes = frozenset({DropRepeats, RemoveMarks})
+@edit_type
+class SetLines(Edit):
+    """Write lines of a list as loaders need them. See `list_syntax`."""
+
+    action = "set-lines"
+    lines: Mapping[int, str]  # by number, each with its line end; "" drops the line
+
+
+LIST_EDITS: EditTypes = frozenset({DropRepeats, RemoveMarks, SetLines})
 
 
 class LineChange(NamedTuple):
@@ -186,6 +194,10 @@ def rewrite_list(
             for line, text in enumerate(editor.lines, 1):
                 if _MARK in text:
                     editor.set(line, _lines_of(_names_in(text), text, file), edit)
+        elif isinstance(edit, SetLines):
+            for line, text in edit.lines.items():
+                if editor[line] == file.lines[line - 1]:  # otherwise it is dropped or corrected
+                    editor.set(line, text, edit)
     yield from editor.rewrite(path, file)
 
 

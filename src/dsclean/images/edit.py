@@ -1,0 +1,74 @@
+"""Applies edits to the bytes of an image."""
+
+from __future__ import annotations
+
+import io
+import struct
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from dsclean.images.header import ORIENTATION_TAG, jpeg_segments, read_header, tiff_tag
+from dsclean.images.kinds import PNG_SIGNATURE
+from dsclean.images.pillow import opened
+from dsclean.images.png import chunks
+from dsclean.images.varieties import COMPRESSED_CHUNKS
+from dsclean.model.edits import ConvertImage, Edit, ResetOrientation
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "jpeg": {"quality": 95, "subsampling": 0},
+    "webp": {"lossless": True},
+    "tiff": {"compression": "tiff_lzw"},
+}
+
+
+def edited_image(data: bytes, edits: Iterable[Edit]) -> bytes:
+    """Apply the edits that concern an image's content. It is encoded again at most once."""
+    conversions = []
+    for edit in edits:
+        if isinstance(edit, ResetOrientation):
+            data = _without_orientation(data)
+        elif isinstance(edit, ConvertImage):
+            conversions.append(edit)
+    if not conversions:
+        return data
+    return _converted(data, conversions[0].kind, any(edit.upright for edit in conversions))
+
+
+def _without_orientation(jpeg: bytes) -> bytes:
+    new = bytearray(jpeg)
+    for marker, start, end in jpeg_segments(jpeg):
+        is_exif = marker == 0xE1 and jpeg.startswith(b"Exif\0", start + 4)
+        if is_exif and (tag := tiff_tag(jpeg[start + 10 : end], ORIENTATION_TAG)):
+            struct.pack_into(tag.layout, new, start + 10 + tag.position, 1)
+    return bytes(new)
+
+
+def _converted(data: bytes, kind: str, upright: bool) -> bytes:
+    """Return the first frame, with 8-bit colour or grey pixels, and no other data."""
+    header, result = read_header(data), io.BytesIO()
+    if header.kind == "png":
+        kept = (chunk.whole for chunk in chunks(data) if chunk.name not in COMPRESSED_CHUNKS)
+        data = b"".join([PNG_SIGNATURE, *kept])
+    exif = Image.Exif()
+    if header.orientation != 1 and not upright:
+        exif[ORIENTATION_TAG] = header.orientation  # so that each loader turns it as before
+    with opened(data, header.kind) as source:
+        image = _with_8_bits(ImageOps.exif_transpose(source) if upright else source)
+    image.info.clear()
+    image.save(result, kind.upper(), **_OPTIONS.get(kind, {}), **({"exif": exif} if exif else {}))
+    return result.getvalue()
+
+
+def _with_8_bits(image: Image.Image) -> Image.Image:
+    if not image.mode.startswith(("I", "F")):
+        return image.convert("RGB")
+    pixels = np.nan_to_num(np.asarray(image, dtype=np.float64), posinf=0, neginf=0)
+    pixels -= min(pixels.min(), 0)
+    # Scale by the range in use (0 to 1, or 8, 10, 12 … bits), so that similar images stay similar.
+    brightest = float(pixels.max())
+    bits = max(8, int(brightest).bit_length() + int(brightest).bit_length() % 2)
+    full = 1 if image.mode == "F" and brightest <= 1 else 2.0**bits - 1
+    return Image.fromarray((pixels * (255 / full)).round().clip(0, 255).astype(np.uint8))

@@ -1,0 +1,68 @@
+"""Detects valid images that some decoders refuse or misread, though they know the type."""
+
+from __future__ import annotations
+
+import zlib
+
+from dsclean.images.header import jpeg_segments, tiff_tag
+from dsclean.images.png import Chunk, chunks
+
+LARGE_TEXT = "large-text"
+DARK = "dark-16-bit"
+# Each name, as a profile gives it, with words that complete "the image …".
+VARIETIES = {
+    "mpo": "holds several pictures (MPO)",
+    "animated-gif": "is an animated GIF",
+    "animated-webp": "is an animated WebP",
+    "32-bit": "has 32-bit pixels",
+    "grey-16-bit": "has 16-bit grey pixels, which turn white where a loader cuts them off at 255",
+    DARK: "uses only the low bits of its 16-bit pixels, so that loaders see it as nearly blank",
+    LARGE_TEXT: "has over 1 MiB of compressed text, which Pillow refuses",
+}
+COMPRESSED_CHUNKS = (b"zTXt", b"iTXt", b"iCCP")
+_MOST_TEXT = 1 << 20  # Pillow's MAX_TEXT_CHUNK
+_BRIGHTEST_DARK = 1 << 13  # leaves 32 of 256 grey levels
+_NUMBER_OF_IMAGES = 0xB001
+
+
+def variety_of(data: bytes, kind: str) -> str:
+    """Return a key of `VARIETIES`, or "" for an ordinary image. The image must be sound."""
+    if kind == "jpeg":
+        return "mpo" if _has_several_pictures(data) else ""
+    if kind == "png" and any(map(_is_large_text, chunks(data))):
+        return LARGE_TEXT
+    if kind == "png" and data[24:26] != b"\x10\x00":  # all but 16-bit grey
+        return ""
+    from dsclean.images.pillow import opened
+
+    with opened(data, kind) as image:
+        if kind in ("gif", "webp"):
+            return f"animated-{kind}" if getattr(image, "is_animated", False) else ""
+        if image.mode == "F" or (image.mode == "I" and kind == "tiff"):
+            return "32-bit"
+        if image.mode.startswith("I"):
+            import numpy as np
+
+            return DARK if np.asarray(image).max() < _BRIGHTEST_DARK else "grey-16-bit"
+    return ""
+
+
+def _has_several_pictures(data: bytes) -> bool:
+    if data.find(b"MPF\0", 0, 1 << 18) < 0:
+        return False
+    segments = [data[start + 4 : end] for _, start, end in jpeg_segments(data)]
+    if any(b" hdrgm:Version=" in segment for segment in segments):
+        return False  # the second picture is an HDR gain map, and Pillow sees a plain JPEG
+    counts = (tiff_tag(s[4:], _NUMBER_OF_IMAGES) for s in segments if s.startswith(b"MPF\0"))
+    return any(tag is not None and tag.value > 1 for tag in counts)
+
+
+def _is_large_text(chunk: Chunk) -> bool:
+    if chunk.name not in COMPRESSED_CHUNKS:
+        return False
+    rest = bytes(chunk.content).partition(b"\0")[2]  # after the keyword
+    packed = rest[2:].split(b"\0", 2)[-1] if chunk.name == b"iTXt" else rest[1:]
+    try:
+        return len(zlib.decompressobj().decompress(packed, _MOST_TEXT + 1)) > _MOST_TEXT
+    except zlib.error:  # also for text that is not compressed
+        return False

@@ -1,0 +1,118 @@
+"""With no --trainer, works out what each trainer of the dataset's format would do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from dsclean.model.faults import Fault
+from dsclean.model.findings import Ruling
+from dsclean.model.loaders import Effect, Loader
+from dsclean.report import TrainerVerdict
+from dsclean.rules import RULES
+from dsclean.rules.filters import image_filter_faults
+from dsclean.rules.subject import Subject
+from dsclean.scanning.policy import kind_of, rules_in
+from dsclean.scanning.sightings import Sighting, Sightings, merge, note
+from dsclean.trainers import profiles_for
+
+# These rules take a trainer's own parameters, so each trainer needs its own run of them.
+_SHAPE_RULES = ("match-too-large", "image-aspect")
+_VERDICTS = {
+    Effect.STOPS: "stops",
+    Effect.DROPS_RECORD: "loses-records",
+    None: "unknown",
+    Effect.DROPS_BOX: "loses-boxes",
+    Effect.MISREADS: "misreads",
+}
+
+
+class Candidate(NamedTuple):
+    """One of the trainers that read the dataset's format."""
+
+    loader: Loader
+    shape_rules: Mapping[str, Mapping[str, Any]]  # those that stop it, with their parameters
+
+
+def find_candidates(format_name: str) -> tuple[Candidate, ...]:
+    return tuple(
+        Candidate(
+            profile.loaders[format_name],
+            {
+                name: {k.replace("-", "_"): v for k, v in own.items() if k != "severity"}
+                for name, own in profile.rules.items()
+                if name in _SHAPE_RULES and own.get("severity") == "error"
+            },
+        )
+        for profile in profiles_for(format_name)
+    )
+
+
+def rules_to_survey(candidates: Iterable[Candidate]) -> set[str]:
+    return {rule for candidate in candidates for rule in rules_in(candidate.loader)}
+
+
+def has_unusual_shape(subject: Subject) -> bool:
+    """Whether `check_shape` can find anything. Few records pass, so that the rest stay fast."""
+    width, height = subject.size or (640, 480)
+    is_small_or_thin = width < 64 or height < 64 or width > 4 * height or height > 4 * width
+    return is_small_or_thin or subject.box_count >= 50
+
+
+def check_shape(subject: Subject, candidates: Iterable[Candidate], found: Sightings) -> None:
+    for loader, shape_rules in candidates:
+        checks: dict[str, Callable[[Subject], Iterable[Fault]]] = {
+            "loader-filter": partial(image_filter_faults, loader=loader)
+        }
+        for name, options in shape_rules.items():
+            if check := RULES[name].check:
+                checks[name] = partial(check, **options)
+        for name, run in checks.items():
+            for fault in run(subject):
+                sighting = Sighting(kind_of(name, fault), trainer=loader.trainer)
+                note(found, sighting, fault, subject.record.ref(0))
+
+
+def verdicts(
+    candidates: Sequence[Candidate], rulings: Iterable[Ruling], unreported: Sightings, records: int
+) -> Iterator[TrainerVerdict]:
+    seen: Sightings = {}
+    errors: set[Sighting] = set()
+    for ruling in rulings:
+        sighting = Sighting(kind_of(ruling.rule, ruling.fault))
+        note(seen, sighting, ruling.fault, ruling.record)
+        if ruling.severity == "error":
+            errors.add(sighting)
+    merge(seen, unreported)
+    for loader, _ in candidates:
+        by_effect: dict[Effect | None, list[Sighting]] = {}
+        for sighting, example in seen.items():
+            effect = _effect(loader, sighting)
+            if effect is Effect.DROPS_RECORD and (example.hits_all or example.times >= records):
+                effect = Effect.STOPS  # nothing is left to train on
+            if effect or sighting in errors:
+                by_effect.setdefault(effect, []).append(sighting)
+        yield _verdict(loader, by_effect, seen)
+
+
+def _effect(loader: Loader, sighting: Sighting) -> Effect | None:
+    if not sighting.trainer:
+        return loader.effect(sighting.kind)
+    if sighting.trainer != loader.trainer:
+        return None
+    return Effect.STOPS if sighting.kind.rule in _SHAPE_RULES else Effect.DROPS_RECORD
+
+
+def _verdict(
+    loader: Loader, by_effect: Mapping[Effect | None, list[Sighting]], seen: Sightings
+) -> TrainerVerdict:
+    for effect, verdict in _VERDICTS.items():
+        if found := by_effect.get(effect):
+            # The user has asked not to hear of what is ignored, but it is still true.
+            heard = sorted((s for s in found if not s.is_ignored), key=lambda s: -seen[s].times)
+            causes = tuple(dict.fromkeys(sighting.kind.name for sighting in heard))
+            first = seen[heard[0]] if heard else None
+            example = ": ".join(filter(None, (first.path, first.message))) if first else ""
+            return TrainerVerdict(loader.trainer, verdict, causes, example)
+    return TrainerVerdict(loader.trainer, "loads")
