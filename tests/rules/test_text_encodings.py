@@ -3,12 +3,13 @@
 import re
 
 import pytest
-from generate import coco
+from generate import coco, tfrecord, yolo
 from generate.scenes import save, scene
-from support import clean, replace_in, scan
+from support import clean, contents, replace_in, scan
 
 import dsclean
 
+TEXT = "image/object/class/text"
 WORDS = {
     "euc_kr": ["사람", "자동차", "고양이"],
     "cp1250": ["łódź", "ciężarówka", "koń"],
@@ -90,3 +91,54 @@ def test_the_user_may_quarantine_such_files_instead(voc):
     relabel(voc, ["사람"], "euc_kr")
     rules = {"annotation-encoding": {"remedy": "quarantine"}}
     assert scan(voc, rules=rules).quarantined == ["Annotations/0000.xml"]
+
+
+@pytest.mark.parametrize("file", ["data.yaml", "classes.txt", "obj.names"])
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("cp949", "사람"), ("cp1250", "łódź"), ("euc_jp", "自動車")]
+)
+def test_class_names_do_not_confirm_their_own_encoding(file, encoding, word, tmp_path):
+    source = tmp_path / "in"
+    yolo.write(source, [scene(n) for n in range(3)])
+    if file != "data.yaml":
+        (source / "data.yaml").unlink()
+        save(source / file, "ball\ncrate\nkite\n")
+    replace_in(source / file, "ball", word.encode(encoding))
+    with pytest.raises(dsclean.CleanRefusedError, match="--encoding"):
+        clean(source, tmp_path / "out")
+    clean(source, tmp_path / "out", encoding=encoding)
+    assert word in (tmp_path / "out" / file).read_text("utf-8")
+
+
+def write_shard(folder, text, name):
+    """The first class has `text` in the records, and `name` in the label map."""
+    records = [tfrecord.features(scene(n)) for n in range(4)]
+    for record in records:
+        record[TEXT] = [text if own == b"ball" else own for own in record[TEXT]]
+    save(folder / "train.record", b"".join(map(tfrecord.frame, records)))
+    save(folder / "label_map.pbtxt", tfrecord.LABEL_MAP.encode().replace(b"ball", name))
+
+
+@pytest.mark.parametrize("map_encoding", ["utf-8", "shift_jis"])
+@pytest.mark.parametrize("word", ["自動車", "ひと"])
+def test_class_text_in_a_shard_is_read_in_the_named_encoding(word, map_encoding, tmp_path):
+    write_shard(tmp_path / "in", word.encode("shift_jis"), word.encode(map_encoding))
+    write_shard(tmp_path / "right", word.encode(), word.encode())
+    with pytest.raises(dsclean.CleanRefusedError, match="--encoding"):
+        clean(tmp_path / "in", tmp_path / "out")
+    clean(tmp_path / "in", tmp_path / "out", encoding="shift_jis")
+    assert contents(tmp_path / "out") == contents(tmp_path / "right")
+
+
+def test_class_text_in_a_named_encoding_can_be_renamed(tmp_path):
+    write_shard(tmp_path / "in", "ひと".encode("shift_jis"), b"ball")
+    write_shard(tmp_path / "right", b"ball", b"ball")
+    clean(tmp_path / "in", tmp_path / "out", encoding="shift_jis", rename={"ひと": "ball"})
+    assert contents(tmp_path / "out") == contents(tmp_path / "right")
+
+
+def test_a_label_map_does_not_confirm_its_own_encoding(tmp_path):
+    write_shard(tmp_path, b"", "사람".encode("cp949"))
+    records = (tfrecord.features(scene(n)) | {TEXT: []} for n in range(4))
+    save(tmp_path / "train.record", b"".join(map(tfrecord.frame, records)))
+    assert [finding.cause for finding in scan(tmp_path).errors] == ["encoding-uncertain"]

@@ -126,7 +126,8 @@ def _ids_in_shards(scan: Scan, names: Collection[str]) -> dict[str, int]:
             if len(found) == len(names):
                 return found
             with suppress(MalformedError):
-                texts, ids = normalised.classes(parse(payload) or {}, shard.family.names)
+                features, family = parse(payload) or {}, shard.family
+                texts, ids = normalised.classes(features, family.names, family.encoding)
                 if bool(texts) != bool(ids):
                     break  # this shard does not store both
                 for text, number in zip(map(str.strip, texts), ids, strict=False):

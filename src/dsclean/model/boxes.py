@@ -40,6 +40,7 @@ class Box:
     shape: Literal["box", "rotated", "polygon"] = "box"
     flagged: bool = False  # difficult, invalid or crowd: trainers may skip it
     identity: object = None  # tells apart boxes that coincide, such as a track id
+    class_id: int | None = None  # as written, where `label` was looked up by it
 
     @property
     def corners(self) -> Corners:

@@ -26,6 +26,7 @@ class Cause(Enum):
     DARKNET_CLASS_COUNT = "label-map-invalid", "`classes` is not the number of names."
     NAMES_FILE_ABSENT = "label-map-invalid", "A .data file points to no names file."
     CATEGORY_INCOMPLETE = "label-map-invalid", "A COCO category has no id or no name."
+    CATEGORIES_DIFFER = "label-map-invalid", "Two COCO splits number their categories differently."
     KEYPOINT_SHAPE_INVALID = "label-map-invalid", "`kpt_shape` is not two valid numbers."
 
     FILE_EMPTY = "annotation-unreadable", "The file is empty."
@@ -126,6 +127,7 @@ class Cause(Enum):
     IMAGE_ID_UNKNOWN = "id-dangling", "No image has an annotation's `image_id`."
     CATEGORY_ID_UNKNOWN = "id-dangling", "No category has an annotation's `category_id`."
     CATEGORIES_STALE = "id-dangling", "So many annotations lack a category that the list is wrong."
+    CATEGORY_IDS_SHIFTED = "id-dangling", "Each `category_id` is one too high, or one too low."
     ID_IN_QUOTES = "id-dangling", "An id is text in one place and a number in another."
     FRAME_OUTSIDE = "id-dangling", "A row's frame is not in its sequence."
     FRAMES_SHIFTED = "id-dangling", "Rows count frames from 0, and images count from 1."
@@ -200,7 +202,8 @@ class Cause(Enum):
     CLASS_ID_UNKNOWN = "label-unknown", "A class id is negative, or has no name."
     LABEL_DROPPED = "label-unknown", "The label is in `drop-labels`."
     LABEL_LIST_STALE = "label-unknown", "So many boxes disagree with the list that it is wrong."
-    CLASS_IDS_FROM_ONE = "label-unknown", "The boxes count class ids from 1, and the list from 0."
+    CLASS_IDS_FROM_ONE = "label-unknown", "Class ids are one too high, as if counted from 1."
+    CLASS_IDS_FROM_ZERO = "label-unknown", "Class ids are one too low, as if counted from 0."
     CLASS_ID_SHIFTED = "label-unknown", "`--shift-class-ids` changes the id."
     CLASS_ID_DIFFERS = "label-unknown", "The label map gives this label another id."
 

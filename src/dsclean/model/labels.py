@@ -11,3 +11,12 @@ class LabelList(NamedTuple):
 
     path: str
     ids: Mapping[str, int]
+
+
+class ClassIds(NamedTuple):
+    """The list that gives names to a record's class ids, where its boxes hold only ids."""
+
+    format: str
+    path: str
+    names: Mapping[int, str]
+    group_id: int | None = None  # an entry that only groups the others, and so has no boxes

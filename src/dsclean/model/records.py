@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dsclean.model.boxes import Box, BoxStyle
 from dsclean.model.faults import Fault
-from dsclean.model.labels import LabelList
+from dsclean.model.labels import ClassIds, LabelList
 from dsclean.model.splits import Splits
 
 # A record's annotation file and its place there. Ids can repeat; keys cannot.
@@ -41,6 +41,7 @@ class Record:
     image_type: str | None = None  # an embedded image's declared type; "raw" is RGB of `size`
     splits: Splits = ()
     labels: LabelList | None = None
+    class_ids: ClassIds | None = None
     # Set if the file holds class numbers and nothing gives them names. The labels are then this
     # prefix and a number, and no other label can be written.
     number_prefix: str | None = None

@@ -16,6 +16,7 @@ declare(
     by_cause={
         Cause.LABEL_NAME_TWICE: "warning",
         Cause.LABEL_BYTE_ORDER_MARK: "warning",
+        Cause.CATEGORIES_DIFFER: "warning",
         Cause.DARKNET_CLASS_COUNT: "warning",
         Cause.NAMES_FILE_ABSENT: "warning",
     },

@@ -34,8 +34,8 @@ def label_unknown(subject: Subject, *, refuse: tuple[str, ...] = ()) -> Iterator
     cannot store: WIDER FACE has no labels, and class numbers without names can only become other
     numbers. `drop-labels` drops the boxes of a class, and keeps its images as backgrounds.
 
-    If a missing label is common, the list is wrong rather than the records. That is one error, and
-    `clean` refuses. So is a YOLO set that counts its class ids from 1.
+    If missing labels are common, alone or together, the list is wrong rather than the records.
+    That is one error, and `clean` refuses. So are class ids that are all off by one.
     """
     known, rename = subject.record.labels, subject.settings.rename
     dropped = subject.settings.drop_labels
@@ -93,13 +93,20 @@ def _renamed(box: Box, new: str, subject: Subject) -> Fault:
 
 @tally
 class LabelUses(Tally):
-    """Boxes by label. A label that is missing from its list is left out: it has its finding."""
+    """Boxes by label."""
 
+    # After drops and renames. A label that is missing from its list is in neither of these.
     listed: Counter[str]
     without_list: Counter[str]
+    written: Counter[str]  # before them; kept only if there are labels to drop
+    records: Counter[str]  # by the path of their list
 
     def add(self, subject: Subject) -> None:
         known = subject.record.labels
+        if known is not None:
+            self.records[known.path] += 1
+        if subject.settings.drop_labels:
+            self.written.update(box.label for box in subject.record.boxes)
         labels = [box.label for box in subject.boxes]
         for label in set(labels):
             if known is None:
@@ -132,6 +139,16 @@ def label_similar(dataset: Dataset, *, max_share: float = 0.05) -> Iterator[Data
             )
             does = "needs it in the rename table of dsclean.toml"
             yield DatasetFault(Fault(message, line=record.labels[label], does=does), record)
+
+
+def misspells(label: str, uses: int, listed: Counter[str]) -> bool:
+    """Whether a label with so many boxes looks like a misspelling of a listed one."""
+    plain = _plain(label)
+    return any(
+        plain == _plain(name) or _is_typo(plain, _plain(name), uses, boxes)
+        for name, boxes in listed.most_common(1000)
+        if name != label and boxes > uses
+    )
 
 
 def _plain(label: str) -> str:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
+from dsclean.rules.class_ids import ClassIdUses
 from dsclean.rules.dataset import Dataset, DatasetFault
 from dsclean.rules.labels import LabelUses
 from dsclean.rules.registry import reviews
@@ -40,7 +41,8 @@ def uncertain_encoding(dataset: Dataset, rulings: Sequence[Ruling]) -> Iterator[
         return
     first, files = doubtful[0], list(dict.fromkeys(r.fault.path or "" for r in doubtful))
     others = f", like {count(len(files) - 1, 'more file')}," if files[1:] else ""
-    message = f"the file is not UTF-8{others} and its encoding is not certain"
+    (what,) = first.fault.values.get("fields", ["the file"])
+    message = f"{what} is not UTF-8{others} and its encoding is not certain"
     if readings := list(_readings(words, [detected, *sorted(guesses - {"latin-1"})])):
         message += f". Pass the option that gives the right text: {', or '.join(readings)}"
     else:
@@ -99,11 +101,15 @@ def _words_in_utf8(dataset: Dataset, doubtful: Sequence[Ruling]) -> set[str]:
     texts: set[str] = set()
     if all(ruling.record for ruling in doubtful):  # so the label list is not in doubt
         texts.update(dataset.tallies[LabelUses].listed)
+    # A label that was looked up by its id is only as sure as the list that gave it.
+    looked_up = {(path in files, label) for path, _, label in dataset.tallies[ClassIdUses].boxes}
+    unsure = {label for in_doubt, label in looked_up if in_doubt}
+    texts.update(label for in_doubt, label in looked_up if not in_doubt)
     for record in dataset.records():
         if record.image and record.size and not record.image.isascii():
             texts.add(record.image)
         if record.path not in files and record.sequence is None:
-            texts.update(record.labels)
+            texts.update(record.labels.keys() - unsure)
     return {word for text in texts for word in re.findall(r"[^\0-?]+", text)}
 
 

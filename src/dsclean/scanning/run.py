@@ -20,6 +20,7 @@ from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
 from dsclean.model.settings import Settings
 from dsclean.report import Report
+from dsclean.rules.dropped_labels import unmatched_drops
 from dsclean.scanning.collector import Collector
 from dsclean.scanning.dataset_checks import advice, rule_on_files, run_dataset_rules
 from dsclean.scanning.findings import make_evidence
@@ -125,6 +126,7 @@ def scan_source(
     decisions = decide(rulings, collector.records)
     evidence = tuple(make_evidence(rulings, decisions.outcomes))
     advised = advice(rulings, policy) if whole else {}
+    unmatched = list(unmatched_drops(collector.tallies, settings)) if whole else []
     quarantined = [o.record.id for o in decisions.outcomes.values() if o.quarantined]
     changed = (outcome.record.path for outcome in decisions.outcomes.values())
     report = Report(
@@ -135,7 +137,7 @@ def scan_source(
         boxes=collector.box_count,
         repaired=len(decisions.outcomes) - len(quarantined),
         skipped=[*source.skipped, *plan.skipped, *_skipped(settings, collector.unchecked)],
-        notices=list(advised.values()),
+        notices=[*advised.values(), *unmatched],
         root=tree.store.root,
         _losses=tuple(heavy_losses(decisions, collector, settings)),
         _way_out=next(filter(None, (plan.unchangeable.get(path) for path in changed)), ""),

@@ -43,6 +43,7 @@ class IdLinks:
     first: array[int]  # each image's first annotation, or -1
     following: array[int]  # the next annotation of the same image, or -1
     categories: dict[Id, Category] = field(default_factory=dict)
+    group_id: int | None = None  # Roboflow's first category is the supercategory of the others
     clashes: dict[int, str] = field(default_factory=dict)  # image -> another with its id
     repeats: set[int] = field(default_factory=set)  # image entries that merely repeat another
     new_ids: dict[int, int] = field(default_factory=dict)  # for annotations that need one
@@ -115,6 +116,8 @@ def _read_categories(document: Document, data: bytes, links: IdLinks) -> None:
             links.faults.append(
                 Fault(message, Cause.CATEGORY_INCOMPLETE, line, path, values=values)
             )
+        if 0 in known and entry.get("supercategory") == known[0].name:
+            links.group_id = 0
         points = entry.get("keypoints")
         label = str(id_ if name is None else name)
         category = Category(id_, label, len(points) if isinstance(points, list) else 0)

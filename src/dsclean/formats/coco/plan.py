@@ -11,6 +11,7 @@ from functools import partial
 import xxhash
 
 from dsclean import limits
+from dsclean.formats.coco.categories import conflict_faults
 from dsclean.formats.coco.detect import annotation_files, is_coco, is_split_file, split_files
 from dsclean.formats.coco.document import name_of, parse, require_split_shape
 from dsclean.formats.coco.edits import EDITS, SetPaths
@@ -25,7 +26,7 @@ from dsclean.formats.shared.find_root import files_without_aliases
 from dsclean.formats.shared.label_maps import read_label_list
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
-from dsclean.model.labels import LabelList
+from dsclean.model.labels import ClassIds, LabelList
 from dsclean.model.settings import Settings
 from dsclean.model.splits import is_selected
 from dsclean.storage import Tree, paths
@@ -45,6 +46,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     if not any(index.links for index in files.indexes):
         for index in files.indexes:  # with no boxes anywhere, the images can still be checked
             _take_images(index)
+    faults += conflict_faults(files.indexes, settings)
     labels = None
     if settings.labels:
         labels, own = read_label_list(tree.store, settings.labels, settings)
@@ -169,11 +171,13 @@ def _units(
 ) -> Iterator[Unit[tuple[Context, list[Image]]]]:
     document, links, data = index.document, index.links, files.content(index).data
     assert links is not None
+    names = {id_: own.name for id_, own in links.categories.items() if type(id_) is int}
     context = Context(
         document.path,
         splits_of_file(document.path),
         links.categories,
         labels or _labels(index, links, settings),
+        ClassIds("coco", document.path, names, links.group_id),
         complete=document.intact and document.kind == "instances" and not links.unmatched,
         boxless=document.boxless,
         all_categories=document.intact and len(document.categories) > 0 and not links.unnumbered,

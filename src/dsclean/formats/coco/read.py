@@ -14,7 +14,7 @@ from dsclean.formats.shared.rows import to_number
 from dsclean.model.boxes import Box, BoxStyle
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
-from dsclean.model.labels import LabelList
+from dsclean.model.labels import ClassIds, LabelList
 from dsclean.model.records import DeclaredSize, Record
 from dsclean.model.settings import Settings
 from dsclean.model.splits import Splits
@@ -40,6 +40,7 @@ class Context(NamedTuple):
     splits: Splits
     categories: dict[Id, Category]
     labels: LabelList | None
+    class_ids: ClassIds
     complete: bool
     boxless: bool
     all_categories: bool
@@ -65,6 +66,7 @@ def _record(
     style = _ROBOFLOW_STYLE if by_roboflow else _STYLE
     record = Record(name or f"{context.path}#{at}", context.path, style, at, line, image=path)
     record.splits, record.labels, record.complete = context.splits, context.labels, context.complete
+    record.class_ids = context.class_ids
     if name is None or not is_id(id_):
         lacks = "file_name" if name is None else "id"
         message = f"an image has no usable {lacks}: {spelled(image) if image else _shown(text)}"
@@ -144,6 +146,8 @@ def _read_annotation(
     else:
         box.flagged = fields.get("iscrowd") in (1, "1") or fields.get("ignore") == 1
         box.identity = track if is_id(track := fields.get("track_id")) else None
+        class_id = category.id if category else fields.get("category_id")
+        box.class_id = class_id if type(class_id) is int else None
         record.boxes.append(box)
     for key, fault in shapes.faults(fields, at, box, record.size, category):
         fault.message = f"{called(fields)}{label and f' ({short(label, 40)})'} {fault.message}"

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from dsclean.formats.interface import Plan
-from dsclean.formats.mot import seqinfo
+from dsclean.formats.mot import rows, seqinfo
 from dsclean.formats.mot.detect import (
     FRAME_FOLDERS,
     SEQINFO,
@@ -17,8 +17,9 @@ from dsclean.formats.mot.detect import (
 )
 from dsclean.formats.mot.edits import EDITS
 from dsclean.formats.mot.read import read
-from dsclean.formats.mot.side_files import has_gt
+from dsclean.formats.mot.side_files import has_gt, labels_path
 from dsclean.formats.mot.write import write
+from dsclean.formats.shared.rows import are_numbers, fields_of
 from dsclean.formats.shared.sequence_list_faults import (
     ListEntry,
     MatchedList,
@@ -32,14 +33,15 @@ from dsclean.formats.shared.sequences import (
     name_of,
     sequence_places,
 )
-from dsclean.formats.shared.text_files import sniff
+from dsclean.formats.shared.text_files import first_lines, sniff
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
-from dsclean.model.splits import splits_of
+from dsclean.model.splits import is_selected, splits_of
 from dsclean.storage import Tree, paths
 from dsclean.text.encodings import split_lines
 from dsclean.text.patterns import pattern
+from dsclean.text.wording import some
 
 _BENCHMARK = pattern(r"MOT(?:S|\d\d)|dancetrack|sportsmot", re.IGNORECASE)
 
@@ -63,7 +65,30 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     planned = plan_sequences(
         tree, settings, SequenceSet(sequences, lists, dangling), read, write, EDITS
     )
-    return replace(planned, faults=faults)
+    return replace(planned, faults=faults, skipped=_unchecked_labels(tree, sequences, settings))
+
+
+def _unchecked_labels(tree: Tree, sequences: list[SequenceFiles], settings: Settings) -> list[str]:
+    """Say which sequences have classes but no list of them. A benchmark's classes are fixed."""
+    names = [
+        sequence.name
+        for sequence in sequences
+        if has_gt(sequence) and is_selected(settings.split, sequence.splits)
+        if labels_path(sequence, settings) is None
+        if not _BENCHMARK.search(f"{name_of(tree.store, '')}/{sequence.annotation}")
+        if _has_classes(tree, sequence.annotation)
+    ]
+    if not names:
+        return []
+    return [
+        f"Labels were not checked in {some(names)}, because there is no gt/labels.txt; name a "
+        "label list with --labels."
+    ]
+
+
+def _has_classes(tree: Tree, gt: str) -> bool:
+    first_rows = map(fields_of, first_lines(tree.store, gt, 5))
+    return any(are_numbers(row) and rows.label_of(row, ()) for row in first_rows)
 
 
 def _sequence(

@@ -26,6 +26,7 @@ from dsclean.formats.shared.sequences import (
 )
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
+from dsclean.model.labels import ClassIds
 from dsclean.model.records import Record
 from dsclean.model.settings import RuleSetting, Settings
 from dsclean.storage import Store
@@ -56,12 +57,15 @@ def read(store: Store, work: SequencePart, settings: Settings) -> Iterator[Recor
     ]
     # Masking can leave a frame with no rows.
     allows_backgrounds = settings.rules.get("record-empty", RuleSetting()).severity != "error"
+    names = list(labels.ids) if labels else []
+    class_ids = ClassIds("mot", labels.path, dict(enumerate(names, 1))) if labels else None
     for frame in work.of(found.frames):
         record = frame_record(sequence, frame, frame + found.shift, settings)
         own = by_frame.get(frame, [])
         record.line, record.labels = own[0] if own else None, labels
+        record.class_ids = class_ids
         record.number_prefix = None if labels else rows.CLASS_PREFIX
-        rows.fill(record, {n: lines[n - 1] for n in own}, width, list(labels.ids) if labels else ())
+        rows.fill(record, {n: lines[n - 1] for n in own}, width, names)
         record.complete &= has_rows
         record.maskable &= allows_backgrounds
         if frame == found.frames[0]:

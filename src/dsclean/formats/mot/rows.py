@@ -97,7 +97,10 @@ def fill(record: Record, rows: dict[int, str], width: int, names: Sequence[str])
         if not is_flagged(values):
             x, y, w, h = map(to_number, values[X:FLAG])
             label = label_of(values, names)
-            boxes[line] = Box(x, y, x + w, y + h, label, line, line, values[X:FLAG], identity=line)
+            box = Box(x, y, x + w, y + h, label, line, line, values[X:FLAG], identity=line)
+            if label and (kind := float(values[CLASS])).is_integer():
+                box.class_id = int(kind)
+            boxes[line] = box
         elif broken_box_rule(values):
             message = (
                 f"{quoted(text.strip())} has an invalid box, and converters such as DanceTrack's "

@@ -18,9 +18,13 @@ def info_of(sequence: SequenceFiles) -> str | None:
     return next((path for path in sequence.extras if paths.suffix(path) == ".ini"), None)
 
 
+def labels_path(sequence: SequenceFiles, settings: Settings) -> str | None:
+    return settings.labels or next((p for p in sequence.extras if paths.suffix(p) == ".txt"), None)
+
+
 def labels_of(
     store: Store, sequence: SequenceFiles, settings: Settings
 ) -> tuple[LabelList | None, list[Fault]]:
     """Return the class names and their faults. In CVAT's gt/labels.txt, line 1 is class 1."""
-    path = settings.labels or next((p for p in sequence.extras if paths.suffix(p) == ".txt"), None)
+    path = labels_path(sequence, settings)
     return read_label_list(store, path, settings) if path else (None, [])

@@ -55,6 +55,7 @@ def fill(record: Record, features: Features, family: Family) -> None:
             record.boxes.append(
                 Box(*rotated_bounds_of(points), label, at, shape="rotated", identity=points)
             )
+        record.boxes[-1].class_id = row[-1]
     if record.faults:  # the size may be wrong, so the boxes cannot be checked against it
         record.faults[0].explains = record.boxes
 

@@ -33,6 +33,7 @@ class LabelMaps:
     shard_folders: frozenset[str] = frozenset()
     faults: list[Fault] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    undecided: set[str] = field(default_factory=set)  # folders of shards that no map fits
     _read: dict[str, LabelFile] = field(default_factory=dict)
     _elsewhere: list[str] | None = None
 
@@ -58,6 +59,7 @@ class LabelMaps:
             if lists[path] is None and (path in near or self.whole):
                 self.use(path, classes)
         if near or (candidates and self.whole):
+            self.undecided.add(paths.parent(shard))
             self.skipped.append(
                 f"The labels of {shard} were not checked against {some(candidates)}, which may "
                 "belong to other data; name its label map with --labels."

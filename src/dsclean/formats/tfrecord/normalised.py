@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 
+from dsclean.formats.tfrecord.class_text import legacy_texts, text_of
+from dsclean.formats.tfrecord.edits import RecodeTexts
 from dsclean.formats.tfrecord.example import Features
 from dsclean.formats.tfrecord.object_lists import check_lists, without_objects
 from dsclean.formats.tfrecord.schema import (
@@ -47,7 +49,9 @@ def fill(record: Record, features: Features, family: Family, rename: Mapping[str
                 Cause.LIST_LENGTHS_DIFFER,
             )
     record.droppable = check_lists(features, family, objects)
-    texts, ids = classes(features, names)
+    texts, ids = classes(features, names, family.encoding)
+    if family.encoding or family.labels:  # otherwise the texts are compared with nothing
+        texts = _with_legacy_texts(record, features, family, texts)
     labels = texts or [""] * objects
     if ids and not all(labels):
         labels = [
@@ -57,6 +61,9 @@ def fill(record: Record, features: Features, family: Family, rename: Mapping[str
         Box(x1, y1, x2, y2, labels[at], at, None, (_FOUR_FLOATS % (x1, y1, x2, y2)).split())
         for at, (x1, y1, x2, y2) in enumerate(zip(*columns, strict=True))
     ]
+    if not texts:
+        for box, number in zip(record.boxes, ids, strict=False):
+            box.class_id = number
     for name in _FLAGS:
         for box, flag in zip(record.boxes, features.get(name, ()), strict=False):
             box.flagged |= flag == 1
@@ -64,11 +71,24 @@ def fill(record: Record, features: Features, family: Family, rename: Mapping[str
         record.faults += _disagreements(record.boxes, ids, family.labels, rename)
 
 
-def classes(features: Features, names: Names) -> tuple[list[str], list[int]]:
+def classes(features: Features, names: Names, encoding: str | None) -> tuple[list[str], list[int]]:
     """Return each object's class text and id. Either list may be empty."""
     texts = values(features, names.text, bytes) or values(features, names.ssd_text, bytes)
     ids = values(features, names.label, int) or values(features, names.ssd_label, int)
-    return list(map(as_text, texts)), ids
+    return [text_of(text, encoding) for text in texts], ids
+
+
+def _with_legacy_texts(
+    record: Record, features: Features, family: Family, texts: list[str]
+) -> list[str]:
+    """Report class texts that are not UTF-8, and return all texts as they then read."""
+    name = family.names.text if features.get(family.names.text) else family.names.ssd_text
+    written = features.get(name, [])
+    readings, fault = legacy_texts(written, name, record.path, family.encoding)
+    if fault is None:
+        return texts
+    record.faults.append(fault)
+    return [readings.get(value, text) for value, text in zip(written, texts, strict=True)]
 
 
 def _read_size(record: Record, features: Features, names: Names) -> None:
@@ -110,7 +130,7 @@ def _disagreements(
                     message,
                     Cause.CLASS_ID_DIFFERS,
                     box=box,
-                    values={"written": (text, str(number))},
+                    values={"written": (text, str(number)), "label_list": labels.known},
                 )
             )
     return faults
@@ -151,6 +171,13 @@ def edited(
                 effects += [
                     put(name, edit.box, id_of(edit.label))
                     for name in (names.label, names.ssd_label)
+                ]
+            case RecodeTexts():
+                effects = [
+                    put(name, at, edit.texts[value].encode())
+                    for name in (names.text, names.ssd_text)
+                    for at, value in enumerate(changed.get(name, features.get(name, [])))
+                    if value in edit.texts
                 ]
             case DropBox():
                 dropped.add(edit.box)

@@ -52,7 +52,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> ShardP
     skipped: list[str] = []
     records = 0.0
     for group in groups.values():
-        sample = sampling.take_sample(store, group, sizes, names)
+        sample = sampling.take_sample(store, group, sizes, names, settings.encoding)
         family = sample.family(names)
         if not sample.records and (focus is None or not siblings(tree, group[0])):
             family = family._replace(has_records=False)
@@ -91,7 +91,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> ShardP
         edits=EDITS,
         records=round(records) or None,
         faults=[*maps.faults, *_layout_faults(shards, settings)],
-        skipped=[*skipped, *dict.fromkeys(maps.skipped)],
+        skipped=[*skipped, *dict.fromkeys(maps.skipped), *_without_map(shards, maps, settings)],
         companions=sorted(p for p in used if paths.is_within_root(p)),
         shards=shards,
     )
@@ -142,6 +142,21 @@ def _unchecked(group: list[str], family: Family, sample: sampling.Sample) -> Ite
         yield (
             f"The first records of {_called(group)} have no {family.names.xmin}, so only checksums "
             f"and images were checked there; if they do hold boxes, {way_out}."
+        )
+
+
+def _without_map(shards: list[Stretch], maps: LabelMaps, settings: Settings) -> Iterator[str]:
+    unchecked = [
+        shard.path
+        for shard in shards
+        if shard.family.schema in ("boxes", "rows") and shard.family.labels is None
+        if is_selected(settings.split, splits_of(shard.path))
+        if paths.parent(shard.path) not in maps.undecided
+    ]
+    if unchecked:
+        yield (
+            f"Labels were not checked in {_called(unchecked)}, because there is no usable label "
+            "map; name one with --labels."
         )
 
 

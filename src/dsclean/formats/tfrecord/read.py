@@ -19,6 +19,7 @@ from dsclean.formats.tfrecord.schema import Family, MalformedError, as_text, sch
 from dsclean.formats.tfrecord.streams import Stream, expanded_start, open_stream
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
+from dsclean.model.labels import ClassIds
 from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.model.splits import is_selected, splits_of
@@ -143,7 +144,9 @@ def _fill(record: Record, frame: Frame, family: Family, settings: Settings) -> N
     if record.image_data is None:
         _look_elsewhere(record, names.pixels if schema == "rows" else names.image, family, settings)
     has_texts = features.get(names.text) or features.get(names.ssd_text)
-    if not has_texts and not (family.labels and family.labels.by_id):
+    if not has_texts and family.labels and family.labels.by_id:
+        record.class_ids = ClassIds("tfrecord", family.labels.known.path, family.labels.by_id)
+    elif not has_texts:
         record.labels = None  # a plain list of names does not say which id it starts from
         record.number_prefix = ""
 

@@ -30,6 +30,7 @@ _CLEAR_LEAD = 8  # votes for one order, minus three times the votes for the othe
 
 @dataclass(slots=True)
 class Sample:
+    encoding: str | None = None
     records: int = 0
     bytes: int = 0
     with_image: int = 0
@@ -54,15 +55,20 @@ class Sample:
             names,
             schema,
             has_images,
+            encoding=self.encoding,
             row_width=row_width,
             not_per_object=frozenset(self.not_per_object),
         )
 
 
 def take_sample(
-    store: Store, shards: Sequence[str], sizes: Mapping[str, int], names: Names
+    store: Store,
+    shards: Sequence[str],
+    sizes: Mapping[str, int],
+    names: Names,
+    encoding: str | None,
 ) -> Sample:
-    sample = Sample()
+    sample = Sample(encoding)
     for path in islice((path for path in shards if sizes[path]), _SHARDS_TRIED):
         for payload in _first_payloads(store, path, sizes[path]):
             _add(sample, payload, names)
@@ -89,7 +95,7 @@ def _add(sample: Sample, payload: bytes, names: Names) -> None:
     if schema == "rows":
         sample.row_widths.update(fpn.row_widths(features, names))
     with suppress(MalformedError):
-        texts, ids = normalised.classes(features, names)
+        texts, ids = normalised.classes(features, names, sample.encoding)
         numbers = ids if len(ids) == len(texts) else [None] * len(texts)
         sample.classes.update(zip(map(str.strip, texts), numbers, strict=True))
 

@@ -61,6 +61,7 @@ class Family(NamedTuple):
     schema: SchemaName = "boxes"
     has_images: bool = True
     labels: Labels | None = None
+    encoding: str | None = None  # of class texts that are not UTF-8, if the user names it
     row_width: int = 5
     box_order: str | None = None  # None if the boxes fit both orders
     has_records: bool = True  # False if it is known that no shard has an intact record

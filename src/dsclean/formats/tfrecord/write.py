@@ -65,7 +65,8 @@ def _first_id(store: Store, shards: Sequence[Stretch], label: str) -> int | None
     for shard in shards:
         for payload in sampling.payloads(store, shard.path, shard.size):
             with suppress(MalformedError):
-                texts, ids = normalised.classes(parse(payload) or {}, shard.family.names)
+                features, family = parse(payload) or {}, shard.family
+                texts, ids = normalised.classes(features, family.names, family.encoding)
                 if label in texts and len(ids) == len(texts):
                     return ids[texts.index(label)]
     return None

@@ -11,7 +11,7 @@ from dsclean.formats.shared.text_files import read_text
 from dsclean.formats.yolo.rows import STYLE, RowFormat, Rows, parse_rows
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault, Values
-from dsclean.model.labels import LabelList
+from dsclean.model.labels import ClassIds, LabelList
 from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.model.splits import Splits
@@ -78,6 +78,8 @@ def _read_label(store: Store, record: Record, row_format: RowFormat, settings: S
         record.faults += file.faults
     record.faults += rows.faults
     record.number_prefix = None if row_format.classes else ""
+    if classes := row_format.classes:
+        record.class_ids = ClassIds("yolo", classes.labels.path, classes.names)
     record.labels = _known_labels(record, rows, row_format, settings)
 
 

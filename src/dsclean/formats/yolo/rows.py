@@ -56,7 +56,7 @@ def parse_rows(lines: Sequence[str], row_format: RowFormat, shift: int = 0) -> R
         if isinstance(box, Fault):
             bad.append(box)
             continue
-        class_id = int(values[0]) + shift
+        class_id = box.class_id = int(values[0]) + shift
         if names is not None and class_id in names:
             box.label = names[class_id]
         else:
