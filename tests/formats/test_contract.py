@@ -9,6 +9,7 @@ from importlib import import_module
 
 import pytest
 from generate.scenes import LABELS, save, scene
+from generate.tfrecord import LABEL_MAP
 from support import (
     SAMPLES,
     clean,
@@ -119,6 +120,11 @@ def test_5_the_copy_is_clean_and_stays_so(faulty, tmp_path):
 def test_6_quiet_on_good_data(name, good):
     if name == "voc":
         save(good / "label_list.txt", "\n".join(LABELS))
+    elif name == "tfrecord":
+        save(good / "label_map.pbtxt", LABEL_MAP)
+    elif name == "mot":
+        for folder in good.glob("*/*/gt"):
+            save(folder / "labels.txt", "\n".join(LABELS))
     report = scan(good)
     assert (report.format, found(report), report.skipped) == (name, [], [])
     assert report.records >= 8

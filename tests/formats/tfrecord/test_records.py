@@ -55,7 +55,8 @@ def without_second_object(values):
 def test_good_shards_are_quiet_and_copied(schema, compression, shard, tmp_path):
     write(shard, map(schema, range(3)), compression)
     report = clean(shard.parent, tmp_path / "out")
-    assert (report.findings, report.skipped, report.records, report.boxes) == ([], [], 3, 9)
+    assert (report.findings, report.records, report.boxes) == ([], 3, 9)
+    assert [sentence[:23] for sentence in report.skipped] == ["Labels were not checked"]
     assert contents(tmp_path / "out") == contents(shard.parent)
 
 
