@@ -22,6 +22,7 @@ from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
 from dsclean.model.settings import Settings
 from dsclean.report import Report
+from dsclean.rules.dropped_labels import unmatched_drops
 from dsclean.scanning.collector import Collector
 from dsclean.scanning.dataset_checks import advice, rule_on_files, run_dataset_rules
 from dsclean.scanning.findings import make_evidence
@@ -139,6 +140,8 @@ def scan_source(
     evidence = tuple(make_evidence(rulings, decisions.outcomes, loader))
     advised = advice(rulings, policy) if whole else {}
     notices = list(dict.fromkeys(advised.values()))
+    if whole:
+        notices += unmatched_drops(collector.tallies, settings)
     if loader and (notice := usage_notice(usage, loader, any(r.remedy for r in rulings))):
         notices.append(notice)
     quarantined = [o.record.id for o in decisions.outcomes.values() if o.quarantined]
