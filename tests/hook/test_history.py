@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
-from generate import coco
+from generate import coco, tfrecord
 from generate.scenes import save, scene
 from support import contents, replace_in, scan, set_boxes
 from support.git import commit, git, install_hook
@@ -172,6 +172,125 @@ def test_lines_that_move_to_another_list_are_not_removed(voc, repository, cli, m
     assert "warning entries-removed" in commit().stderr
     git("reset", "HEAD~")
     replace_in(voc / "ImageSets/Main/val.txt", "0010\n", lines + "0010\n")
+    assert removals(cli) == []
+
+
+def files_of(name):
+    """Return a pattern for the files that hold the records of a format."""
+    return {"coco": "*.json", "siamban": "*.json", "tfrecord": "*.record", "voc": "*.xml"}.get(
+        name, "*.txt"
+    )
+
+
+@pytest.mark.parametrize("name", list(FORMATS))
+def test_a_new_file_mode_is_no_new_fault(repository, hook, name):
+    import_module(f"generate.{name}").make(repository / "data")
+    assert scan("data").errors
+    commit()
+    files = git("ls-files").stdout.split()
+    git("update-index", "--chmod=+x", *files)
+    assert hook(*files) == (0, [])
+
+
+def test_a_new_mode_does_not_hide_an_edit(repository, hook):
+    write()
+    commit()
+    git("update-index", "--chmod=+x", INDEX)
+    write(inverted=(1, 4))
+    assert hook(INDEX) == (1, [("box-inverted", INDEX)])
+
+
+def test_new_line_ends_are_no_new_fault(repository, hook):
+    write()
+    commit()
+    Path(INDEX).write_bytes(Path(INDEX).read_bytes().replace(b"\n", b"\r\n"))
+    assert hook(*stage()) == (0, [])
+
+
+@needs_lfs
+@pytest.mark.parametrize("name", ["coco", "wider", "tfrecord", "voc"])
+def test_a_move_into_git_lfs_and_out_again_is_no_new_fault(repository, hook, name):
+    import_module(f"generate.{name}").make(repository / "data")
+    commit()
+    git("lfs", "install", "--local", "--skip-repo")
+    for command in ("track", "untrack"):
+        git("lfs", command, files_of(name), "*.jpg")
+        git("add", "--renormalize", ".")
+        assert len(stage()) > 1
+        assert hook(*stage()) == (0, [])
+        commit()
+
+
+@pytest.mark.parametrize("name", ["coco", "wider", "siamban", "tfrecord"])
+@pytest.mark.parametrize("whole_dataset", [False, True])
+@pytest.mark.parametrize("in_lfs", [False, pytest.param(True, marks=needs_lfs)])
+def test_deleting_an_index_or_a_shard_is_a_warning(repository, cli, name, whole_dataset, in_lfs):
+    if in_lfs:
+        git("lfs", "install", "--local", "--skip-repo")
+        git("lfs", "track", files_of(name))
+    write(name, inverted=())
+    commit()
+    git("rm", "-r", "data" if whole_dataset else files_of(name))
+    total = 24 if name == "siamban" else 8
+    assert removals(cli) == [f"this change removes {total} of the file's {total} records"]
+    assert cli("hook", "--strict")[0] == 1
+    assert cli("hook", "--strict", "--ignore", "entries-removed")[0] == 0
+
+
+def test_deleting_a_split_list_is_a_warning(voc, repository, cli):
+    save(voc / "README.txt", "These\nare\nsome\nnotes\n")
+    commit()
+    git("rm", "voc/ImageSets/Main/train.txt", "voc/README.txt")
+    assert removals(cli) == ["this change removes 10 of the file's 10 lines"]
+    for start in (0, 5):
+        lines = "".join(f"{n:04d}\n" for n in range(start, start + 5))
+        save(voc / f"ImageSets/Main/train{start}.txt", lines)
+    assert removals(cli) == []
+
+
+def test_deleting_a_list_that_names_an_absent_sequence_is_a_warning(repository, cli):
+    import_module("generate.sot").make(repository / "data")
+    commit()
+    git("rm", "data/train/list.txt")
+    assert removals(cli) == ["this change removes 4 of the file's 4 lines"]
+
+
+def test_deleting_the_labels_of_one_image_is_no_warning(repository, cli):
+    write("yolo", inverted=())
+    commit()
+    git("rm", "data/labels/train/0001.txt", "data/images/train/0001.jpg")
+    assert removals(cli) == []
+
+
+def test_a_much_smaller_shard_is_a_warning(repository, cli):
+    write("tfrecord", inverted=(), records=12)
+    commit()
+    write("tfrecord", inverted=(), records=11)
+    assert removals(cli) == []
+    write("tfrecord", inverted=(), records=4)
+    assert removals(cli) == ["this change removes 8 of the file's 12 records"]
+    tfrecord.write(Path("data"), [scene(n, "val") for n in range(4, 12)])
+    assert removals(cli) == []
+
+
+@pytest.mark.parametrize("name", ["coco", "tfrecord"])
+def test_records_of_a_deleted_file_that_move_to_another_are_not_removed(repository, cli, name):
+    scenes = [scene(n, "train" if n < 4 else "val") for n in range(8)]
+    import_module(f"generate.{name}").write(Path("data"), scenes)
+    commit()
+    shutil.rmtree("data")
+    write(name, inverted=())
+    assert removals(cli) == []
+
+
+def test_a_deletion_that_comes_through_a_merge_is_no_warning(repository, cli):
+    write("tfrecord", inverted=())
+    commit()
+    git("checkout", "-b", "other")
+    git("rm", "data/train.record")
+    commit()
+    git("checkout", "main")
+    git("merge", "other", "--no-ff", "--no-commit")
     assert removals(cli) == []
 
 

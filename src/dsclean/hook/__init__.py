@@ -9,15 +9,19 @@ from importlib import import_module
 from typing import Any
 
 from dsclean.errors import UsageError
+from dsclean.formats.interface import Plan
 from dsclean.formats.registry import FORMATS
 from dsclean.hook.changed_records import narrow
 from dsclean.hook.datasets import find_datasets
 from dsclean.hook.git import open_repository
-from dsclean.hook.history import Earlier, earlier_states
+from dsclean.hook.history import earlier_states
+from dsclean.hook.same_content import files_with_same_content
+from dsclean.hook.shrunk_files import shrunk_file_plans
 from dsclean.model.findings import SEVERITY_ORDER, Finding
 from dsclean.report import Report
 from dsclean.scanning.open import Source
 from dsclean.scanning.run import open_scan_runner, scan_source
+from dsclean.scanning.selection import Selection
 from dsclean.storage import LocalStore, paths, plain_location
 
 _RECORDS_WITHOUT_WORKERS = 100  # checking so few is faster than starting a worker
@@ -33,11 +37,15 @@ def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
     folders = [file for file in files if os.path.isdir(file)]
     if folders and not os.environ.get("PRE_COMMIT"):
         raise UsageError(f"{folders[0]} is a folder; give files, or use dsclean scan")
-    changed = sorted({*given, *deleted})
+    same = files_with_same_content(repository, given) if repository else set()
+    changed = sorted({*given, *deleted} - same)
     top = LocalStore(repository.top) if repository else None
     sources = list(find_datasets(changed, top, options))
-    states = earlier_states(repository, changed) if repository and sources else []
-    report = _merge([_check(source, states, top.root if top else "") for source in sources])
+    states = earlier_states(repository, changed) if repository and (sources or deleted) else []
+    root = top.root if top else ""
+    reports = [_check(source, *narrow(source, states, root)) for source in sources]
+    reports += [_check(*found) for found in shrunk_file_plans(sources, states, root, options)]
+    report = _merge(reports)
     # An absent file is either a deletion, which touches a record, or a typing mistake.
     unknown = [path for path in given if not os.path.lexists(path) and path not in deleted]
     if unknown and not report.records and not report.findings:
@@ -52,8 +60,7 @@ def _import_ahead(files: Sequence[str]) -> None:
         import_module("simplejpeg")
 
 
-def _check(source: Source, states: Sequence[Earlier], top: str) -> Report:
-    plan, selection = narrow(source, states, top)
+def _check(source: Source, plan: Plan, selection: Selection | None = None) -> Report:
     few = plan.records is not None and plan.records <= _RECORDS_WITHOUT_WORKERS
     settings = source.settings
     with open_scan_runner(replace(settings, jobs=0, scheduler=None) if few else settings) as runner:

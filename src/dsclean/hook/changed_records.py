@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import marshal
-import os
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 import xxhash
 
 from dsclean.formats.interface import Plan
 from dsclean.hook.datasets import group_by_dataset
 from dsclean.hook.history import Earlier, is_index
+from dsclean.hook.reading import absolute, image_of, read_items
 from dsclean.hook.removals import Contents, removal_faults
 from dsclean.model.faults import Fault
 from dsclean.model.records import Record
@@ -26,7 +25,7 @@ from dsclean.storage.overlay import OverlayStore
 def narrow(source: Source, states: Sequence[Earlier], top: str) -> tuple[Plan, Selection]:
     """Return a plan and a selection of the records to check. `top` is the repository's folder."""
     assert source.focus is not None
-    files = {_absolute(source, path): path for path in sorted(source.focus)}
+    files = {absolute(source, path): path for path in sorted(source.focus)}
     compared = {files[file] for state in states for file in state.compared & files.keys()}
     plan = source.format.plan(source.tree, source.settings, source.focus)
     plan.skipped += [
@@ -52,11 +51,11 @@ def narrow(source: Source, states: Sequence[Earlier], top: str) -> tuple[Plan, S
         new_names = {old: new for new, old in state.old_names.items()}
         for before in _earlier_sources(source, state, top):
             own_plan = source.format.plan(before.tree, before.settings, before.focus)
-            for _, item in _items(before, own_plan):
-                file = _absolute(before, item.path)
+            for _, item in read_items(before, own_plan):
+                file = absolute(before, item.path)
                 file = new_names.get(file, file)
                 if isinstance(item, Record):
-                    image = _image_of(before, item, follow)
+                    image = image_of(before, item, follow)
                     known.add(_digest(item, image))
                     contents.add(file, image, item)
                 else:
@@ -65,8 +64,8 @@ def narrow(source: Source, states: Sequence[Earlier], top: str) -> tuple[Plan, S
         earlier_contents.append((state, contents))
 
     new_faults, changed, units, contents = [], set(), set(), Contents()
-    for unit, item in _items(source, plan):
-        file = _absolute(source, item.path)
+    for unit, item in read_items(source, plan):
+        file = absolute(source, item.path)
         if isinstance(item, Fault):
             identity = replace(item, path=file).identity
             old_faults[identity] -= 1
@@ -75,14 +74,14 @@ def narrow(source: Source, states: Sequence[Earlier], top: str) -> tuple[Plan, S
             continue
         is_old = True
         if compared:
-            image = _image_of(source, item, follow)
+            image = image_of(source, item, follow)
             is_old = _digest(item, image) in known
             contents.add(file, image, item)
         if not is_old or whole.covers(item):
             changed.add(item.key)
             units.add(unit)
     indexes = {file: path for file, path in files.items() if path in compared and is_index(path)}
-    new_faults += removal_faults(source, indexes, earlier_contents, contents)
+    new_faults += removal_faults(source, indexes, earlier_contents, contents, files)
     kept = [unit for index, unit in enumerate(plan.units()) if index in units]
     narrowed = replace(plan, units=lambda: kept, records=len(changed), faults=new_faults)
     return narrowed, Selection(frozenset(), frozenset(changed), file_faults=False)
@@ -92,7 +91,7 @@ def _earlier_sources(source: Source, state: Earlier, top: str) -> Iterator[Sourc
     """Yield the datasets that held the source's changed files in an earlier state."""
     assert source.focus is not None
     name, root, settings = source.format.name, source.tree.store.root, source.settings
-    files = {_absolute(source, path) for path in source.focus}
+    files = {absolute(source, path) for path in source.focus}
     old_files = {state.old_names[file] for file in files & state.old_names.keys()}
     if any(is_index(file) and file in state.overlay.hidden for file in files):
         old_files.update(state.deleted_indexes)
@@ -104,40 +103,11 @@ def _earlier_sources(source: Source, state: Earlier, top: str) -> Iterator[Sourc
         tree = Tree(store.at(old_root))
         # These two are relative to the root, and may not have moved with it.
         image_root, labels = (
-            path if path is None or tree.store.kind(path) else _absolute(source, path)
+            path if path is None or tree.store.kind(path) else absolute(source, path)
             for path in (settings.image_root, settings.labels)
         )
         own = replace(settings, image_root=image_root, labels=labels)
         yield replace(source, tree=tree, settings=own, focus=source.focus | focus)
-
-
-def _items(source: Source, plan: Plan) -> Iterator[tuple[int, Record | Fault]]:
-    """Yield each record and each fault on a file, with the index of its unit."""
-    yield from ((-1, fault) for fault in plan.faults)
-    for index, unit in enumerate(plan.units()):
-        for item in unit.read(source.tree.store, unit.work, source.settings):
-            yield index, item
-
-
-def _absolute(source: Source, path: str | None) -> str:
-    return _joined(source.tree.store.root, path or "")
-
-
-@lru_cache(maxsize=64)  # all records of an index have the same path
-def _joined(root: str, path: str) -> str:
-    return os.path.normpath(os.path.join(root, path))
-
-
-def _image_of(source: Source, record: Record, follow: bool) -> str:
-    """Return a name for the record's image. With `follow`, it stays the same if the image moves."""
-    if record.image_data is not None:  # its id changes when a record before it is removed
-        return xxhash.xxh3_64_hexdigest(record.image_data)
-    if not follow:
-        return record.image or record.id
-    store = source.tree.store
-    if record.image and store.kind(record.image):
-        return store.real(record.image)
-    return paths.name(record.image or record.id)
 
 
 def _digest(record: Record, image: str) -> int:

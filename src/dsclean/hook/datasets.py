@@ -20,14 +20,17 @@ _KINDS_IN_BULK = frozenset({".xml", ".txt", *paths.IMAGE_TYPES})
 
 
 def find_datasets(
-    files: Sequence[str], repository: LocalStore | None, options: Mapping[str, Any]
+    files: Sequence[str],
+    repository: LocalStore | None,
+    options: Mapping[str, Any],
+    store_at: Callable[[str], LocalStore] = LocalStore,
 ) -> Iterator[Source]:
     """Yield the datasets of these absolute paths. Files that are in no dataset are skipped."""
     settings_at = cache(lambda folder: load_settings(folder, options))
     settings_at(os.getcwd())  # report a bad option or settings file even if nothing changed
     groups = group_by_dataset(files, repository, lambda folder: settings_at(folder).format)
     for (name, root), focus in groups.items():
-        yield make_source(Tree(LocalStore(root)), name, settings_at(root), frozenset(focus))
+        yield make_source(Tree(store_at(root)), name, settings_at(root), frozenset(focus))
 
 
 def group_by_dataset(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from dsclean.storage.git import DIFF, git, git_line, pre_commit_refs
 from dsclean.text.patterns import pattern
 
 _PATHS_PER_COMMAND = 100  # Windows allows only short command lines
+_POINTER_BYTES = 1024  # Git LFS allows no longer pointer
 _LFS_POINTER = pattern(rb"version https://git-lfs\S+\r?\noid sha256:([0-9a-f]{64})\s")
 
 
@@ -89,19 +90,37 @@ class Repository:
                 answers.read(1)
         return found
 
+    def sizes(self, names: Collection[str]) -> dict[str, int]:
+        """Return the size of these blobs in bytes, by their names."""
+        if not names:
+            return {}
+        request = "".join(f"{name}\n" for name in names).encode()
+        answers = git(self.top, "cat-file", "--batch-check", send=request) or b""
+        rows = map(bytes.split, answers.splitlines())
+        return {row[0].decode(): int(row[2]) for row in rows if row[1:2] == [b"blob"]}
+
+    def lfs_files(self, sizes: Mapping[str, int]) -> dict[str, str]:
+        """For each of these blobs that is a Git LFS pointer, return where its file would be."""
+        small = self.blobs([name for name, size in sizes.items() if size <= _POINTER_BYTES])
+        return {name: path for name, blob in small.items() if (path := self._lfs_file(blob))}
+
     def real_content(self, blob: bytes) -> bytes | None:
         """Return the file that a Git LFS pointer stands for, or any other blob as it is.
 
         Nothing is downloaded, so the result is None if this clone does not have the file.
         """
-        pointer = _LFS_POINTER.match(blob)
-        if pointer is None:
+        if (path := self._lfs_file(blob)) is None:
             return blob
-        name = pointer[1].decode()
-        path = os.path.join(self._lfs_folder, "objects", name[:2], name[2:4], name)
         with suppress(OSError), open(path, "rb") as file:
             return file.read()
         return None
+
+    def _lfs_file(self, blob: bytes) -> str | None:
+        """Git LFS names each file after the SHA-256 of its content."""
+        if (pointer := _LFS_POINTER.match(blob)) is None:
+            return None
+        name = pointer[1].decode()
+        return os.path.join(self._lfs_folder, "objects", name[:2], name[2:4], name)
 
     @cached_property
     def _lfs_folder(self) -> str:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Hashable
+from contextlib import suppress
 from typing import NamedTuple
 
+from dsclean.formats.tfrecord.detect import has_shard_name
 from dsclean.hook.git import Changes, Repository
 from dsclean.storage import paths
 from dsclean.storage.overlay import Overlay
@@ -22,6 +24,7 @@ class Earlier(NamedTuple):
     old_names: dict[str, str]  # of the renamed files, by their new names
     deleted_indexes: list[str]
     not_fetched: set[str]  # indexes whose earlier version Git LFS has not fetched
+    shrunk: set[str]  # deleted indexes and lists, and shards that are deleted or smaller
 
 
 def is_index(path: str) -> bool:
@@ -32,14 +35,19 @@ def earlier_states(repository: Repository, files: Collection[str]) -> list[Earli
     """Return the state in each parent commit, or nothing if no file needs a comparison."""
     files = set(filter(repository.holds, files))
     may_be_renamed = {"A", "D"} <= {change.status for change in repository.changes.values()}
-    needed = any(map(is_index, files)) or (files and (may_be_renamed or repository.merged))
+    changed = files & repository.changes.keys()
+    needed = (
+        any(map(is_index, files))
+        or any(has_shard_name(file) and repository.changes[file].was_regular for file in changed)
+        or (files and (may_be_renamed or repository.merged))
+    )
     if not needed or not repository.base:
         return []
     parents = {repository.base: repository.changes, **repository.merged}
     states = []
     for commit, changes in parents.items():
         unstaged = [file for file in files if is_index(file) and file not in changes]
-        state = _state(repository, repository.changes_on_disk(commit, unstaged) | changes)
+        state = _state(repository, changes, repository.changes_on_disk(commit, unstaged))
         if repository.merged:
             # A file that equals the one in this parent comes from it, and is no new work.
             different = {file for own in parents.values() for file in own}
@@ -48,7 +56,8 @@ def earlier_states(repository: Repository, files: Collection[str]) -> list[Earli
     return states
 
 
-def _state(repository: Repository, changes: Changes) -> Earlier:
+def _state(repository: Repository, staged: Changes, on_disk: Changes) -> Earlier:
+    changes = on_disk | staged
     added = {path for path, change in changes.items() if change.status == "A"}
     deleted = {path for path, change in changes.items() if change.status == "D"}
     old_names = _old_names(changes, added, deleted)
@@ -66,8 +75,8 @@ def _state(repository: Repository, changes: Changes) -> Earlier:
     contents, not_fetched = {}, set()
     for path, name in wanted.items():
         content = repository.real_content(blobs[name]) if name in blobs else None
-        if name in blobs and _file_holds(path, blobs[name], content):
-            continue
+        if path not in staged and name in blobs and _file_holds(path, blobs[name], content):
+            continue  # it was only touched
         if content is not None:
             contents[path] = content
         elif name in blobs:
@@ -80,8 +89,43 @@ def _state(repository: Repository, changes: Changes) -> Earlier:
     compared = hidden | (contents.keys() - deleted)
     # Of a deleted image, it only matters that it was there.
     contents |= {path: b"" for path in deleted - moved.keys() if paths.is_image(path)}
-    overlay = Overlay(contents, moved, _moved_folders(old_names), hidden)
-    return Earlier(overlay, compared, old_names, deleted_indexes, not_fetched)
+    shards, lfs_shards = _shrunk_shards(repository, changes, moved)
+    overlay = Overlay(contents | shards, moved | lfs_shards, _moved_folders(old_names), hidden)
+    shrunk = {*deleted_indexes} - {*old_names.values()} | shards.keys() | lfs_shards.keys()
+    return Earlier(overlay, compared, old_names, deleted_indexes, not_fetched, shrunk)
+
+
+def _shrunk_shards(
+    repository: Repository, changes: Changes, moved: Collection[str]
+) -> tuple[dict[str, bytes], dict[str, str]]:
+    """Return the earlier version of each deleted or smaller shard: its bytes, or its file in LFS.
+
+    Shards are large, so one that did not shrink is not read, and one in Git LFS stays on the disk.
+    """
+    names = {
+        path: change.old_blob
+        for path, change in changes.items()
+        if change.was_regular and path not in moved and has_shard_name(path)
+        if not is_index(path) and not paths.is_image(path)
+    }
+    sizes = repository.sizes(set(names.values()))
+    lfs_files = repository.lfs_files(sizes)
+    in_git, in_lfs = {}, {}
+    for path, name in names.items():
+        size = 0 if changes[path].status == "D" else _size(path)
+        if name in lfs_files:
+            if size < _size(lfs_files[name]):
+                in_lfs[path] = lfs_files[name]
+        elif size < sizes.get(name, 0):
+            in_git[path] = name
+    blobs = repository.blobs(set(in_git.values()))
+    return {path: blobs[name] for path, name in in_git.items() if name in blobs}, in_lfs
+
+
+def _size(path: str) -> int:
+    with suppress(OSError):
+        return os.path.getsize(path)
+    return 0
 
 
 def _needs_content(path: str, is_deleted: bool) -> bool:

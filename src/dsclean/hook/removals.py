@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from dsclean.model.faults import Fault
 from dsclean.model.records import Record
 from dsclean.rules import RULES
 from dsclean.scanning.open import Source
-from dsclean.storage import paths
+from dsclean.storage import LocalStore, paths
 from dsclean.text.wording import count
 
 _LISTS = (".txt", ".names")
@@ -27,6 +28,8 @@ class Contents:
         self.files: dict[str, dict[str, int]] = {}
 
     def add(self, file: str, image: str, record: Record) -> None:
+        if any(fault.cause is Cause.LISTED_BUT_ABSENT for fault in record.faults):
+            return  # only a name in a list, whose lines are counted instead
         own = self.files.setdefault(file, {})
         own[image] = own.get(image, 0) + len(record.boxes)
 
@@ -42,11 +45,12 @@ def removal_faults(
     indexes: Mapping[str, str],
     earlier: Sequence[tuple[Earlier, Contents]],
     present: Contents,
+    changed: Collection[str],
 ) -> Iterator[Fault]:
     """Yield a fault for each index that lost much. `indexes` maps absolute paths to relative ones.
 
-    Entries that moved to another changed file are not lost. In a merge, the index must have lost
-    much against every parent.
+    Entries that moved to another of the `changed` files are not lost. In a merge, the index must
+    have lost much against every parent.
     """
     rule = Cause.ENTRIES_REMOVED.rule
     given = source.settings.rules.get(rule)
@@ -55,12 +59,13 @@ def removal_faults(
 
     @cache
     def lines_of(file: str) -> set[bytes]:
-        content = read_or_fault(source.tree.store, indexes[file], limits.TEXT_FILE_BYTES)
+        folder, name = os.path.split(file)
+        content = read_or_fault(LocalStore(folder), name, limits.TEXT_FILE_BYTES)
         return set() if isinstance(content, Fault) else _lines(content)
 
     @cache
     def all_lines() -> set[bytes]:
-        lists = (f for f in indexes if f not in present.files and paths.suffix(f) in _LISTS)
+        lists = (f for f in changed if f not in present.files and paths.suffix(f) in _LISTS)
         return set().union(*map(lines_of, lists))
 
     def losses(file: str, state: Earlier, contents: Contents) -> Iterator[_Loss]:

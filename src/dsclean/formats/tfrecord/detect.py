@@ -96,6 +96,10 @@ def detect(tree: Tree) -> str | None:
     return None if not doubtful or any(map(tree.has_images, tree.walk())) else doubtful
 
 
+def has_shard_name(path: str) -> bool:
+    return any(name.search(paths.name(path)) for name in (_SURE_NAME, _LIKELY_NAME, _NUMBERED))
+
+
 def is_shard(tree: Tree, path: str) -> bool:
     """Return whether the file is a shard, even if it is damaged, not fetched, or deleted."""
     if paths.is_image(path):
