@@ -86,7 +86,7 @@ class Report:
             "findings": [
                 {
                     "rule": finding.rule,
-                    "cause": finding.cause,
+                    "cause": finding.cause or finding.rule,
                     "severity": finding.severity,
                     "record": finding.record,
                     "path": finding.path,

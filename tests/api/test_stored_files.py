@@ -1,7 +1,8 @@
-"""What version 0.1 stored still opens. That version wrote the files in stored/."""
+"""What an earlier dsclean stored still opens. Commit 75dbaae wrote the files in stored/."""
 
 import json
 import pickle
+from dataclasses import astuple
 from pathlib import Path
 
 from support import SAMPLES, scan, validate
@@ -17,7 +18,8 @@ def test_a_pickled_report():
     assert (report.ok, report.summary["errors"], len(report.quarantined)) == (False, 9, 5)
     assert str(report.errors[0]).startswith("Annotations/")
     assert {finding.cause for finding in report.findings} == {None}
-    assert len(set(report.to_dict()["findings"][0])) == 9
+    validate(report.to_dict(), "report")
+    assert all(found["cause"] == found["rule"] for found in report.to_dict()["findings"])
     assert pickle.loads(pickle.dumps(report)) == report
 
 
@@ -33,3 +35,10 @@ def test_a_pickled_record():
 def test_a_json_report_as_a_baseline():
     validate(json.loads((STORED / "report.json").read_bytes()), "report")
     assert scan(SAMPLES / "voc", baseline=STORED / "report.json").ok
+
+
+def test_a_finding_without_a_cause_equals_that_of_a_scan():
+    found = scan(SAMPLES / "voc").errors[0]
+    built = dsclean.Finding(*astuple(found)[:8])
+    assert found.cause and built.cause is None
+    assert (built, hash(built)) == (found, hash(found))

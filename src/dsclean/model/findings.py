@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import Literal, NamedTuple
 
@@ -16,6 +16,7 @@ from dsclean.storage import paths
 Severity = Literal["error", "warning", "note"]
 SEVERITY_ORDER: tuple[Severity, ...] = ("error", "warning", "note")  # worst first
 Remedy = Literal["repair", "drop-box", "quarantine", "leave-out"]
+FindingKey = tuple[str, str | None]  # a rule, and a record's id or else a file
 
 
 class Obstacle(Enum):
@@ -43,6 +44,11 @@ class Ruling:
     record: RecordRef | None = None  # None for a file, or for the whole dataset
     group: Sequence[RecordRef] = ()  # the records that a quarantine takes, if not just `record`
     maskable: bool = False  # a flag on the frame can hide this fault from trainers
+    replaces: tuple[FindingKey, ...] = ()  # the findings that this one cause stands for
+
+    @property
+    def finding_key(self) -> FindingKey:
+        return self.rule, self.record.id if self.record else self.fault.path
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +63,8 @@ class Finding:
     message: str
     remedy: str | None = None  # what `clean` does about it; None if nothing
     related: tuple[str, ...] = ()
-    cause: str | None = None  # None only in a report from before causes existed
+    # None in a report from before causes existed, whose findings still equal those of a new scan.
+    cause: str | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         place, record, about = self.path or self.record or "dataset", self.record or "", ""
@@ -92,3 +99,4 @@ class Evidence(NamedTuple):
     unit: int | None = None
     box: int | None = None
     splits: Splits = ()
+    replaces: tuple[FindingKey, ...] = ()

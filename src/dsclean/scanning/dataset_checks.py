@@ -70,6 +70,7 @@ def _take(rule: str, faults: Iterable[DatasetFault], rulings: list[Ruling], poli
             new.append(ruling)
             if ruling.severity == "error":
                 replaced.update(map(id, found.replaces))
+                ruling.replaces = tuple(other.finding_key for other in found.replaces)
     if replaced:
         rulings[:] = [ruling for ruling in rulings if id(ruling) not in replaced]
     rulings += new

@@ -38,7 +38,7 @@ def make_evidence(rulings: Iterable[Ruling], outcomes: Mapping[Key, Outcome]) ->
             related=fault.related,
             cause=cause_name(ruling),
         )
-        found = Evidence(finding, problem, fault.values, fault.weight)
+        found = Evidence(finding, problem, fault.values, fault.weight, replaces=ruling.replaces)
         if record:
             box = fault.box.at if fault.box else None
             found = found._replace(key=record.key, unit=record.unit, box=box, splits=record.splits)

@@ -17,7 +17,7 @@ from dsclean.formats.interface import Plan
 from dsclean.images import cache
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
-from dsclean.model.findings import Ruling
+from dsclean.model.findings import Evidence, Ruling
 from dsclean.model.settings import Settings
 from dsclean.report import Report
 from dsclean.scanning.collector import Collector
@@ -144,7 +144,7 @@ def scan_source(
         source,
         plan,
         policy,
-        _with_verdict(report, settings.strict, baseline),
+        _with_verdict(report, evidence, collector, settings.strict, baseline),
         evidence,
         decisions,
         MappingProxyType(advised),
@@ -193,12 +193,19 @@ def _require_missing_files_absent(tree: Tree, rulings: Iterable[Ruling]) -> None
             )
 
 
-def _with_verdict(report: Report, strict: bool, baseline: Baseline | None) -> Report:
+def _with_verdict(
+    report: Report,
+    evidence: Iterable[Evidence],
+    collector: Collector,
+    strict: bool,
+    baseline: Baseline | None,
+) -> Report:
     """Return the report with the findings that fail it."""
-    counted = [*report.errors, *(report.warnings if strict else ())]
+    failing = ("error", "warning") if strict else ("error",)
+    counted = [each for each in evidence if each.finding.severity in failing]
     if baseline is None:
-        return replace(report, _failing=counted)
-    new = new_findings(counted, baseline)
+        return replace(report, _failing=[each.finding for each in counted])
+    new = new_findings(counted, baseline, collector.records)
     notice = f"Against the baseline: {len(new):,} new, {len(counted) - len(new):,} known."
     return replace(report, _failing=new, notices=[*report.notices, notice])
 
