@@ -1,4 +1,4 @@
-"""Records that were pickled by version 0.1 look for their class in this module."""
+"""Records that were pickled by an earlier dsclean look for their class in this module."""
 
 from dsclean.api.records import Record
 

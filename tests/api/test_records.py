@@ -1,10 +1,13 @@
 """What `records` says about the records that it leaves out, and their classes and flags."""
 
+import json
 import warnings
+from dataclasses import fields
 
 import pytest
-from generate.scenes import LABELS, save
-from support import replace_in, set_boxes
+from generate import coco
+from generate.scenes import LABELS, save, scene
+from support import clean, replace_in, set_boxes
 from support.tfrecords import LABEL, TEXT, api, ssd, write
 
 import dsclean
@@ -90,3 +93,32 @@ def test_coco_classes_follow_the_category_ids(make):
     for index in (data / "annotations").iterdir():
         replace_in(index, '"ball"', '"zebra"')
     assert classes(data, split="val") == ("zebra", *LABELS[1:])
+
+
+@pytest.mark.parametrize(
+    ("names", "rename", "expected"),
+    [
+        (("zebra", "crate", "ant"), {"zebra": "horse"}, ("horse", "crate", "ant")),
+        (("zebra", "crate", "ant"), {"absent": "other"}, ("zebra", "crate", "ant")),
+        (("zebra", "crate", "ant"), {"zebra": "ant"}, ("zebra", "crate", "ant")),
+        (("zebra", "crate", "ant"), {"zebra": "x", "ant": "x"}, ("x", "crate", "ant")),
+        (("zebra", "ant", "Ant"), {}, ("zebra", "ant", "Ant")),
+    ],
+)
+def test_coco_classes_keep_their_order_under_any_names(tmp_path, names, rename, expected):
+    coco.write(tmp_path / "data", [scene(n) for n in range(6)])
+    index = tmp_path / "data/annotations/instances_train.json"
+    content = json.loads(index.read_text())
+    for category, name in zip(content["categories"], names, strict=True):
+        category["name"] = name
+    content["annotations"][-1]["category_id"] = 99  # this box has no label
+    save(index, coco.text(content))
+    clean(tmp_path / "data", tmp_path / "copy", rename=rename)
+    assert classes(tmp_path / "data", rename=rename) == classes(tmp_path / "copy") == expected
+
+
+def test_a_record_needs_no_classes_or_flags(voc):
+    first = records(voc)[0]
+    built = dsclean.Record(*(getattr(first, own.name) for own in fields(first)[:9]))
+    assert [built.classes[index] for index in built.class_indices] == first.labels
+    assert built.flagged.tolist() == [False] * len(first.labels)

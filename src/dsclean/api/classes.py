@@ -64,10 +64,15 @@ def find_classes(scan: Scan) -> Classes:
         return {rename.get(x, rename.get(x.strip(), x)).strip() for x in kept}
 
     classes, used = Classes(), final_names(written)
+    if scan.source.format.name == "coco" and not settings.labels:
+        for name in _coco_categories(scan):
+            classes.add(name)
     for ids in lists.values():
         for names in _names_by_id(ids, used):
             classes.add(*names)
     others = final_names(unlisted) - classes.index_of.keys()
+    if classes.names or len(others) > 1:
+        others.discard("")  # a box that lacks its label; a format with no labels has just this one
     stored = _ids_in_shards(scan, others) if scan.source.format.name == "tfrecord" else {}
     for name in sorted(others, key=lambda name: (stored.get(name, inf), _natural_order(name))):
         classes.add(name)
@@ -108,6 +113,22 @@ def _natural_order(name: str) -> tuple[str, int, str]:
     match = _NUMBER_AT_END.fullmatch(name)
     assert match
     return match[1], int(match[2] or -1), name
+
+
+def _coco_categories(scan: Scan) -> Iterator[str]:
+    """Yield the categories as the clean copy has them, so that a rename moves no other class."""
+    from dsclean.formats.coco.plan import CocoPlan
+
+    assert isinstance(scan.plan, CocoPlan)
+    rename = scan.source.settings.rename
+    for names in scan.plan.categories:
+        taken = {name.strip() for name in names}
+        for name in names:
+            new = rename.get(name, rename.get(name.strip(), name)).strip()
+            # If the new name has a category already, the boxes move there and this one stays.
+            if final := (name.strip() if new in taken else new):
+                taken.add(final)
+                yield final
 
 
 def _ids_in_shards(scan: Scan, names: Collection[str]) -> dict[str, int]:

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from PIL import Image
 
+_FROM_LABELS: Any = None  # the default of a field that a record can work out from its labels
+
 
 @dataclass(frozen=True, eq=False)
 class Record:
@@ -44,22 +46,27 @@ class Record:
     _store: Store = field(repr=False)
     _embedded: bytes | None = field(repr=False)
     _is_raw: bool = field(repr=False)
-    classes: tuple[str, ...] = field(repr=False)  # of the whole dataset, in every split
-    class_indices: NDArray[np.int64]  # N: the position of each box's class in `classes`
-    flagged: NDArray[np.bool_]  # N: whether each box is marked as difficult, invalid or crowd
+    # The classes of the whole dataset, in every split.
+    classes: tuple[str, ...] = field(default=_FROM_LABELS, repr=False)
+    class_indices: NDArray[np.int64] = _FROM_LABELS  # N: each box's position in `classes`
+    flagged: NDArray[np.bool_] = _FROM_LABELS  # N: whether each box is difficult, invalid or crowd
+
+    def __post_init__(self) -> None:
+        """A record that was given no classes knows only its own, and by default has no flags."""
+        import numpy as np
+
+        own = vars(self)  # the class is frozen
+        if self.classes is _FROM_LABELS:
+            own["classes"] = tuple(sorted(set(self.labels)))
+        if self.class_indices is _FROM_LABELS:
+            own["class_indices"] = np.array(list(map(self.classes.index, self.labels)), np.int64)
+        if self.flagged is _FROM_LABELS:
+            own["flagged"] = np.zeros(len(self.labels), np.bool_)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Unpickle a record. One from version 0.1 has no flags, and knows only its own classes."""
+        """Unpickle a record. Fields that were added after it was pickled get their defaults."""
         vars(self).update(state)
-        if "classes" not in state:
-            import numpy as np
-
-            classes = tuple(sorted(set(self.labels)))
-            vars(self).update(
-                classes=classes,
-                class_indices=np.array([classes.index(name) for name in self.labels], np.int64),
-                flagged=np.zeros(len(self.labels), np.bool_),
-            )
+        self.__post_init__()
 
     def image_bytes(self) -> bytes:
         """Return the image as it is stored, still encoded."""

@@ -6,6 +6,7 @@ Annotations come in any order, so workers could not read their share without eac
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import xxhash
@@ -34,7 +35,12 @@ from dsclean.text.wording import quoted, some
 _UNIT_BYTES = limits.MIB
 
 
-def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
+@dataclass(kw_only=True)
+class CocoPlan(Plan):
+    categories: list[list[str]]  # the names in each file, in the order of their ids, for `records`
+
+
+def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> CocoPlan:
     files, faults = Files(tree, settings), list[Fault]()
     files.whole = focus is None
     for path in _paths(tree, settings, focus):
@@ -56,7 +62,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
         for index in indexes:
             yield from _units(files, index, labels, settings, unit_size(records, settings))
 
-    return Plan(
+    return CocoPlan(
         units=units,
         write=partial(write, tree, settings, files),
         edits=EDITS,
@@ -64,6 +70,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
         faults=faults,
         image_folders=_image_folders(files),
         skipped=_skipped(files),
+        categories=[_category_names(index.links) for index in indexes if index.links],
     )
 
 
@@ -153,15 +160,18 @@ def _skipped(files: Files) -> list[str]:
     return [f"These files hold no boxes, so they were not checked: {some(names)}."] if names else []
 
 
+def _category_names(links: IdLinks) -> list[str]:
+    by_id = sorted(links.categories.items(), key=lambda pair: (len(str(pair[0])), str(pair[0])))
+    return list(dict.fromkeys(category.name for _, category in by_id))
+
+
 def _labels(index: Index, links: IdLinks, settings: Settings) -> LabelList | None:
     """Return the categories as a label list, unless some are only spellings of one name."""
-    names = {category.name.strip() for category in links.categories.values()}
+    names = dict.fromkeys(map(str.strip, _category_names(links)))
     plain = {"".join(paths.fold(name).split()) for name in names}
     if settings.rename or not names or len(plain) < len(names):
         return None
-    by_id = sorted(links.categories.items(), key=lambda pair: (len(str(pair[0])), str(pair[0])))
-    ordered = dict.fromkeys(category.name.strip() for _, category in by_id)
-    return LabelList(index.document.path, {name: n for n, name in enumerate(ordered)})
+    return LabelList(index.document.path, {name: n for n, name in enumerate(names)})
 
 
 def _units(
