@@ -11,3 +11,4 @@ LINE_CHARACTERS = MIB
 XML_DEPTH = 256  # libxml2's own limit
 LINK_VISITS = 16  # times that links may lead into one folder
 DECODE_SECONDS = 120.0
+SIDE_FILE_BYTES = 64 * MIB  # the part of a side file that is searched

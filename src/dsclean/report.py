@@ -39,6 +39,7 @@ class Report:
     root: str = ""  # the folder or URL that the findings' paths are relative to
     _failing: list[Finding] = field(default_factory=list)
     _losses: tuple[Loss, ...] = ()
+    _emptied: tuple[str, ...] = ()  # training splits that `clean` would leave with nothing to learn
     _way_out: str = ""  # what to do first, if `clean` must change a file that it cannot change
 
     @property
@@ -136,12 +137,21 @@ def refusal(report: Report, max_quarantine: float) -> str | None:
         return f"this error has no safe remedy{others}: {stuck[0]}"
     if len(report.quarantined) >= report.records:
         return "every record would be quarantined; see why with dsclean scan"
+    if emptied := emptied_split(report):
+        return f"{emptied}; see why with dsclean scan, and correct those errors in the source"
     if loss := loss_above(report, max_quarantine):
         return (
             f"{loss}, which suggests one cause behind them; see dsclean scan, or raise "
             f"--max-quarantine (now {max_quarantine:g}) to {share_needed(report):g}"
         )
     return None
+
+
+def emptied_split(report: Report) -> str | None:
+    """Describe the training splits that `clean` would empty. No setting allows that."""
+    return (
+        f"{some(report._emptied)} would have nothing left to train on" if report._emptied else None
+    )
 
 
 def loss_above(report: Report, max_quarantine: float) -> str | None:

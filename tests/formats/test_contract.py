@@ -280,7 +280,7 @@ def with_image_files(folder):
 
 @pytest.mark.parametrize("name", [name for name in FORMATS if name != "tfrecord"])
 def test_a_deleted_image_is_one_error_on_its_record(name, good, tmp_path):
-    record = with_image_files(good)[2]
+    record = next(record for record in with_image_files(good) if "val" in record.splits)
     os.remove(record.image_path)
     report = clean(good, tmp_path / "out")
     assert [(f.cause, f.record, f.remedy) for f in report.errors] == [

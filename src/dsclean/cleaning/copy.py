@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from dsclean.cleaning.changes import files_of_quarantined_records, rewrites
 from dsclean.cleaning.logs import change_lines, quarantine_lines, write_log
+from dsclean.cleaning.outdated_files import outdated_notices
 from dsclean.cleaning.target import Target
 from dsclean.cleaning.untouched_files import copy_files
 from dsclean.formats.interface import STALE, LeaveOut
@@ -50,7 +51,7 @@ def write_copy(scan: Scan, stage: str, out: str, progress: bool) -> list[str]:
     notices = list(_notices(scan, outward, not_linked, len(forbidden)))
     if stale := sorted(path for path, left in left_out.items() if left.rule == STALE):
         notices.append(f"Left out as stale, to be made again from the copy: {some(stale)}.")
-    return notices
+    return [*notices, *([] if target.alone else outdated_notices(scan, written, left_out))]
 
 
 def _finish_folders(tree: Tree, target: Target, left_out: dict[str, LeaveOut]) -> None:

@@ -12,7 +12,7 @@ from dsclean.cli.show import repeat_command, show_report, suggested_out
 from dsclean.config.load import load_settings
 from dsclean.formats.registry import FORMATS
 from dsclean.output.text import cleaning_words, summary_line
-from dsclean.report import Report, loss_above, share_needed
+from dsclean.report import Report, emptied_split, loss_above, share_needed
 from dsclean.text.wording import printable
 
 
@@ -44,6 +44,8 @@ def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
         yield (
             "Next: clean would quarantine every record, so look for one cause behind these errors."
         )
+    elif emptied := emptied_split(report):
+        yield printable(f"Next: correct these errors yourself. clean refuses, because {emptied}.")
     elif report.errors:
         share, more = load_settings(arguments.path, settings_of(arguments)).max_quarantine, []
         opening = "Next"

@@ -81,6 +81,8 @@ class Plan:
     skipped: list[str] = field(default_factory=list)  # checks that cannot run, and why
     # Annotation files in which `write` refuses to change a record, each with the way out.
     unchangeable: Mapping[str, str] = field(default_factory=dict)
+    # The splits that have a list, a folder or an index with nothing in it, each with that path.
+    empty_splits: Mapping[str, str] = field(default_factory=dict)
     companions: Sequence[str] = ()  # files that a lone annotation file is no use without
 
 

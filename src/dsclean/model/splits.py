@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ Splits = tuple[str, ...]  # the names of the splits that a record is in
 
 _NAMED_FOLD = pattern(r"(?:fold|split|cv)[-_ ]?(\d{1,2})(?!\d)", re.IGNORECASE)
 _SHORT_NUMBER = pattern(r"(?<!\d)\d{1,2}(?!\d)")
-_LEAST_TRAINING_PERCENT = 50
 _WORD = pattern(r"[a-z]+")
 _ROLES = {
     "train": "train",
@@ -50,16 +50,36 @@ def is_evaluation(split: str) -> bool:
     return role(split) in ("val", "test")
 
 
-@lru_cache(maxsize=4096)
-def leaks_into(training: str, evaluation: str) -> bool:
-    """Whether the two splits must not share a record. trainval may share with val."""
-    folds = _fold_number(training), _fold_number(evaluation)
-    if None not in folds and folds[0] != folds[1]:
-        return False  # in cross-validation, one fold's val is in every other fold's train
-    return (role(training), role(evaluation)) in (
-        ("train", "val"),
-        ("train", "test"),
-        ("trainval", "test"),
+def is_training(split: str) -> bool:
+    return role(split) in ("train", "trainval")
+
+
+def needed_for_training(lacking: Iterable[str], sound: Iterable[str]) -> list[str]:
+    """Return those of the `lacking` splits without which training fails.
+
+    A split such as train_negatives or trainval is an extra, as long as a `sound` one can train.
+    """
+    can_train = any(map(is_training, sound))
+    return sorted(s for s in lacking if is_training(s) and (not can_train or _is_plain_train(s)))
+
+
+def _is_plain_train(split: str) -> bool:
+    words = set(_WORD.findall(split.lower())) - {"fold", "split", "cv"}
+    return words <= {"train", "training"}
+
+
+def leaking_pairs(splits: Collection[str]) -> frozenset[tuple[str, str]]:
+    """Return each (training, evaluation) pair of a dataset's splits that must share no record.
+
+    trainval may share with val, and one fold's val is in every other fold's train.
+    """
+    folds = _fold_numbers(splits)
+    return frozenset(
+        (a, b)
+        for a in filter(is_training, splits)
+        for b in filter(is_evaluation, splits)
+        if (role(a), role(b)) != ("trainval", "val")
+        and not (a in folds and b in folds and folds[a] != folds[b])
     )
 
 
@@ -80,9 +100,18 @@ def fold_in(path: str) -> Fold | None:
     return Fold(found[0], found[1]) if found else None
 
 
-def _fold_number(split: str) -> int | None:
-    """A bare number is a fold in train_1, but it is a percentage in train_80."""
-    if fold := fold_in(split):
-        return int(fold.number)
-    bare = _SHORT_NUMBER.search(split)
-    return int(bare[0]) if bare and int(bare[0]) < _LEAST_TRAINING_PERCENT else None
+def _fold_numbers(splits: Collection[str]) -> dict[str, int]:
+    """Return the number of each split that is part of a fold.
+
+    A bare number can also be a share, a size or a version, as in train_9 beside val_1. It is a fold
+    only if several numbers each have a training and an evaluation split.
+    """
+    named = {split: int(fold.number) for split in splits if (fold := fold_in(split))}
+    bare = {
+        s: int(found[0]) for s in splits if s not in named and (found := _SHORT_NUMBER.search(s))
+    }
+    whole = {number for split, number in bare.items() if is_training(split)}
+    whole &= {number for split, number in bare.items() if is_evaluation(split)}
+    if len(whole) < 2:
+        return named
+    return named | {split: number for split, number in bare.items() if number in whole}

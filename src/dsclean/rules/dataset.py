@@ -59,9 +59,17 @@ class RecordFacts(NamedTuple):
         return self.id if is_named_by_id else image.rpartition("/")[2]
 
 
+class ImageRoot(NamedTuple):
+    """A folder that has the images which were not found."""
+
+    absolute: str
+    shown: str  # relative, if it is in the dataset
+
+
 class Dataset(NamedTuple):
     settings: Settings
     splits: Mapping[Splits, int]  # how many records are in each combination of splits
+    empty_splits: Mapping[str, str]  # as in the format's plan
     tallies: Tallies
     rulings: Sequence[Ruling]  # those made so far
     records: Callable[[], Iterable[RecordFacts]]  # each call is a pass over all records
@@ -71,8 +79,9 @@ class Dataset(NamedTuple):
     # Reads these records again, and returns their boxes as repaired so far.
     boxes_of: Callable[[Collection[RecordFacts]], Mapping[Key, list[Box]]]
     quarantined: Callable[[], Collection[Key]]  # by the rulings made so far
-    # Returns another folder that has the images of most of these records.
-    find_image_root: Callable[[Sequence[RecordFacts]], str | None]
+    # Returns another folder that has the images of most of these records, in each of their splits.
+    find_image_root: Callable[[Sequence[RecordFacts]], ImageRoot | None]
+    subfolders: Callable[[str], Sequence[str]]  # of a folder, unless only one file is checked
 
     def record_of(self, ruling: Ruling) -> RecordFacts | None:
         key = ruling.record.key if ruling.record else None

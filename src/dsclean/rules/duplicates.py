@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from dsclean.model.boxes import Box
 from dsclean.model.causes import Cause
 from dsclean.model.edits import Unlist
 from dsclean.model.faults import Fault
-from dsclean.model.splits import leaks_into
+from dsclean.model.splits import Splits, leaking_pairs
 from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
 from dsclean.rules.registry import Stage, off_for, rule
 from dsclean.text.wording import count, some
@@ -17,8 +17,15 @@ _LEAST_OVERLAP = 0.8  # intersection over union, for two boxes to be the same la
 _MOST_RELATED = 100  # a placeholder image can stand in for thousands
 
 
-def _leaks(training: Sequence[str], evaluation: Sequence[str]) -> list[tuple[str, str]]:
-    return [(a, b) for a in training for b in evaluation if leaks_into(a, b)]
+Pairs = Collection[tuple[str, str]]  # of a training and an evaluation split
+
+
+def _leaking(dataset: Dataset) -> Pairs:
+    return leaking_pairs({split for splits in dataset.splits for split in splits})
+
+
+def _leaks(leaking: Pairs, training: Splits, evaluation: Splits) -> list[tuple[str, str]]:
+    return [(a, b) for a in training for b in evaluation if (a, b) in leaking]
 
 
 @rule("split-leak", "warning", "repair quarantine", Stage.DATASET, order=1, once_per_sequence=True)
@@ -29,8 +36,8 @@ def split_leak(dataset: Dataset) -> Iterator[DatasetFault]:
     against `val`. The training copy is quarantined; a record that is in both lists only loses
     its training line.
     """
-    memberships = dataset.splits
-    pairs = {pair for splits in memberships for pair in _leaks(splits, splits)}
+    memberships, leaking = dataset.splits, _leaking(dataset)
+    pairs = {pair for splits in memberships for pair in _leaks(leaking, splits, splits)}
     same_lists = set()
     for a, b in sorted(pairs):
         total = sum(number for splits, number in memberships.items() if a in splits)
@@ -39,15 +46,15 @@ def split_leak(dataset: Dataset) -> Iterator[DatasetFault]:
             message = f"{a} and {b} hold the same {count(total, 'record')}; set some aside for {b}"
             yield DatasetFault(Fault(message, Cause.SAME_SPLITS))
     if pairs - same_lists:
-        yield from _records_in_both(dataset, same_lists)
+        yield from _records_in_both(dataset, leaking, same_lists)
     for group in dataset.repeats():
-        yield from _leaked_copies(group)
+        yield from _leaked_copies(leaking, group)
 
 
-def _records_in_both(dataset: Dataset, same_lists: set[tuple[str, str]]) -> Iterator[DatasetFault]:
+def _records_in_both(dataset: Dataset, leaking: Pairs, same_lists: Pairs) -> Iterator[DatasetFault]:
     for record in dataset.records():
         if leaks := [
-            pair for pair in _leaks(record.splits, record.splits) if pair not in same_lists
+            pair for pair in _leaks(leaking, record.splits, record.splits) if pair not in same_lists
         ]:
             training, evaluation = (sorted(set(side)) for side in zip(*leaks, strict=True))
             message = f"the record is listed in {some(training)} and in {some(evaluation)}"
@@ -56,7 +63,7 @@ def _records_in_both(dataset: Dataset, same_lists: set[tuple[str, str]]) -> Iter
             yield DatasetFault(fault, record)
 
 
-def _leaked_copies(group: Sequence[RecordFacts]) -> Iterator[DatasetFault]:
+def _leaked_copies(leaking: Pairs, group: Sequence[RecordFacts]) -> Iterator[DatasetFault]:
     if len({record.splits for record in group}) == 1:
         return
     others_by_splits: dict[tuple[str, ...], list[RecordFacts]] = {}
@@ -65,12 +72,12 @@ def _leaked_copies(group: Sequence[RecordFacts]) -> Iterator[DatasetFault]:
             others_by_splits[record.splits] = [
                 other
                 for other in group
-                if other.splits != record.splits and _leaks(record.splits, other.splits)
+                if other.splits != record.splits and _leaks(leaking, record.splits, other.splits)
             ]
         others = others_by_splits[record.splits]
         # A record that is in both lists has its finding, and stays as an evaluation copy.
-        if others and not _leaks(record.splits, record.splits):
-            training, evaluation = _leaks(record.splits, others[0].splits)[0]
+        if others and not _leaks(leaking, record.splits, record.splits):
+            training, evaluation = _leaks(leaking, record.splits, others[0].splits)[0]
             message = f"this {training} image is also in {evaluation}, as {others[0].id}"
             related = tuple(other.id for other in others[:_MOST_RELATED])
             yield DatasetFault(Fault(message, Cause.IMAGE_IN_BOTH, related=related), record)
@@ -92,10 +99,10 @@ def image_duplicate(dataset: Dataset) -> Iterator[DatasetFault]:
     kept. If not, nothing tells which is right, and the whole
     group is quarantined. Off for tracking formats, where a still scene repeats.
     """
-    quarantined = dataset.quarantined()
+    quarantined, leaking = dataset.quarantined(), _leaking(dataset)
     differing = []
     for repeat in dataset.repeats():
-        leaked = {found.record.key for found in _leaked_copies(repeat) if found.record}
+        leaked = {found.record.key for found in _leaked_copies(leaking, repeat) if found.record}
         for group in _sharing_a_split([record for record in repeat if record.key not in leaked]):
             if not (records := _true_duplicates(group)):
                 continue

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator
-from itertools import islice
+from collections.abc import Collection, Iterator, Sequence
 
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
@@ -13,6 +12,7 @@ from dsclean.model.records import Key, RecordRef
 from dsclean.model.splits import Splits
 from dsclean.rules.by_split import affected_splits, total
 from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
+from dsclean.rules.empty_splits import empty_training_splits
 from dsclean.rules.registry import Stage, rule
 from dsclean.rules.subject import Subject
 from dsclean.rules.tallies import Tally, tally
@@ -22,7 +22,8 @@ from dsclean.text.wording import count, some
 
 _LEAST_MISSING_IMAGES = 3
 _LEAST_IMAGES_OF_A_PART = 10
-_SAMPLES = 9  # of the missing images, which are looked for elsewhere
+_SAMPLES = 9  # of a split's missing images, which are looked for elsewhere
+_MOST_SPLITS = 4  # whose images are looked for
 _SYMPTOMS = ("image-missing", "path-outside")
 _OR_SKIP_IMAGES = "or --images none to check the annotations alone"
 
@@ -52,14 +53,15 @@ class ImagePresence(Tally):
     },
 )
 def dataset_layout(dataset: Dataset, *, min_share: float = 0.9) -> Iterator[DatasetFault]:
-    """Nearly all images are missing, or a file is of the wrong kind.
+    """Nearly all images are missing, there is nothing to train on, or a file is of the wrong kind.
 
     If `min-share` of the images or sequences of the set, of one split or of one folder of
-    annotations are missing, the root is wrong rather than the records. Pass `--image-root`, or
-    `--images none` to check the annotations alone.
+    annotations are missing, the root is wrong rather than the records. Move the images, pass
+    `--image-root`, or pass `--images none` to check the annotations alone.
     """
     yield from _images_not_found(dataset, min_share)
     yield from _sequences_not_found(dataset, min_share)
+    yield from empty_training_splits(dataset)
 
 
 def _images_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFault]:
@@ -73,11 +75,7 @@ def _images_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFau
     symptoms = affected.rulings_of(_SYMPTOMS, dataset.rulings)
     if keys := {r.record.key for r in symptoms if r.record and r.record.image}:
         numbers = total(images.missing, affected.splits), total(images.looked_for, affected.splits)
-        others = ", --split to check another split alone" if affected.where else ""
-        message = (
-            _missing_message(dataset, keys, *numbers, affected.where)
-            + f"{others}, {_OR_SKIP_IMAGES}"
-        )
+        message = f"{_missing_message(dataset, keys, *numbers, affected.where)}, {_OR_SKIP_IMAGES}"
         yield DatasetFault(Fault(message, Cause.IMAGES_NOT_FOUND), replaces=symptoms)
     else:
         yield from _images_of_a_part_not_found(dataset, min_share)
@@ -118,14 +116,48 @@ def _part_of(record: RecordRef | RecordFacts) -> str:
 def _missing_message(
     dataset: Dataset, keys: Collection[Key], missing: int, images: int, where: str
 ) -> str:
-    records = (record for record in dataset.records() if record.key in keys)
-    samples = list(islice(records, 0, None, -(-len(keys) // _SAMPLES)))
-    root = dataset.find_image_root(samples)
-    way_out = command("--image-root", root) if root else "--image-root with their folder"
+    by_split: dict[Splits, list[RecordFacts]] = {}
+    seen: Counter[Splits] = Counter()
+    groups: dict[tuple[Splits, str], int] = {}  # how many more images are found than missing
+    step = -(-len(keys) // _SAMPLES**2)  # so that few records are held
+    for record in dataset.records():
+        if record.image and record.selected:
+            group, is_lost = (record.splits, _part_of(record)), record.key in keys
+            groups[group] = groups.get(group, 0) + (-1 if is_lost else 1)
+            seen[record.splits] += is_lost
+            if is_lost and (seen[record.splits] <= _SAMPLES or seen[record.splits] % step == 0):
+                by_split.setdefault(record.splits, []).append(record)
+    samples = [own[:: -(-len(own) // _SAMPLES)] for own in by_split.values()][:_MOST_SPLITS]
+    way_out = _way_out(dataset, samples, others_are_found=max(groups.values()) > 0)
     return (
         f"{missing:,} of the {count(images, 'image')}{where} are not there, such as "
-        f"{samples[0].image}; pass {way_out}"
+        f"{samples[0][0].image}; {way_out}"
     )
+
+
+def _way_out(
+    dataset: Dataset, samples: Sequence[Sequence[RecordFacts]], *, others_are_found: bool
+) -> str:
+    """An image root applies to every split, so it is advised alone only if it serves them all."""
+    everything = [sample for own in samples for sample in own]
+    if not others_are_found and (root := dataset.find_image_root(everything)):
+        return f"pass {command('--image-root', root.absolute)}"
+    moves = [(own[0], root) for own in samples if (root := dataset.find_image_root(own))]
+    if not moves and others_are_found:
+        return "put them there, or pass --split with --image-root for that split"
+    if not moves:
+        return "pass --image-root with their folder"
+    steps = (f"of {root.shown} to {_expected_folder(record)}" for record, root in moves)
+    way_out = f"move the contents {', and '.join(dict.fromkeys(steps))}"
+    record, root = moves[0]
+    if len(record.splits) == 1 and len(dataset.splits) > 1:
+        options = command("--split", record.splits[0], "--image-root", root.absolute)
+        return f"{way_out}, or pass {options} to check that split alone"
+    return way_out
+
+
+def _expected_folder(record: RecordFacts) -> str:
+    return (record.image or "").removesuffix(record.image_name).rstrip("/") or "."
 
 
 def _sequences_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFault]:
@@ -143,10 +175,12 @@ def _sequences_not_found(dataset: Dataset, min_share: float) -> Iterator[Dataset
         if empty_in_split[record.splits] >= min_share * in_split[record.splits]
     ]
     if lost:
+        way_out = "pass --image-root with the folder that holds the sequences"
+        if len(empty) < len(sequences):  # a root for these would lose the others
+            way_out = "put the frames there, or pass --split with --image-root for that split"
         message = (
             f"found no frames for {count(len(lost), 'sequence')} of {len(sequences):,} (for "
-            f"example, {lost[0].fault.message}); pass --image-root with the folder that holds the "
-            f"sequences, {_OR_SKIP_IMAGES}"
+            f"example, {lost[0].fault.message}); {way_out}, {_OR_SKIP_IMAGES}"
         )
         yield DatasetFault(
             Fault(message, Cause.IMAGES_NOT_FOUND, path=lost[0].fault.path),

@@ -23,7 +23,8 @@ _RECORDS_AT_ONCE = 50_000
 
 
 class Collector:
-    def __init__(self, tree: Tree, image_folders: Iterable[str]) -> None:
+    def __init__(self, tree: Tree, image_folders: Iterable[str], side_files: set[str]) -> None:
+        self.side_files = side_files  # each file that turns out to hold records is removed
         self.rulings: list[Ruling] = []
         self.file_faults: list[Fault] = []
         self.tallies = Tallies()
@@ -42,6 +43,7 @@ class Collector:
     def add(self, result: UnitResult) -> None:
         self.rulings += result.rulings
         self.file_faults += result.file_faults
+        self.side_files -= result.annotation_files
         self.tallies.merge(result.tallies)
         self.splits.update(result.splits)
         self.unchecked.update(result.unchecked)

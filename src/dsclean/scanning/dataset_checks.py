@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from dsclean.formats.interface import Plan
 from dsclean.model.boxes import Box
 from dsclean.model.edits import Edit, repaired_boxes
 from dsclean.model.faults import Fault
@@ -15,9 +16,9 @@ from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
 from dsclean.rules.registry import Stage
 from dsclean.scanning.collector import Collector
 from dsclean.scanning.image_root import find_image_root
+from dsclean.scanning.open import Source
 from dsclean.scanning.outcomes import quarantined_keys
 from dsclean.scanning.policy import Policy
-from dsclean.storage import Tree
 
 
 def rule_on_files(faults: Iterable[Fault], policy: Policy) -> Iterator[Ruling]:
@@ -31,14 +32,16 @@ def rule_on_files(faults: Iterable[Fault], policy: Policy) -> Iterator[Ruling]:
 def run_dataset_rules(
     collector: Collector,
     policy: Policy,
-    tree: Tree,
+    source: Source,
+    plan: Plan,
     reread: Callable[[Iterable[int]], Iterable[Record]],
 ) -> None:
     """Add to the collector's rulings, and remove those that a new one explains."""
-    rulings = collector.rulings
+    rulings, tree = collector.rulings, source.tree
     dataset = Dataset(
         settings=policy.settings,
         splits=collector.splits,
+        empty_splits=plan.empty_splits,
         tallies=collector.tallies,
         rulings=rulings,
         records=collector.records,
@@ -47,6 +50,7 @@ def run_dataset_rules(
         boxes_of=partial(_boxes_of, rulings, reread),
         quarantined=lambda: quarantined_keys(rulings),
         find_image_root=partial(find_image_root, tree, reread),
+        subfolders=lambda folder: [] if source.focus else tree.subfolders(folder),
     )
     # Reviews come after the faults of the whole dataset, and before the choice among duplicates.
     checks = policy.to_run(Stage.DATASET)

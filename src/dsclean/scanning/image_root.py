@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from dsclean.images.header import read_header
 from dsclean.images.kinds import DamagedImageError
 from dsclean.model.records import DeclaredSize, Key, Record
-from dsclean.rules.dataset import RecordFacts
+from dsclean.model.splits import Splits
+from dsclean.rules.dataset import ImageRoot, RecordFacts
 from dsclean.storage import Tree, paths
 
 _HEADER_BYTES = 64 << 10
@@ -15,8 +17,8 @@ _HEADER_BYTES = 64 << 10
 
 def find_image_root(
     tree: Tree, reread: Callable[[Iterable[int]], Iterable[Record]], samples: Sequence[RecordFacts]
-) -> str | None:
-    """Return the folder, in the dataset or beside it, that has the images of most samples.
+) -> ImageRoot | None:
+    """Return the folder, in the dataset or beside it, that has most samples of each split.
 
     Names such as 1.jpg are in many datasets, so an image must also have the declared size.
     """
@@ -35,10 +37,19 @@ def find_image_root(
         # The images may be divided among folders, such as images/train and images/val.
         for folder, own in [(folder, set(own)) for folder, own in found.items() if folder]:
             found.setdefault(paths.parent(folder), set()).update(own)
-        best = max(found, key=lambda folder: (len(found[folder]), len(folder)), default=None)
-        if best is not None and 2 * len(found[best]) > len(samples):
-            return within.store.real(best)
+        enough = [folder for folder, own in found.items() if _serves_each_split(own, samples)]
+        best = max(enough, key=lambda folder: (len(found[folder]), len(folder)), default=None)
+        if best is not None:
+            absolute = within.store.real(best)
+            return ImageRoot(absolute, (best or ".") if within is tree else absolute)
     return None
+
+
+def _serves_each_split(found: set[Key], samples: Sequence[RecordFacts]) -> bool:
+    balance: Counter[Splits] = Counter()
+    for sample in samples:
+        balance[sample.splits] += 1 if sample.key in found else -1
+    return min(balance.values()) > 0
 
 
 def _fits(tree: Tree, image: str, declared: DeclaredSize | None) -> bool:

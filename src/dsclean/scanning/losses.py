@@ -1,4 +1,4 @@
-"""Finds the classes and splits of which `clean` would remove the most."""
+"""Finds the classes and splits of which `clean` would remove the most, or all."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dsclean.model.edits import DropBox
 from dsclean.model.outcomes import Decisions, Outcome
 from dsclean.model.settings import Settings
-from dsclean.model.splits import Splits
+from dsclean.model.splits import Splits, is_training, needed_for_training
 from dsclean.report import Loss
 from dsclean.rules.dataset import RecordFacts
 from dsclean.scanning.collector import Collector
@@ -41,6 +41,33 @@ def heavy_losses(decisions: Decisions, collector: Collector, settings: Settings)
         was_asked = kind == "class" and name in settings.drop_labels
         if totals[group] >= _LEAST_RECORDS and 2 * lost[group] > totals[group] and not was_asked:
             yield Loss(kind, name, lost[group], totals[group], rules[group].most_common(1)[0][0])
+
+
+def emptied_training_splits(decisions: Decisions, collector: Collector) -> list[str]:
+    """Return the training splits that would lose every record, or every record with a box."""
+    outcomes = decisions.outcomes
+    training = {split for splits in collector.splits for split in splits if is_training(split)}
+    in_doubt = {
+        split
+        for outcome in outcomes.values()
+        for split in training.intersection(outcome.record.splits)
+        if outcome.rule_that_removes_from([split])
+    }
+    keep_a_record, lose_a_box = set[str](), set[str]()
+    for record in collector.records() if in_doubt else ():
+        outcome = outcomes.get(record.key)
+        for split in in_doubt.intersection(record.splits):
+            if outcome and outcome.rule_that_removes_from([split]):
+                if record.labels or record.lost_labels:
+                    lose_a_box.add(split)
+            elif record.labels:
+                in_doubt.remove(split)
+            else:
+                keep_a_record.add(split)
+        if not in_doubt:
+            break
+    emptied = in_doubt - (keep_a_record - lose_a_box)
+    return needed_for_training(emptied, training - emptied)
 
 
 def _groups(splits: Splits, labels: Iterable[str]) -> list[tuple[str, str]]:

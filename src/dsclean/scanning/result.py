@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from dsclean.formats.interface import Plan
@@ -37,6 +37,11 @@ class Scan:
     @property
     def outcomes(self) -> Mapping[Key, Outcome]:
         return self.decisions.outcomes
+
+    @property
+    def side_files(self) -> Collection[str]:
+        """The lists, configs and tables that hold no records. Empty if only some files are read."""
+        return self._collector.side_files
 
     def records(self) -> Iterator[RecordFacts]:
         """Yield the facts about every record, in reading order."""

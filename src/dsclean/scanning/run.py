@@ -23,12 +23,13 @@ from dsclean.report import Report
 from dsclean.scanning.collector import Collector
 from dsclean.scanning.dataset_checks import advice, rule_on_files, run_dataset_rules
 from dsclean.scanning.findings import make_evidence
-from dsclean.scanning.losses import heavy_losses
+from dsclean.scanning.losses import emptied_training_splits, heavy_losses
 from dsclean.scanning.open import Source, open_source
 from dsclean.scanning.outcomes import decide
 from dsclean.scanning.policy import Policy
 from dsclean.scanning.result import Scan
 from dsclean.scanning.selection import Selection
+from dsclean.scanning.side_files import find_side_files, merge_faults
 from dsclean.scanning.unit import Job, Unchecked, read_records, run_unit
 from dsclean.storage import Tree, paths
 from dsclean.text.wording import count, some
@@ -115,12 +116,15 @@ def scan_source(
         selection=selection,
         run=int.from_bytes(os.urandom(8)),
     )
-    collector = _check_records(source, plan, runner, job, progress)
+    side_files = find_side_files(tree) if whole and source.focus is None else set()
+    collector = _check_records(source, plan, runner, job, side_files, progress)
     file_faults = [*plan.faults, *collector.file_faults, *_locked_folders(source)]
+    known = [*file_faults, *(ruling.fault for ruling in collector.rulings)]
+    file_faults += merge_faults(tree.store, collector.side_files, known, settings)
     collector.rulings += rule_on_files(file_faults, policy)
     _require_missing_files_absent(tree, collector.rulings)
     if whole:
-        run_dataset_rules(collector, policy, tree, partial(read_records, job, plan))
+        run_dataset_rules(collector, policy, source, plan, partial(read_records, job, plan))
     rulings, collector.rulings = collector.rulings, []
     decisions = decide(rulings, collector.records)
     evidence = tuple(make_evidence(rulings, decisions.outcomes))
@@ -138,6 +142,7 @@ def scan_source(
         notices=list(advised.values()),
         root=tree.store.root,
         _losses=tuple(heavy_losses(decisions, collector, settings)),
+        _emptied=tuple(emptied_training_splits(decisions, collector)) if whole else (),
         _way_out=next(filter(None, (plan.unchangeable.get(path) for path in changed)), ""),
     )
     return Scan(
@@ -156,12 +161,12 @@ def scan_source(
 
 
 def _check_records(
-    source: Source, plan: Plan, runner: Runner, job: Job, progress: bool
+    source: Source, plan: Plan, runner: Runner, job: Job, side_files: set[str], progress: bool
 ) -> Collector:
     find_unlisted = source.settings.images != "none" and source.focus is None
     # An image root outside the dataset may well serve other datasets too.
     folders = filter(paths.is_within_root, plan.image_folders if find_unlisted else ())
-    collector, entries = Collector(source.tree, folders), []
+    collector, entries = Collector(source.tree, folders, side_files), []
     with progress_bar(progress, plan.records, "Checking", "records") as advance:
         for result in run_in_order(runner, partial(run_unit, job), plan.units()):
             collector.add(result)

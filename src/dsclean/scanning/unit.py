@@ -67,6 +67,7 @@ class UnitResult:
     packed_facts: bytes = b""  # `RecordFacts` as plain tuples, marshalled
     identities: list[int] = field(default_factory=list)
     images: list[str] = field(default_factory=list)
+    annotation_files: set[str] = field(default_factory=set)
     cache_entries: list[CacheEntry] = field(default_factory=list)
     record_count: int = 0
     box_count: int = 0
@@ -112,6 +113,8 @@ def run_unit(job: Job, index: int, unit: Unit[Any], isolate: bool = False) -> Un
             facts = _facts(record, image, checked, index)
             all_facts.append(tuple(facts))
             result.splits[record.splits] += 1
+            if record.image or record.boxes or record.image_data:  # not only a line of a list
+                result.annotation_files.add(record.path)
             if facts.identity is not None:
                 result.identities.append(facts.identity)
             if settings.images != "none":

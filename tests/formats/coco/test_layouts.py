@@ -250,7 +250,7 @@ def test_a_split_of_the_wrong_shape_is_an_error_beside_a_good_one(tmp_path, name
         ("instances_val2017_results.json", []),
         ("instances_test2017.json", [{"image_id": 1, "bbox": [1, 1, 5, 5], "score": 0.5}]),
         ("instances_test2017.json", {"images": [{"id": 1, "file_name": "1.jpg"}]}),
-        ("instances_train2017.json", {"images": [], "annotations": [], "categories": []}),
+        ("instances_test2017.json", {"images": [], "annotations": [], "categories": []}),
         ("instances_train2017_stats.json", {"boxes": 9}),
         ("image_info_train2017.json", {"images": [{"id": 1, "file_name": "1.jpg"}]}),
         ("captions_train2017.json", {}),

@@ -153,7 +153,10 @@ def test_lasot_with_flags_on_one_line_and_split_lists(tmp_path):
     lasot(root, "train-1", ROW + "5,5,9,-9\n0,0,0,0\n")
     lasot(root, "cat-1", ROW * 2)
     lasot(root, "cat-2", ROW * 3)
-    save(root / "training_set.txt", "cat-1\ncat-2\nnot-downloaded-1\n")
+    lasot(root, "cat-3", ROW * 3)
+    for number, frame in enumerate((root / "cat/cat-3").rglob("*.jpg")):
+        save(frame, scene(50 + number).image)
+    save(root / "training_set.txt", "cat-1\ncat-2\ncat-3\nnot-downloaded-1\n")
     save(root / "testing_set.txt", "train-1\ncat-2\n")
     assert found(scan(root)) == [
         ("box-inverted", "train-1/2"),
@@ -163,7 +166,7 @@ def test_lasot_with_flags_on_one_line_and_split_lists(tmp_path):
     ]
     copy = cleaned(root, images="header", error=["split-leak"])
     assert copy["train/train-1/out_of_view.txt"] == b"0,1,0"
-    assert copy["training_set.txt"] == b"not-downloaded-1\n"
+    assert copy["training_set.txt"] == b"cat-3\nnot-downloaded-1\n"
     assert "cat/cat-2/groundtruth.txt" in copy
 
 

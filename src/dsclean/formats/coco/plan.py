@@ -64,6 +64,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
         faults=faults,
         image_folders=_image_folders(files),
         skipped=_skipped(files),
+        empty_splits=_empty_splits(files),
     )
 
 
@@ -135,6 +136,12 @@ def _name_faults(tree: Tree, index: Index) -> Iterator[Fault]:
             does=f"makes them relative to {image_folders.base or 'the dataset'}",
         )
         return
+
+
+def _empty_splits(files: Files) -> dict[str, str]:
+    documents = (index.document for index in files.indexes)
+    empty = (d.path for d in documents if d.intact and not (d.images or d.annotations))
+    return {split: path for path in empty for split in splits_of_file(path)}
 
 
 def _image_folders(files: Files) -> list[str]:

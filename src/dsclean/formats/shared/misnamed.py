@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from dsclean.storage import Tree, paths
+from dsclean.text.patterns import pattern
 
 _ENDINGS = frozenset({*paths.IMAGE_TYPES, ".txt", ".xml"})
+_TYPE_IN_STEM = pattern(rf"[-_ ](?:{'|'.join(suffix[1:] for suffix in paths.IMAGE_TYPES)})\Z")
+# What file managers, browsers and Roboflow add to the name of a copy.
+_MARK_OF_A_COPY = pattern(r"(?: ?\(\d+\)|(?: - |[-_ ])copy(?: \(?\d+\)?)?|\.rf\.[0-9a-f]+)\Z")
+_LEADING_ZEROS = pattern(r"(?<![\d.])0+(?=\d)")
+_SEPARATOR = pattern(r"[-_ ]+|%20")
 
 
 def bare_stem(name: str) -> str:
@@ -13,6 +21,38 @@ def bare_stem(name: str) -> str:
     while (cut := stem.rfind(".")) > 0 and stem[cut:].lower() in _ENDINGS:
         stem = stem[:cut].rstrip()
     return stem
+
+
+class NearNames:
+    """Finds the files that a person would take for a name's partner, such as 3.txt for 003.jpg.
+
+    That is enough to doubt a record, but not to use the file as its annotation.
+    """
+
+    def __init__(self, files: Iterable[str]) -> None:
+        self._by_key: dict[str, list[str]] = {}
+        self._by_original: dict[str, list[str]] = {}
+        for path in files:
+            key, original = _keys(paths.name(path))
+            self._by_key.setdefault(key, []).append(path)
+            self._by_original.setdefault(original, []).append(path)
+
+    def find(self, name: str) -> list[str]:
+        """Only one of the two may be a copy: `frame (1)` and `frame (2)` are different images."""
+        key, original = _keys(name)
+        same = self._by_key.get(key, [])
+        return [*same, *self._by_original.get(key, []), *self._by_key.get(original, [])]
+
+
+def _keys(name: str) -> tuple[str, str]:
+    """Return a key for the name, and one for the name that it may be a copy of."""
+
+    def key(stem: str) -> str:
+        plain = _TYPE_IN_STEM.sub("", bare_stem(stem))
+        return _SEPARATOR.sub("_", _LEADING_ZEROS.sub("", plain))
+
+    stem = paths.fold(bare_stem(name))
+    return key(stem), key(_MARK_OF_A_COPY.sub("", stem))
 
 
 def misnamed_files(tree: Tree, images: str, annotations: str, suffix: str) -> dict[str, str]:

@@ -76,6 +76,15 @@ def is_damaged_list(store: Store, path: str) -> bool:
     return bool(role(paths.stem(path)) and _damage(sniff(store, path)))
 
 
+def blank_lists_beside(tree: Tree, lists: Iterable[str]) -> Iterator[str]:
+    """Yield each train.txt that is beside a known list, and has no name to be detected by."""
+    known = set(lists)
+    for folder in sorted(set(map(paths.parent, known))):
+        path = paths.join(folder, "train.txt")
+        if path not in known and tree.is_file(path) and not first_names(tree.store, path, 1):
+            yield path
+
+
 def _damage(text: str) -> str | None:
     return why_unusable(text) if text.strip() else None  # an empty list is valid
 

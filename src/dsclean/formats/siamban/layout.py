@@ -10,6 +10,7 @@ from dsclean.formats.siamban.detect import CROP_FOLDER, VIDEO_DEPTH, first_crops
 from dsclean.formats.siamban.read import CROP
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
+from dsclean.model.splits import splits_of
 from dsclean.storage import Tree, paths
 from dsclean.storage.dvc import is_waiting_in_dvc
 from dsclean.text.shell import command
@@ -23,8 +24,13 @@ class WrongLayout(NamedTuple):
     folder: str  # a video's folder, where its crops really are or should be
 
 
-def wrong_layout(tree: Tree, index: Index, *, whole: bool) -> WrongLayout | None:
-    """Report crops that are in a higher or lower folder, or crop folders that are empty."""
+def wrong_layout(
+    tree: Tree, index: Index, checked: Sequence[Index], *, whole: bool
+) -> WrongLayout | None:
+    """Report crops that are in a higher or lower folder, or crop folders that are empty.
+
+    `checked` are all the indexes that an `--image-root` would have to serve.
+    """
     first = _paths(index, first_crops(tree, index.path))
     if 2 * sum(map(tree.is_file, first)) >= len(first) or is_waiting_in_dvc(tree, first[0]):
         return None
@@ -39,7 +45,7 @@ def wrong_layout(tree: Tree, index: Index, *, whole: bool) -> WrongLayout | None
         return None
     moved = _moved(tree, missing)
     if 2 * len(moved) >= len(missing):
-        return _misplaced(tree, index, *next(iter(moved.items())))
+        return _misplaced(tree, index, checked, *next(iter(moved.items())))
     nearest = [_nearest_folder(tree, paths.parent(crop), index.crops) for crop in missing]
     empty = {folder for folder in set(nearest) if folder and _is_empty(tree, folder)}
     if sum(folder in empty for folder in nearest) < least:
@@ -79,22 +85,39 @@ def _differ_by_depth(first: str, second: str) -> bool:
     return all(part in rest for part in shorter)
 
 
-def _misplaced(tree: Tree, index: Index, crop: str, folder: str) -> WrongLayout:
+def _misplaced(
+    tree: Tree, index: Index, checked: Sequence[Index], crop: str, folder: str
+) -> WrongLayout:
     expected = paths.parent(crop)
     video = expected[len(index.crops) :].lstrip("/")
     if folder.endswith(f"/{video}"):
         root = folder.removesuffix(f"/{video}")
         message = (
             f"its crops are in {root}, but the loader looks in {index.crops or '.'}; move them "
-            f"there, or pass {command('--image-root', tree.store.real(root))} and give the "
-            "trainer that folder too"
+            f"there ({folder} to {expected}, and so on)"
         )
+        if options := _options_for(tree, index, checked, root):
+            message += f", or pass {command(*options)} and give the trainer that folder too"
     else:
         message = (
             f"its crops are in folders such as {folder}, but the index says {expected}; move "
             "them there, or write the index again"
         )
     return WrongLayout(Fault(message, Cause.CROPS_MISPLACED, path=index.path), folder)
+
+
+def _options_for(tree: Tree, index: Index, checked: Sequence[Index], root: str) -> list[str]:
+    """Return the options with which no checked index loses its crops, if there are any."""
+
+    def is_served(other: Index) -> bool:
+        first = _paths(other._replace(crops=root), first_crops(tree, other.path))
+        return 2 * sum(map(tree.is_file, first)) >= len(first)
+
+    options, split = ["--image-root", tree.store.real(root)], splits_of(index.path)
+    lost = [splits_of(other.path) for other in checked if other != index and not is_served(other)]
+    if not lost:
+        return options
+    return ["--split", *split, *options] if split and not {split, ()} & set(lost) else []
 
 
 def _nearest_folder(tree: Tree, video: str, crops: str) -> str:

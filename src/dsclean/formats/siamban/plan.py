@@ -183,11 +183,12 @@ def _check_layouts(
     """Return one fault for each crop folder with a wrong layout, and mark its indexes."""
     faults: dict[tuple[str, Cause | None], Fault] = {}
     sizes, indexes.sizes = indexes.sizes, {}
+    checked = [index for index in sizes if is_checked(splits_of(index.path), settings)]
     for index, size in sizes.items():
-        wrong = wrong_layout(tree, index, whole=whole)
+        wrong = wrong_layout(tree, index, checked, whole=whole)
         if wrong:
             indexes.misplaced.add(wrong.folder)
-            if is_checked(splits_of(index.path), settings):
+            if index in checked:
                 first = faults.setdefault((index.crops, wrong.fault.cause), wrong.fault)
                 if first is not wrong.fault:
                     first.related += (index.path,)

@@ -9,6 +9,7 @@ from functools import partial
 
 from dsclean import limits
 from dsclean.formats.interface import Plan, Unit
+from dsclean.formats.shared.file_faults import is_checked
 from dsclean.formats.shared.label_choice import Classes
 from dsclean.formats.shared.label_maps import is_label_list
 from dsclean.formats.tfrecord import fpn, sampling
@@ -18,6 +19,7 @@ from dsclean.formats.tfrecord.framing import frame_offsets
 from dsclean.formats.tfrecord.labels import LabelMaps
 from dsclean.formats.tfrecord.read import Stretch, read
 from dsclean.formats.tfrecord.schema import Family, feature_names
+from dsclean.formats.tfrecord.series import missing_shard_faults
 from dsclean.formats.tfrecord.streams import compression_of
 from dsclean.formats.tfrecord.write import write
 from dsclean.model.causes import Cause
@@ -83,6 +85,8 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> ShardP
     for path in focus or ():  # a changed map is checked even if no shard can use it any more
         if paths.suffix(path) == ".pbtxt" and tree.is_file(path) and is_label_list(store, path):
             maps.use(path, Classes())
+    gaps = missing_shard_faults(found if focus is None else ())
+    missing = [gap for gap in gaps if is_checked(splits_of(gap.path or ""), settings)]
     return ShardPlan(
         units=lambda: (
             Unit(read, part) for shard in shards for part in _split(store, shard, unit_bytes)
@@ -90,7 +94,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> ShardP
         write=partial(write, store, shards),
         edits=EDITS,
         records=round(records) or None,
-        faults=[*maps.faults, *_layout_faults(shards, settings)],
+        faults=[*maps.faults, *missing, *_layout_faults(shards, settings)],
         skipped=[*skipped, *dict.fromkeys(maps.skipped)],
         companions=sorted(p for p in used if paths.is_within_root(p)),
         shards=shards,

@@ -8,7 +8,12 @@ from typing import NamedTuple
 
 from dsclean.formats.shared.foreign_paths import PathResolver
 from dsclean.formats.shared.label_maps import is_label_list
-from dsclean.formats.shared.split_lists import first_names, is_damaged_list, listed_names
+from dsclean.formats.shared.split_lists import (
+    blank_lists_beside,
+    first_names,
+    is_damaged_list,
+    listed_names,
+)
 from dsclean.formats.shared.text_files import first_lines
 from dsclean.model.splits import fold_in, role, splits_of
 from dsclean.storage import Tree, paths
@@ -40,6 +45,14 @@ class Entry(NamedTuple):
 
 
 def find_lists(tree: Tree, folders: Sequence[str]) -> Iterator[SplitList]:
+    found = list(_detected_lists(tree, folders))
+    yield from found
+    by_folder = {paths.parent(own.path): own for own in found}
+    for path in blank_lists_beside(tree, (own.path for own in found)):
+        yield by_folder[paths.parent(path)]._replace(path=path, split=_split_name(path))
+
+
+def _detected_lists(tree: Tree, folders: Sequence[str]) -> Iterator[SplitList]:
     for path in tree.with_suffix(".txt"):
         parts, name = path.lower().split("/"), paths.stem(path)
         if is_label_list(tree.store, path):

@@ -39,6 +39,7 @@ class Membership:
         self.splits = Memberships[str]()
         self.misnamed: set[str] = set()  # XML files that belong to an absent record
         self.faults: list[Fault] = []
+        self.empty: dict[str, str] = {}  # the lists that name nothing, by split
         self._tree, self._image_folders = tree, image_folders
         self._absent_elsewhere: dict[str, list[Entry]] = {}
         self._other_tasks = Memberships[str]()
@@ -52,6 +53,8 @@ class Membership:
         file = read_list(self._tree.store, split_list.path, settings, splits)
         self.faults += file.faults
         self._all_usable &= file.readable or not splits
+        if file.readable and next(entries(self._tree, split_list, file.lines), None) is None:
+            self.empty |= dict.fromkeys(splits, split_list.path)
         repeats = self.enter(split_list, entries(self._tree, split_list, file.lines))
         self.faults += repeats.faults(split_list.path, file)
 

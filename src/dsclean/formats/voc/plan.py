@@ -85,6 +85,7 @@ def _plan_everything(tree: Tree, settings: Settings) -> Plan:
         faults=faults,
         image_folders=covered,
         skipped=skipped,
+        empty_splits=listed.empty,
     )
 
 

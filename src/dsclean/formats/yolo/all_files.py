@@ -8,12 +8,12 @@ from functools import partial
 
 from dsclean.formats.interface import Plan, Unit, batches, unit_size
 from dsclean.formats.shared.find_images import usual_suffix
-from dsclean.formats.shared.misnamed import misnamed_files
 from dsclean.formats.shared.split_lists import absent_fault
 from dsclean.formats.yolo.contents import Absent, Contents, read_contents
 from dsclean.formats.yolo.edits import EDITS
 from dsclean.formats.yolo.folder_pairs import FolderPair
 from dsclean.formats.yolo.folders import has_rows, is_standard, may_be_label, usual_labels
+from dsclean.formats.yolo.misnamed_labels import find_misnamed_labels
 from dsclean.formats.yolo.read import Batch, Pair, make_unit
 from dsclean.formats.yolo.row_formats import RowFormats
 from dsclean.formats.yolo.rows import RowFormat
@@ -32,9 +32,7 @@ def plan_tree(tree: Tree, settings: Settings) -> Plan:
     contents = read_contents(tree, settings)
     folder_pairs = list(contents.folder_pairs)
     finder = RowFormats(tree, settings, folder_pairs)
-    for folder_pair in folder_pairs:
-        found = misnamed_files(tree, folder_pair.images, folder_pair.labels, ".txt")
-        folder_pair.misnamed = {image: n for image, n in found.items() if may_be_label(n.strip())}
+    find_misnamed_labels(tree, folder_pairs, contents.lists)
     misnamed = _most_are_misnamed(tree, folder_pairs)
     row_formats = {folder_pair.labels: finder.of(folder_pair) for folder_pair in folder_pairs}
     absent: dict[str | None, list[Absent]] = {}
@@ -51,6 +49,10 @@ def plan_tree(tree: Tree, settings: Settings) -> Plan:
             folder_pair.labels: bytearray(len(tree.names(folder_pair.labels)))
             for folder_pair in folder_pairs
         }
+        for pair in folder_pairs:
+            for folder, name in ((paths.parent(p), paths.name(p)) for p in pair.misnamed.values()):
+                if (position := tree.position(folder, name)) is not None:
+                    used[folder][position] = 1
         sharing = Counter(folder_pair.images for folder_pair in folder_pairs)
         groups: list[tuple[Iterable[Pair], RowFormat]] = []
         for folder_pair in folder_pairs:
@@ -89,6 +91,7 @@ def plan_tree(tree: Tree, settings: Settings) -> Plan:
         records=total,
         faults=faults,
         skipped=finder.skipped(),
+        empty_splits={contents.splits[source]: path for source, path in contents.empty.items()},
     )
 
 
@@ -97,15 +100,25 @@ def _most_are_misnamed(tree: Tree, folder_pairs: list[FolderPair]) -> list[Fault
     for pair in folder_pairs:
         if len(pair.misnamed) < _LEAST_MISSING:
             continue
-        total = sum(may_be_label(name.strip()) for name in tree.names(pair.labels))
-        if 2 * len(pair.misnamed) > total:
-            image, label = next(iter(pair.misnamed.items()))
-            number = sum(len(other.misnamed) for other in folder_pairs)
+        image, label = next(iter(pair.misnamed.items()))
+        folder, name = paths.parent(label), paths.name(label)
+        total = sum(may_be_label(name.strip()) for name in tree.names(folder))
+        if 2 * len(pair.misnamed) <= total:
+            continue
+        number = sum(len(other.misnamed) for other in folder_pairs)
+        message = (
+            f'{number:,} label files have names such as "{name}", where loaders look for '
+            f'"{paths.stem(image)}.txt", and take the images for backgrounds; rename them'
+        )
+        if folder != pair.labels:
             message = (
-                f'{number:,} label files have names such as "{label}", where loaders look for '
-                f'"{paths.stem(image)}.txt", and take the images for backgrounds; rename them'
+                f"{len(pair.misnamed):,} images in {pair.images or '.'} have their label files in "
+                f"{folder or '.'}, so loaders take them for backgrounds; move the label files to "
+                f"{pair.labels or '.'}"
             )
-            return [Fault(message, Cause.LABEL_FILE_MISNAMED, path=pair.labels or label)]
+            if other := next((p for p in folder_pairs if p.labels == folder), None):
+                message += f", or the images to {other.images or '.'}"
+        return [Fault(message, Cause.LABEL_FILE_MISNAMED, path=folder or label)]
     return []
 
 
@@ -137,8 +150,9 @@ def _splits(
 
 
 def _label_of(tree: Tree, folder_pair: FolderPair, image_name: str, used: bytearray) -> str | None:
+    if image_name in folder_pair.misnamed:
+        return folder_pair.misnamed[image_name]
     wanted, names = f"{paths.stem(image_name)}.txt", tree.names(folder_pair.labels)
-    wanted = folder_pair.misnamed.get(image_name, wanted)
     matches = tree.matches(folder_pair.labels, wanted)
     if not matches:
         return None
@@ -171,6 +185,7 @@ def _images(
                 paths.join(folder_pair.images, name),
                 label,
                 splits[sources],
+                label_folder=folder_pair.labels if name in folder_pair.misnamed else None,
             )
 
 

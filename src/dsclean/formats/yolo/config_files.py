@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from dsclean import limits
+from dsclean.formats.shared.file_faults import why_unusable
 from dsclean.formats.shared.foreign_paths import inside_dataset, leads_to_source
 from dsclean.formats.shared.text_files import no_content_fault, read_text
 from dsclean.formats.yolo.classes import make_classes, read_names_file
@@ -42,10 +43,12 @@ def read_config(tree: Tree, path: str, settings: Settings) -> Config:
 
 
 def _damage(path: str, text: str) -> Fault | None:
-    if text and not text.strip("\0"):
-        message = "the file holds only zero bytes; export or copy it again"
-        return Fault(message, Cause.FILE_BINARY, path=path)
-    return no_content_fault(text.encode(), path)
+    if fault := no_content_fault(text.encode(), path):
+        return fault
+    if why := why_unusable(text):
+        cause = Cause.FILE_BINARY if "\0" in text else Cause.WRONG_KIND_OF_FILE
+        return Fault(f"the file {why}; export or copy it again", cause, path=path)
+    return None
 
 
 def _trainers_decode(decoded: Decoded) -> bool:

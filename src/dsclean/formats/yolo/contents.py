@@ -12,6 +12,7 @@ from dsclean.formats.shared.split_lists import (
     LEAST_ABSENT,
     Memberships,
     Repeats,
+    blank_lists_beside,
     not_listed_fault,
     nothing_exists_fault,
     read_list,
@@ -50,6 +51,7 @@ class Contents:
     lists: dict[str, list[int]] = field(default_factory=dict)  # the sources of each list
     memberships: Memberships[int] = field(default_factory=Memberships)
     absent: dict[str, Absent] = field(default_factory=dict)  # by record id
+    empty: dict[int, str] = field(default_factory=dict)  # the path of each source with no image
     renamed: dict[str, str] = field(default_factory=dict)  # folders in lists, and their names now
     faults: list[Fault] = field(default_factory=list)
 
@@ -122,7 +124,10 @@ def _enter_config(tree: Tree, contents: Contents, config: Config) -> None:
             continue
         filled = (f for f in tree.walk() if paths.is_under(f, place) and tree.has_images(f))
         known = [f for f in contents.folder_pairs.by_folder if paths.is_under(f, place)]
-        for folder in dict.fromkeys([*known, *filled]) or [place]:
+        folders = dict.fromkeys([*known, *filled])
+        if not any(map(tree.has_images, folders)) and not config.downloads:
+            contents.empty[number] = place
+        for folder in folders or [place]:
             contents.folder_pairs.get(folder).whole.add(number)
 
 
@@ -139,6 +144,7 @@ def _find_other_lists(tree: Tree, contents: Contents) -> None:
         )
     ]
     found = [path for path in found if path not in contents.lists and is_list(tree, path)]
+    found += blank_lists_beside(tree, [*contents.lists, *found])
     taken, stems = set(map(role, contents.splits)), Counter(map(paths.stem, found))
     for path in found:
         stem = paths.stem(path)
@@ -158,6 +164,8 @@ def _enter_lists(tree: Tree, contents: Contents, settings: Settings) -> None:
         if not sources:
             continue
         own = list(entries(tree, path, file.lines))
+        if not own and file.readable:
+            contents.empty |= dict.fromkeys(sources, path)
         if len(own) >= LEAST_ABSENT and all(_names_nothing(tree, e, settings) for e in own):
             example = paths.join(own[0].folder, own[0].name)
             contents.faults.append(nothing_exists_fault(path, splits, len(own), example))

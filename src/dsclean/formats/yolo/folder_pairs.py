@@ -26,7 +26,7 @@ class FolderPair:
     labels: str
     config: Config | None = None
     whole: set[int] = field(default_factory=set)  # sources that include the whole folder
-    misnamed: dict[str, str] = field(default_factory=dict)  # label files, by the image's name
+    misnamed: dict[str, str] = field(default_factory=dict)  # paths of labels, by the image's name
 
     def record_id(self, name: str) -> str:
         return paths.join(self.folder if paths.is_absolute(self.images) else self.images, name)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from dsclean.formats.shared.file_faults import why_unusable
 from dsclean.formats.shared.find_images import images_with_stem, under_image_root
 from dsclean.formats.shared.label_maps import LIST_NAMES
 from dsclean.formats.shared.text_files import sniff
 from dsclean.storage import Tree, paths
-from dsclean.text.encodings import LFS_POINTER
 from dsclean.text.patterns import pattern
 
 CONFIG_SUFFIXES = (".yaml", ".yml", ".data")
@@ -187,9 +187,8 @@ def is_config(tree: Tree, path: str) -> bool:
     if paths.suffix(path) not in CONFIG_SUFFIXES:
         return False
     head = sniff(tree.store, path, 1 << 17)
-    is_blank = not head.strip("\0 \t\r\n") or head.startswith(LFS_POINTER.decode())
-    if is_blank:
-        return paths.name(path).lower() in USUAL_CONFIGS and tree.is_file(path)
+    if paths.name(path).lower() in USUAL_CONFIGS and why_unusable(head):
+        return tree.is_file(path)
     if paths.suffix(path) == ".data":
         keys = set(re.findall(r"(?:^|\r)[ \t]*(\w+)[ \t]*=", head, re.MULTILINE))
         return bool(keys & {"classes", "names"} and keys & {"train", "valid"})

@@ -25,6 +25,7 @@ class Pair(NamedTuple):
     splits: Splits
     fault: Fault | None = None
     background: bool = True  # whether a missing label file means that there are no boxes
+    label_folder: str | None = None  # where loaders look, if `label` may be in another folder
 
 
 class Batch(NamedTuple):
@@ -53,7 +54,7 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record | Fau
             record.complete = pair.background
         else:
             _read_label(store, record, row_format, settings)
-            if work.check_names and (fault := _name_fault(record)):
+            if work.check_names and (fault := _name_fault(record, pair.label_folder)):
                 record.faults.append(fault)
         if (
             row_format.yaml
@@ -81,8 +82,14 @@ def _read_label(store: Store, record: Record, row_format: RowFormat, settings: S
     record.labels = _known_labels(record, rows, row_format, settings)
 
 
-def _name_fault(record: Record) -> Fault | None:
+def _name_fault(record: Record, folder: str | None) -> Fault | None:
     found, wanted = paths.name(record.path), f"{paths.stem(record.id)}.txt"
+    if folder is not None and folder != paths.parent(record.path):
+        message = (
+            f"loaders look for this label file as {paths.join(folder, wanted)}, and take "
+            f"{record.id} for a background; move the file there"
+        )
+        return Fault(message, Cause.LABEL_FILE_MISNAMED)
     if found == wanted:
         return None
     if paths.fold(found) == paths.fold(wanted):
