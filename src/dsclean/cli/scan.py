@@ -33,8 +33,8 @@ def run(arguments: argparse.Namespace) -> int:
 def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
     if arguments.html:
         yield printable(f"Picture report: {arguments.html}")
-    yield summary_line(report, FORMATS[report.format or ""].title)
     yield from map(printable, verdict_lines(report.trainers, partial(_with_trainer, arguments)))
+    yield summary_line(report, FORMATS[report.format or ""].title)
     if any(finding.remedy is None for finding in report.errors):
         stuck = dict.fromkeys(f.rule for f in report.errors if f.remedy is None)
         yield (

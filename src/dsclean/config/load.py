@@ -112,9 +112,6 @@ def _merge_rules(layers: list[Mapping[str, Mapping[str, Any]]]) -> dict[str, Rul
                 tables[name].pop(key, None)
         for name, table in layer.items():
             tables.setdefault(name, {}).update(table)
-    if (types := tables.get("image-wrong-type", {})).get("decodable"):  # a list turns its cause on
-        cause = tables.setdefault(Cause.TYPE_NOT_DECODABLE.public_name, {})
-        cause.setdefault("severity", types.get("severity", "error"))
     return {
         name: RuleSetting(
             table.pop("severity", None),

@@ -51,7 +51,12 @@ def make_evidence(
             cause=cause_name(ruling),
         )
         found = Evidence(
-            finding, problem, fault.values, fault.weight, kind=kind_of(ruling.rule, fault), replaces=ruling.replaces
+            finding,
+            problem,
+            fault.values,
+            fault.weight,
+            kind=kind_of(ruling.rule, fault),
+            replaces=ruling.replaces,
         )
         if record:
             box = fault.box.at if fault.box else None

@@ -67,6 +67,9 @@ class Policy:
         active = self.rules[rule]
         if cause is None:
             return active.severity
+        if cause is Cause.TYPE_NOT_DECODABLE and active.options["decodable"]:
+            own = self._setting(cause.public_name).severity or self._setting(rule).severity
+            return own or "error"  # a list of types is a reason to turn the cause on
         if active.rule.by_cause.get(cause) == "off":
             return self._setting(cause.public_name).severity or "off"
         return (
