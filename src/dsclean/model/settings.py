@@ -80,6 +80,6 @@ class Settings:
 
         If not, the first fault in a record is enough for the verdict on each trainer.
         """
-        if cause.public_name in self.chosen:
+        if cause.public_name in self.chosen or self.turns_on(cause.public_name):
             return self.turns_on(cause.public_name)
         return self.loader is not None and self.loader.fails_on(cause, variant)

@@ -72,9 +72,13 @@ class RecordChecker:
         for active in rules:
             # Nearly always there is no fault, and then no list is built.
             for first in (faults := iter(active.check(subject))):
-                is_sample = first.box and active.rule.name in self._only_surveyed
-                self._take(active.rule, [first] if is_sample else [first, *faults], checked, unit)
-                break
+                self._take(active.rule, [first, *faults], checked, unit)
+                if first.box and active.rule.name in self._only_surveyed:
+                    self._stop_running(active)  # one example is enough for a verdict
+
+    def _stop_running(self, active: ActiveRule) -> None:
+        self._box_rules = [other for other in self._box_rules if other is not active]
+        self._rounding_rules = [other for other in self._rounding_rules if other is not active]
 
     def _take(self, rule: Rule, faults: list[Fault], checked: CheckedRecord, unit: int) -> None:
         """Rule on the faults, and update the boxes that later rules will see."""

@@ -147,7 +147,7 @@ def test_words_as_ids_are_said_once(tmp_path):
             entry.update(id=f"box-{entry['id']}", image_id=f"image-{entry['image_id']}")
 
     source = dataset(tmp_path, spell)
-    assert found(scan(source)) == [("annotation-dialect", None)]
+    assert sorted(f.cause for f in scan(source).findings) == ["text-id", "text-image-id"]
     numbered = cleaned(source, error=["annotation-dialect"])["annotations"]
     assert [annotation["id"] for annotation in numbered] == list(range(1, 13))
 

@@ -54,6 +54,21 @@ class NumberIds(Edit):
     first: int
 
 
+@edit_type
+class FillField(Edit):
+    """Give these annotations a usable value for the field, worked out from their other fields."""
+
+    action = "fill-field"
+    key: str
+    positions: Sequence[int]
+
+
+class NumberImages(Edit):
+    """Give a number to each image whose id is text, also in its annotations."""
+
+    action = "number-images"
+
+
 class SetPaths(Edit):
     """Rewrite each `file_name` that does not lead to its image."""
 
@@ -83,5 +98,7 @@ EDITS: EditTypes = frozenset(
         DropEntries,
         NumberIds,
         SetPaths,
+        FillField,
+        NumberImages,
     }
 )

@@ -23,7 +23,7 @@ def _patched(entry: bytes, *patches: Patch) -> bytes:
     return b"".join(json_spans.splice(entry, patches))
 
 
-def _digits(value: float) -> bytes:
+def digits(value: float) -> bytes:
     """Return a number as text, without the rounding error that x + width - x leaves."""
     return b"%.15g" % (round(value, 8) + 0.0)
 
@@ -48,7 +48,7 @@ def set_size(image: bytes, width: float, height: float) -> bytes:
     old = fields_of(image)
     for key, value in (("width", width), ("height", height)):
         if old.get(key) != value:
-            image = set_text(image, key, _digits(value))
+            image = set_text(image, key, digits(value))
     return image
 
 
@@ -59,7 +59,7 @@ def unquote(entry: bytes, *keys: str) -> bytes:
         spans = json_spans.items(entry, member.start) if is_list else [(member.start, member.end)]
         for start, end in spans:
             if isinstance(value := json_spans.load(entry[start:end]), str):
-                patches.append(Patch(start, end, _digits(to_number(value))))
+                patches.append(Patch(start, end, digits(to_number(value))))
     return _patched(entry, *patches)
 
 
@@ -77,7 +77,7 @@ def set_box(annotation: bytes, corners: Corners) -> bytes:
     old = [to_number(str(value)) for value in fields["bbox"]]
     spans = json_spans.items(annotation, member.start)
     patches = [
-        Patch(*span, _digits(value))
+        Patch(*span, digits(value))
         for span, before, value in zip(spans, old, (x1, y1, x2 - x1, y2 - y1), strict=True)
         if not isclose(before, value, rel_tol=1e-12, abs_tol=1e-9)
     ]
@@ -85,4 +85,4 @@ def set_box(annotation: bytes, corners: Corners) -> bytes:
     area = shapes.area_within(fields, abs(old[2] * old[3]), corners)
     if area is None or area == fields["area"]:
         return annotation
-    return set_text(annotation, "area", _digits(area))
+    return set_text(annotation, "area", digits(area))

@@ -31,6 +31,9 @@ class Category(NamedTuple):
 class _Ids(msgspec.Struct, gc=False):
     id: Any = None
     image_id: Any = None
+    area: Any = None
+    iscrowd: Any = None
+    ignore: Any = None
 
 
 _decode_ids = msgspec.json.Decoder(_Ids).decode
@@ -47,6 +50,9 @@ class IdLinks:
     clashes: dict[int, str] = field(default_factory=dict)  # image -> another with its id
     repeats: set[int] = field(default_factory=set)  # image entries that merely repeat another
     new_ids: dict[int, int] = field(default_factory=dict)  # for annotations that need one
+    # Annotations whose optional fields may be unusable.
+    odd: array[int] = field(default_factory=lambda: array("i"))
+    text_ids: list[int] = field(default_factory=list)  # images whose id is text
     zero: int = -1  # the annotation that is the first to have id 0
     unnumbered: bool = False  # a category lacks its id, so annotations may mean it
     unmatched: bool = False  # no annotation has an image, so the images only look empty
@@ -143,6 +149,8 @@ def _read_images(document: Document, data: bytes, links: IdLinks) -> dict[Id, in
     for at, entry in enumerate(images.values(data)):
         if not is_id(entry.get("id")):
             continue
+        if type(entry["id"]) is str:
+            links.text_ids.append(at)
         if (first := positions.setdefault(entry["id"], at)) == at:
             continue
         earlier = images.value(data, first)
@@ -172,7 +180,10 @@ def _read_annotations(
         try:
             ids = _decode_ids(data[start:end])
             id_, image_id = ids.id, ids.image_id
-        except ValueError:
+            if not (ids.iscrowd in (0, 1) and ids.area > 0) or ids.ignore:
+                links.odd.append(at)
+        except (ValueError, TypeError):
+            links.odd.append(at)
             fields = fields_of(data[start:end])
             id_, image_id = fields.get("id"), fields.get("image_id")
         image_id = image_id if is_id(image_id) else None

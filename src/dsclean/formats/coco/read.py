@@ -233,6 +233,9 @@ def _box(
     elif not finite:
         values = [v if type(v) is str and v.strip() else spelled(v) for v in values]
     if angle:  # detectron2's rotated boxes: centre, size and degrees
+        message = f"{called(fields)} has a bbox of five numbers, which is a rotated box"
+        if all(fault.cause is not Cause.ROTATED_BOX for fault in record.faults):
+            record.faults.append(Fault(message, Cause.ROTATED_BOX, line))
         corners = shapes.rotated_bounds(x, y, width, height, angle[0])
         return Box(*corners, label, at, line, values, "rotated")
     return Box(

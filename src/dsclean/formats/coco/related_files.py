@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from dsclean.formats.coco.document import Entries, name_of, read_content
-from dsclean.formats.coco.edits import DropAnnotation, DropImage
+from dsclean.formats.coco.edits import DropAnnotation, DropImage, NumberImages
 from dsclean.formats.coco.files import Files, Index
 from dsclean.formats.coco.ids import Id, described, is_id, spelled
 from dsclean.formats.coco.image_folders import splits_of_file
@@ -86,6 +86,9 @@ def rewrite_results(
 ) -> Iterator[Output]:
     """Drop the results for removed images, because pycocotools refuses a file that has them."""
     if not (found := list(_results_files(tree))):
+        return
+    if any(isinstance(edit, NumberImages) for own in changes.files.values() for edit in own):
+        yield from (LeaveOut(path, STALE, "results with the old image ids") for path in found)
         return
     known = [_ids(files, index, changes) for index in files.indexes if index.links]
     if not any(gone for _, _, gone in known):

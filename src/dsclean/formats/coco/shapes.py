@@ -121,7 +121,11 @@ def _covers_pixels(fields: dict[str, Any]) -> bool:
     outline = fields["segmentation"]
     if isinstance(outline, dict):
         return _are_numbers([fields.get("area")]) and fields["area"] >= 1
-    return sum(map(_area, polygons(outline))) >= 1
+    return polygon_area(outline) >= 1
+
+
+def polygon_area(outline: object) -> float:
+    return sum(map(_area, polygons(outline)))
 
 
 def polygons(outline: object) -> list[list[Point]]:

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
 from dsclean.formats.coco import entries, related_files
 from dsclean.formats.coco.document import Entries, fields_of, name_of
 from dsclean.formats.coco.edits import (
     DropAnnotation,
     DropEntries,
+    FillField,
     NestPolygon,
     NumberIds,
+    NumberImages,
     SetId,
     SetPaths,
     Unquote,
 )
 from dsclean.formats.coco.files import Files, Index
-from dsclean.formats.coco.ids import Id, described
+from dsclean.formats.coco.ids import Id, described, other_spelling
+from dsclean.formats.coco.optional_fields import filled
 from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
 from dsclean.formats.shared import json_spans
 from dsclean.formats.shared.json_spans import Patch, Span
@@ -65,6 +69,9 @@ def write(tree: Tree, settings: Settings, files: Files, changes: Changes) -> Ite
             _edit_file(draft, edit)
         for at, outcome in outcomes.items():
             _edit_record(draft, int(at), outcome)
+        for edit in file_edits:  # last, because a record's edit may set an image_id too
+            if isinstance(edit, NumberImages):
+                _number_images(draft, edit)
         if follows:
             gone, log, masks = related_files.follow(tree, index, content.data, left_out, outcomes)
             draft.gone.update(gone)
@@ -92,6 +99,11 @@ def _edit_file(draft: _Draft, edit: Edit) -> None:
                 for at in positions:
                     old = described(array.text(draft.data, at))
                     draft.log.append(DropAnnotation(old=old, rule=edit.rule, line=array.lines[at]))
+        case FillField(key=key):
+            for span in map(document.annotations.span, edit.positions):
+                if draft.text(span).startswith(b"{"):
+                    draft.texts[span] = filled(draft.text(span), key)
+            draft.log.append(edit)
         case NumberIds():
             array = document.annotations
             draft.log.append(edit)
@@ -101,6 +113,31 @@ def _edit_file(draft: _Draft, edit: Edit) -> None:
                 draft.log.append(
                     SetId(at, "id", new, old=old, new=str(new), rule=edit.rule, line=line)
                 )
+
+
+def _number_images(draft: _Draft, edit: NumberImages) -> None:
+    """An id such as "12" keeps its number if that is free. The log has each old and new id."""
+    document, links = draft.index.document, draft.index.links
+    assert links is not None
+    ids = [image.get("id") for image in document.images.values(draft.data)]
+    taken = {id_ for id_ in ids if type(id_) in (int, float)}
+    numbers = [
+        n for id_ in ids if type(n := other_spelling(id_) if type(id_) is str else id_) is int
+    ]
+    free = count(max(numbers, default=0) + 1)
+    draft.log.append(edit)
+    for at in links.text_ids:
+        if (image := document.images.span(at)) in draft.gone:
+            continue
+        new = other_spelling(ids[at])
+        if new is None or new in taken:
+            new = next(free)
+        taken.add(new)
+        draft.set_value(image, "id", new)
+        for span in map(document.annotations.span, links.annotations_of(at)):
+            draft.set_value(span, "image_id", new)
+        line = document.images.lines[at]
+        draft.log.append(SetId(at, "id", new, old=ids[at], new=str(new), rule=edit.rule, line=line))
 
 
 def _edit_record(draft: _Draft, at: int, outcome: Outcome) -> None:

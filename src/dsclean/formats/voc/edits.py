@@ -8,6 +8,8 @@ from dsclean.model.edits import (
     DropBox,
     Edit,
     EditTypes,
+    Recode,
+    RenameImage,
     SetBox,
     SetLabel,
     SetSize,
@@ -29,6 +31,27 @@ class SetField(BoxEdit):
     text: str
 
 
+@edit_type
+class SetRootField(Edit):
+    """Set a child of <annotation>, or remove it if `text` is None."""
+
+    action = "set-field"
+    tag: str
+    text: str | None
+
+
+class RespellTags(Edit):
+    """Write the tags that loaders read in lower case, and in no namespace."""
+
+    action = "respell-tags"
+
+
+class DropDeclaredEncoding(Recode):
+    """Save the file as UTF-8, which needs no declaration."""
+
+    action = "drop-declared-encoding"
+
+
 class OrderFields(BoxEdit):
     action = "order-fields"
 
@@ -41,4 +64,5 @@ class DropAbsent(Edit):
 
 EDITS: EditTypes = LIST_EDITS | frozenset(
     {SetBox, DropBox, SetLabel, SetSize, Unlist, SetFilename, SetField, OrderFields, DropAbsent}
+    | {SetRootField, RespellTags, DropDeclaredEncoding, RenameImage}
 )

@@ -7,6 +7,7 @@ That halves the cost of reading. Any other file is parsed in full.
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from dsclean.model.boxes import Box
 from dsclean.text.encodings import decode
@@ -20,7 +21,8 @@ _OBJECT = pattern(
         [
             "<object>",
             rf"<name>((?!\s){_TEXT}++)</name>",
-            *(rf"(?:<{tag}>[\w ]*+</{tag}>)?+" for tag in ("pose", "truncated", "occluded")),
+            *(rf"(?:<{tag}>([\w ]*+)</{tag}>)?+" for tag in ("pose", "truncated")),
+            r"(?:<occluded>[\w ]*+</occluded>)?+",
             "(?:<difficult>([01])</difficult>)?+",
             "(?:<occluded>[01]</occluded>)?+",
             "(<bndbox>)",
@@ -35,8 +37,13 @@ _END = "</annotation>"
 _NOT_UTF8 = pattern(r"""encoding\s*=\s*["'](?!utf-8)""", re.IGNORECASE)
 
 
-def split_off_objects(data: bytes, encoding: str | None) -> tuple[bytes, list[Box]] | None:
-    """Return the document without its objects, and the boxes that `read_objects` would make."""
+class SplitDocument(NamedTuple):
+    without_objects: bytes
+    boxes: list[Box]  # those that `read_objects` would make
+    optional_fields: set[tuple[str | None, ...]]  # each combination of pose, truncated, difficult
+
+
+def split_off_objects(data: bytes, encoding: str | None) -> SplitDocument | None:
     decoded = decode(data, encoding)
     content = decoded.text
     start = content.find("<object")
@@ -48,11 +55,15 @@ def split_off_objects(data: bytes, encoding: str | None) -> tuple[bytes, list[Bo
     ):
         return None
     boxes: list[Box] = []
+    optional: set[tuple[str | None, ...]] = set()
     line, counted, position, next_object = 1, 0, start, _OBJECT.match
     while match := next_object(content, position):
-        label, difficult, _, a, b, c, d = match.groups()
-        line += content.count("\n", counted, counted := match.start(3))
+        label, pose, truncated, difficult, _, a, b, c, d = match.groups()
+        line += content.count("\n", counted, counted := match.start(5))
         box = Box(float(a), float(b), float(c), float(d), label, len(boxes), line, (a, b, c, d))
         box.flagged, position = difficult == "1", match.end()
         boxes.append(box)
-    return ((head + _END).encode(), boxes) if content[position:].rstrip(" \t\r\n") == _END else None
+        optional.add((pose, truncated, difficult))
+    if content[position:].rstrip(" \t\r\n") != _END:
+        return None
+    return SplitDocument((head + _END).encode(), boxes, optional)

@@ -10,6 +10,7 @@ from dsclean.formats.shared.label_choice import Classes, choose_label_list
 from dsclean.formats.shared.label_maps import read_label_list
 from dsclean.formats.shared.text_files import sniff
 from dsclean.formats.voc.folders import sample_of_xml
+from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.labels import LabelList
 from dsclean.model.settings import Settings
@@ -43,6 +44,9 @@ def read_label_lists(
                 found.skipped.append(notice)
         if path is not None and path not in known:
             known[path], faults = read_label_list(tree.store, path, settings)
+            for fault in faults:
+                if fault.cause is Cause.BYTE_ORDER_MARK:
+                    fault.variant = "labels"
             found.faults.extend(faults)
         found.by_folder[folder] = known[path]
     if unchecked := [

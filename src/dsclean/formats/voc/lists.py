@@ -85,6 +85,11 @@ def _is_beside_the_data(path: str, found: SplitList) -> bool:
     return is_near and paths.stem(path).lower().removesuffix("_list").isalpha()
 
 
+def home_of(split_list: SplitList) -> str:
+    """Return the folder that the list's relative paths start from."""
+    return re.split(r"(?i)(?:^|/)imagesets(?:/|$)", paths.parent(split_list.path))[0]
+
+
 def is_for_another_task(split_list: SplitList) -> bool:
     return paths.name(paths.parent(split_list.path)).lower() in _OTHER_TASKS
 

@@ -18,6 +18,7 @@ from dsclean.formats.shared.split_lists import (
 )
 from dsclean.formats.voc.edits import DropAbsent
 from dsclean.formats.voc.folders import is_voc
+from dsclean.formats.voc.list_syntax import SyntaxCheck
 from dsclean.formats.voc.lists import Entry, SplitList, entries, is_for_another_task
 from dsclean.formats.voc.read import Absent
 from dsclean.model.causes import Cause
@@ -55,8 +56,11 @@ class Membership:
         self._all_usable &= file.readable or not splits
         if file.readable and next(entries(self._tree, split_list, file.lines), None) is None:
             self.empty |= dict.fromkeys(splits, split_list.path)
-        repeats = self.enter(split_list, entries(self._tree, split_list, file.lines))
-        self.faults += repeats.faults(split_list.path, file)
+        syntax = SyntaxCheck(self._tree, split_list, file, self._by_stem)
+        repeats = self.enter(
+            split_list, map(syntax.see, entries(self._tree, split_list, file.lines))
+        )
+        self.faults += [*repeats.faults(split_list.path, file), *syntax.faults()]
 
     def enter(
         self, split_list: SplitList, entries: Iterable[Entry], is_whole: bool = True

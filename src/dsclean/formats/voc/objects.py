@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from dsclean.formats.shared.quirks import Quirks
 from dsclean.formats.shared.rows import rotated_bounds_of, to_number
-from dsclean.formats.voc.edits import OrderFields, SetField
+from dsclean.formats.voc.edits import OrderFields
+from dsclean.formats.voc.optional_fields import (
+    OBJECT_FIELDS,
+    are_usable,
+    has_own_fields,
+    object_faults,
+)
 from dsclean.model.boxes import Box
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.records import Record
-from dsclean.model.settings import Settings
 from dsclean.text.wording import short
 
 if TYPE_CHECKING:
@@ -25,23 +31,20 @@ _QUADRILATERALS = [
 _TURNED = ("cx", "cy", "w", "h", "angle")
 
 
-def wanted_field_checks(settings: Settings) -> tuple[bool, bool]:
-    return settings.turns_on("field-missing"), settings.turns_on("field-order")
-
-
-def read_objects(root: Element, record: Record, settings: Settings) -> None:
+def read_objects(root: Element, record: Record, quirks: Quirks) -> None:
     """Add the boxes to `record`. A box's `at` is its position among all <object> elements."""
-    check_fields, check_order = wanted_field_checks(settings)
+    needs_more = has_own_fields(quirks.settings)
     for at, element in enumerate(root.iter("object")):
-        label, flagged, shapes = None, False, []
-        for child in element.iterchildren("name", "difficult", "bndbox", "robndbox"):
+        label, shapes, optional = None, [], {}
+        for child in element.iterchildren("name", "bndbox", "robndbox", *OBJECT_FIELDS):
             tag = child.tag
             if tag == "name":
                 label = label or child.text
-            elif tag == "difficult":
-                flagged = child.text == "1"
+            elif tag in OBJECT_FIELDS:
+                optional[tag] = child.text
             else:
                 shapes.append(child)
+        flagged = optional.get("difficult") == "1"
         if element.getparent() is not root:
             if not shapes:
                 continue  # another use of the word, as in a relation's subject and object
@@ -78,15 +81,20 @@ def read_objects(root: Element, record: Record, settings: Settings) -> None:
                 continue
             box = unusual
         record.boxes.append(box)
-        if check_fields:
-            record.faults += _missing_fields(element, box, settings)
-        if check_order and box.shape == "box" and tuple(c.tag for c in shapes[0])[:4] != CORNERS:
-            order = ", ".join(str(child.tag) for child in shapes[0])
-            edit = OrderFields(at, old=order, new=", ".join(CORNERS))
-            message = f"<bndbox> lists {order}, and this trainer reads them by position"
-            record.faults.append(
-                Fault(message, Cause.FIELD_ORDER, box=box, edit=edit, does="reorders them")
-            )
+        if needs_more or not are_usable(*map(optional.get, OBJECT_FIELDS)):
+            record.faults += object_faults(element, box, quirks)
+        if box.shape != "box" or shapes[0].tag != "bndbox":
+            message = f"{short(label.strip())} is a rotated box, not xmin, ymin, xmax and ymax"
+            _add_once(record, message, Cause.ROTATED_BOX, shapes[0])
+        elif tuple(values)[:-5:-1] != CORNERS and quirks.wants(Cause.FIELD_ORDER):
+            record.faults.append(_order_fault(shapes[0], box))
+
+
+def _order_fault(bndbox: Element, box: Box) -> Fault:
+    order = ", ".join(str(child.tag) for child in bndbox)
+    edit = OrderFields(box.at, old=order, new=", ".join(CORNERS))
+    message = f"<bndbox> lists {order}, and this trainer reads them by position"
+    return Fault(message, Cause.FIELD_ORDER, box=box, edit=edit, does="reorders them")
 
 
 def _add_once(record: Record, message: str, cause: Cause, element: Element, *fields: str) -> None:
@@ -130,24 +138,3 @@ def _turned_corners(cx: float, cy: float, w: float, h: float, angle: float) -> l
     cos, sin = math.cos(angle), math.sin(angle)
     offsets = ((-w / 2, -h / 2), (w / 2, -h / 2), (w / 2, h / 2), (-w / 2, h / 2))
     return [v for x, y in offsets for v in (cx + x * cos - y * sin, cy + x * sin + y * cos)]
-
-
-def _missing_fields(element: Element, box: Box, settings: Settings) -> Iterator[Fault]:
-    for name in settings.rules["field-missing"].options.get("fields", ("difficult",)):
-        old = next(((child.text or "").strip() for child in element if child.tag == name), None)
-        if old and (name == "pose" or old.isdecimal()):
-            continue
-        default = "Unspecified" if name == "pose" else "0"
-        fault = Fault(
-            f"{short(box.label.strip())} has no <{name}>, which this trainer needs",
-            Cause.FIELD_MISSING,
-            element.sourceline,
-            box=box,
-        )
-        if old:
-            fault.message = f"<{name}> is {short(old)}, where this trainer needs a number"
-            fault.values["written"] = (old,)
-        if old in (None, "", "Unspecified") and name.isidentifier():
-            fault.edit = SetField(box.at, name, default, old=old, new=f"<{name}>{default}</{name}>")
-            fault.does = f"writes {default}"
-        yield fault

@@ -10,11 +10,18 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from dsclean import limits
+from dsclean.formats.shared.quirks import Quirks
 from dsclean.formats.shared.rows import to_number
 from dsclean.formats.shared.text_files import read_or_fault
 from dsclean.formats.voc.edits import SetFilename
 from dsclean.formats.voc.fast_path import split_off_objects
-from dsclean.formats.voc.objects import read_objects, wanted_field_checks
+from dsclean.formats.voc.objects import read_objects
+from dsclean.formats.voc.optional_fields import (
+    are_usable,
+    file_faults,
+    has_own_fields,
+    needs_full_reading,
+)
 from dsclean.formats.voc.xml import parse
 from dsclean.model.boxes import Box, BoxStyle
 from dsclean.model.causes import Cause
@@ -33,6 +40,7 @@ if TYPE_CHECKING:
 STYLE = BoxStyle()
 # Roboflow adds 1 to every coordinate, so a box at the edge ends at the size + 1.
 _ROBOFLOW_STYLE = STYLE._replace(slack=1.0)
+_ROOT_FIELDS = ("folder", "filename", "size", "id")
 _HEAD_BYTES = 1024  # <filename> and <source> come first
 _ROBOFLOW_NAME = pattern(r"\.rf\.[0-9A-Za-z]{16}")
 
@@ -59,7 +67,8 @@ class Batch(NamedTuple):
 
 
 def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
-    quickly = not any(wanted_field_checks(settings))
+    quirks, quickly = Quirks(settings), not has_own_fields(settings)
+    top_folder = paths.name(store.real(""))
     for xml, images, splits in work.pairs:
         record = Record(xml, xml, STYLE, splits=splits, labels=work.labels, files=(xml,))
         data = read_or_fault(store, xml, limits.RECORD_FILE_BYTES)
@@ -67,23 +76,25 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
         if isinstance(data, Fault):
             record.faults.append(data)
         else:
-            root, boxes = _parse(data, record, settings, quickly)
+            root, boxes = _parse(data, record, quirks, quickly)
         if root is not None and root.tag != "annotation":
             if not images:
                 continue  # another kind of XML file among the annotations
             message = f"the root is <{short(root.tag)}>, where VOC has <annotation>"
             record.faults.append(Fault(message, Cause.XML_ROOT_WRONG, root.sourceline))
             root = None
-        if root is None:
+        if root is None or isinstance(data, Fault):
             record.complete, record.image = False, images[0] if images else None
         else:
-            filename, size = _filename_and_size(root)
-            if not isinstance(data, Fault) and _is_by_roboflow(xml, data, root):
+            # Of two with the same tag, the first counts.
+            fields = {str(c.tag): c for c in root.iterchildren(*_ROOT_FIELDS, reversed=True)}
+            if _is_by_roboflow(xml, data, root):
                 record.style = _ROBOFLOW_STYLE
-            record.size = _declared_size(size, root)
-            _pair(store, record, images, work, filename)
+            record.size = _declared_size(fields.get("size"), root)
+            _pair(store, record, images, work, fields.get("filename"))
+            record.faults += file_faults(record, fields, data, top_folder, quirks)
             if boxes is None:
-                read_objects(root, record, settings)
+                read_objects(root, record, quirks)
             else:
                 record.boxes = boxes
         yield record
@@ -105,25 +116,18 @@ def _is_by_roboflow(xml: str, data: bytes, root: Element) -> bool:
 
 
 def _parse(
-    data: bytes, record: Record, settings: Settings, quickly: bool
+    data: bytes, record: Record, quirks: Quirks, quickly: bool
 ) -> tuple[Element | None, list[Box] | None]:
     """Return the root. Also return the boxes, if the fast path took them out of the tree."""
+    settings = quirks.settings
     if quickly and (split := split_off_objects(data, settings.encoding)):
-        faults: list[Fault] = []
-        root = parse(split[0], record.path, settings, faults)
-        if not faults:
-            return root, split[1]
+        odd = [texts for texts in split.optional_fields if not are_usable(*texts)]
+        if not (odd and needs_full_reading(odd, quirks)):
+            faults: list[Fault] = []
+            root = parse(split.without_objects, record.path, settings, faults)
+            if not faults:
+                return root, split.boxes
     return parse(data, record.path, settings, record.faults), None
-
-
-def _filename_and_size(root: Element) -> tuple[Element | None, Element | None]:
-    filename = size = None
-    for child in root.iterchildren("filename", "size", reversed=True):  # the first one counts
-        if child.tag == "size":
-            size = child
-        else:
-            filename = child
-    return filename, size
 
 
 def _declared_size(size: Element | None, root: Element) -> DeclaredSize:

@@ -10,6 +10,7 @@ from dsclean.formats.voc.xml import plain_tag
 from dsclean.text.patterns import pattern
 
 _TAG = pattern(rb"""<([^\s/>]+)(?:[^>"']|"[^"]*"|'[^']*')*>""")
+_DEFAULT_NAMESPACE = pattern(rb"""\s+xmlns\s*=\s*(?:"[^"]*"|'[^']*')""")
 _COMMENT = pattern(rb"<!--.*?-->|<\?.*?\?>", re.DOTALL)
 
 
@@ -87,6 +88,15 @@ class Splicer:
         for place, node in zip(parent.children, wanted, strict=True):
             if node is not place:
                 self._splices.append((place.start, place.end, self._data[node.start : node.end]))
+
+    def respell(self, node: Node) -> None:
+        """Write a node's tag as `node.tag`, in no namespace. Do not combine with other edits."""
+        opening = self._data[node.start : node.inner_start]
+        rest = _DEFAULT_NAMESPACE.sub(b"", opening[1 + len(node.name) :])
+        if (new := b"<%b%b" % (node.tag.encode(), rest)) != opening:
+            self._splices.append((node.start, node.inner_start, new))
+        if node.name != node.tag.encode() and node.end > node.inner_start:
+            self._splices.append((node.inner_end, node.end, b"</%b>" % node.tag.encode()))
 
     def result(self) -> bytes:
         pieces, position = [], 0

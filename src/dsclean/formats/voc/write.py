@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from dsclean import limits
 from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
 from dsclean.formats.shared.foreign_paths import path_in_copy
-from dsclean.formats.shared.split_lists import LineChange, read_list, rewrite_list
-from dsclean.formats.voc.edits import DropAbsent
+from dsclean.formats.shared.split_lists import LineChange, SetLines, read_list, rewrite_list
+from dsclean.formats.voc.edits import DropAbsent, DropDeclaredEncoding
 from dsclean.formats.voc.folders import is_mask_folder
-from dsclean.formats.voc.lists import Entry, SplitList, entries, lists_of_boxes
+from dsclean.formats.voc.lists import Entry, SplitList, entries, home_of, lists_of_boxes
 from dsclean.formats.voc.xml import decode_xml
-from dsclean.model.edits import Edit, Recode, Unlist
+from dsclean.model.edits import Edit, Recode, RenameImage, Unlist
 from dsclean.model.outcomes import Outcome
 from dsclean.model.settings import Settings
 from dsclean.model.splits import role
@@ -24,8 +23,11 @@ from dsclean.text.encodings import Decoded
 def write(
     tree: Tree, settings: Settings, lists: Sequence[SplitList], changes: Changes
 ) -> Iterator[Output]:
-    leaving = {}
+    leaving, renames = {}, dict[str, RenameImage]()
     for outcome in changes.outcomes():
+        for edit in outcome.edits:
+            if isinstance(edit, RenameImage):
+                renames[outcome.record.path] = edit
         if outcome.quarantined or outcome.unlisted:
             leaving[outcome.record.path] = outcome
         if outcome.quarantined:
@@ -34,7 +36,7 @@ def write(
         elif edits := [edit for edit in outcome.edits if not isinstance(edit, Unlist)]:
             yield _rewrite_xml(tree.store, outcome.record.path, edits, settings)
     for split_list in lists:
-        yield from _rewrite_list(tree, settings, split_list, leaving, changes)
+        yield from _rewrite_list(tree, settings, split_list, leaving, renames, changes)
     if changes.records and tree.walked:
         for path in lists_of_boxes(tree):
             yield LeaveOut(path, STALE, "it repeats boxes from annotations that changed")
@@ -44,12 +46,14 @@ def write(
 
 
 def _rewrite_xml(store: Store, path: str, edits: Sequence[Edit], settings: Settings) -> Rewrite:
-    from dsclean.formats.voc.xml_edits import declaring_utf8, edit_xml  # a scan never needs these
+    from dsclean.formats.voc import xml_edits  # a scan never needs it
 
     decoded = decode_xml(store.read(path, limits.RECORD_FILE_BYTES), settings)
-    content, applied = edit_xml(decoded.text, edits)
-    if any(isinstance(edit, Recode) for edit in edits):
-        content = declaring_utf8(content)
+    content, applied = xml_edits.edit_xml(decoded.text, edits)
+    if any(isinstance(edit, DropDeclaredEncoding) for edit in edits):
+        content = xml_edits.without_declared_encoding(content)
+    elif any(isinstance(edit, Recode) for edit in edits):
+        content = xml_edits.declaring_utf8(content)
     else:  # the file's encoding may lack a new label's characters
         content = content.encode(decoded.encoding, "xmlcharrefreplace").decode(decoded.encoding)
     return Rewrite(path, [content.encode()], applied, decoded.saved_as)
@@ -60,22 +64,39 @@ def _rewrite_list(
     settings: Settings,
     split_list: SplitList,
     leaving: Mapping[str, Outcome],
+    renames: Mapping[str, RenameImage],
     changes: Changes,
 ) -> Iterator[Rewrite]:
     file = read_list(tree.store, split_list.path, settings)
     edits = changes.files.get(split_list.path, ())
     drop_absent = [e for e in edits if isinstance(e, DropAbsent)]
-    if not (leaving or edits or "/" in file.decoded.text or "\\" in file.decoded.text):
+    if not (leaving or renames or edits or "/" in file.decoded.text or "\\" in file.decoded.text):
         return  # no line is removed, and none holds a path
+    corrected = {n: text for e in edits if isinstance(e, SetLines) for n, text in e.lines.items()}
+    renamed: list[Edit] = []
 
     def change(entry: Entry) -> LineChange:
         rule = _why_unlisted(leaving[entry.xml], split_list) if entry.xml in leaving else None
         if drop_absent and entry.position is None:
             rule = rule or drop_absent[0].rule
-        return LineChange(entry.line, rule, _new_line(entry, split_list, changes.out, file.decoded))
+        new = None
+        if entry.line not in corrected:
+            new = _new_line(entry, split_list, changes.out, file.decoded)
+        if rename := renames.get(entry.xml):
+            old_name, new_name = paths.name(rename.old or ""), paths.name(rename.path)
+            text = corrected.get(entry.line, file.lines[entry.line - 1])
+            if new:
+                new = new.replace(old_name, new_name)
+            elif old_name in text:
+                lines = {entry.line: text.replace(old_name, new_name)}
+                edit = SetLines(
+                    lines, old=old_name, new=new_name, rule=rename.rule, line=entry.line
+                )
+                renamed.append(edit)
+        return LineChange(entry.line, rule, new)
 
-    lines = map(change, entries(tree, split_list, file.lines))
-    for rewrite in rewrite_list(split_list.path, file, lines, edits):
+    lines = list(map(change, entries(tree, split_list, file.lines)))
+    for rewrite in rewrite_list(split_list.path, file, lines, [*renamed, *edits]):
         rewrite.applied.extend(drop_absent)
         yield rewrite
 
@@ -84,7 +105,7 @@ def _new_line(entry: Entry, split_list: SplitList, out: str, file: Decoded) -> s
     """Return the line with absolute paths into the copy, which work from any folder."""
     if entry.gap and " " in out:
         # PaddleDetection splits a line at spaces. It starts a relative path from the dataset.
-        home = re.split(r"(?i)(?:^|/)imagesets(?:/|$)", paths.parent(split_list.path))[0]
+        home = home_of(split_list)
         return entry.gap.join(paths.relative(path, home) for path in entry.moved) or None
     return entry.gap.join(path_in_copy(out, path, file) for path in entry.moved) or None
 

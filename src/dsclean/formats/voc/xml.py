@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from dsclean import limits
 from dsclean.formats.shared.text_files import encoding_fault, merge_fault, no_content_fault
+from dsclean.formats.voc.edits import RespellTags
 from dsclean.model.causes import Cause
 from dsclean.model.edits import Recode
 from dsclean.model.faults import Fault
@@ -128,7 +129,9 @@ def _normalise_tags(root: Element, faults: list[Fault]) -> None:
             if first is None and tag in _TAGS_THAT_LOADERS_READ:
                 how = "in a namespace" if "}" in written else f"written <{written}>"
                 message = f"<{tag}> is {how}, so the usual loaders will not find it"
-                first = Fault(message, Cause.TAG_SPELLING, element.sourceline)
+                first = Fault(message, Cause.TAG_SPELLING, element.sourceline, variant=tag)
+                first.edit = RespellTags(old=f"<{short(written)}>", new=f"<{tag}>")
+                first.does = "corrects the tags"
             if tag.isidentifier():
                 element.tag = tag
     if first:

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from html import escape
 
 from dsclean.formats.shared.rows import to_number
-from dsclean.formats.voc.edits import OrderFields, SetField, SetFilename
+from dsclean.formats.voc.edits import OrderFields, RespellTags, SetField, SetFilename, SetRootField
 from dsclean.formats.voc.objects import CORNERS
 from dsclean.formats.voc.splice import Node, Splicer
 from dsclean.formats.voc.xml import DECLARED_ENCODING
 from dsclean.model.boxes import Corners
-from dsclean.model.edits import BoxEdit, DropBox, Edit, SetBox, SetLabel, SetSize
+from dsclean.model.edits import BoxEdit, DropBox, Edit, RenameImage, SetBox, SetLabel, SetSize
+from dsclean.storage import paths
 from dsclean.text.wording import number
+
+_VOC_TAGS = frozenset(
+    {"annotation", "folder", "filename", "size", "width", "height", "depth", "object", "name"}
+    | {"pose", "truncated", "difficult", "bndbox", *CORNERS}
+)
 
 
 def edit_xml(content: str, edits: Sequence[Edit]) -> tuple[str, list[Edit]]:
@@ -19,10 +27,7 @@ def edit_xml(content: str, edits: Sequence[Edit]) -> tuple[str, list[Edit]]:
     # A later edit of the same thing starts from the earlier one's result, so it alone is written.
     by_target: dict[object, list[Edit]] = {}
     for edit in edits:
-        box = edit.box if isinstance(edit, BoxEdit) else None
-        by_target.setdefault((type(edit), box, isinstance(edit, SetField) and edit.tag), []).append(
-            edit
-        )
+        by_target.setdefault(_target(edit), []).append(edit)
     splicer, applied = Splicer(content.encode()), []
     objects = _objects(splicer)
     for own in by_target.values():
@@ -41,7 +46,25 @@ def edit_xml(content: str, edits: Sequence[Edit]) -> tuple[str, list[Edit]]:
                 splicer.reorder(_required(node, "bndbox"), CORNERS)
                 applied.append(reorders[at])
         data = splicer.result()
+    if respellings := [edit for edit in edits if isinstance(edit, RespellTags)]:
+        splicer = Splicer(data)
+        for node in splicer.nodes:
+            if node.tag in _VOC_TAGS:
+                splicer.respell(node)
+        data = splicer.result()
+        applied += respellings if splicer.splices else []
     return data.decode(), applied
+
+
+def _target(edit: Edit) -> object:
+    if isinstance(edit, SetFilename | RenameImage):
+        return "filename"
+    box = edit.box if isinstance(edit, BoxEdit) else None
+    return type(edit), box, isinstance(edit, SetField | SetRootField) and edit.tag
+
+
+def without_declared_encoding(content: str) -> str:
+    return re.sub(r"""^(\s*<\?xml[^>]*?)\s+encoding\s*=\s*["'][^"']*["']""", r"\1", content)
 
 
 def declaring_utf8(content: str) -> str:
@@ -56,7 +79,17 @@ def _apply(splicer: Splicer, objects: list[Node], edits: list[Edit]) -> None:
         case SetSize(size=size):
             _set_size(splicer, root, *size)
         case SetFilename(name=name):
-            splicer.set_text(_required(root, "filename"), name)
+            splicer.set_text(_required(root, "filename"), name, keep_padding=False)
+        case RenameImage(path=path):
+            if filename := root.child("filename"):
+                splicer.set_text(filename, paths.name(path))
+        case SetRootField(tag=tag, text=None):
+            splicer.remove(_required(root, tag))
+        case SetRootField(tag=tag, text=str(text)):
+            if old := root.child(tag):
+                splicer.set_text(old, text)
+            else:
+                splicer.add_first(root, f"<{tag}>{escape(text)}</{tag}>")
         case DropBox(box=at):
             splicer.remove(objects[at])
         case SetLabel(box=at, label=label):
@@ -102,7 +135,7 @@ def _set_size(splicer: Splicer, root: Node, width: float, height: float) -> None
     if absent:
         splicer.add_first(size, absent)
     for tag, value in values.items():
-        if (node := size.child(tag)) and to_number(node.text) != value:
+        if (node := size.child(tag)) and node.text.strip() != number(value):
             splicer.set_text(node, number(value))
 
 

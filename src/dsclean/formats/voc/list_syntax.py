@@ -1,0 +1,91 @@
+"""Finds the lines of a split list that its loaders cannot follow as they are written.
+
+There are two kinds of list. Most loaders read ids from ImageSets, and PaddleDetection reads pairs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from dsclean.formats.shared.foreign_paths import inside_dataset, leads_to_source
+from dsclean.formats.shared.list_syntax import OddLines
+from dsclean.formats.shared.text_files import TextFile
+from dsclean.formats.voc.lists import Entry, SplitList, first_pair, home_of
+from dsclean.model.causes import Cause
+from dsclean.model.faults import Fault
+from dsclean.storage import Tree, paths
+
+_MARKS = (Cause.BYTE_ORDER_MARK, Cause.STRAY_BYTE_ORDER_MARK)
+
+
+class SyntaxCheck:
+    def __init__(
+        self,
+        tree: Tree,
+        split_list: SplitList,
+        file: TextFile,
+        images_of: Callable[[Entry], Sequence[str]],
+    ) -> None:
+        self._tree, self._file, self._images_of = tree, file, images_of
+        self._path, self._home = split_list.path, home_of(split_list)
+        self._odd, self._kind = OddLines(split_list.path, file), ""
+        if split_list.split and first_pair(tree, split_list.path):
+            self._kind = "pair"
+        elif split_list.split and "/imagesets/" in f"/{split_list.path.lower()}":
+            self._kind = "id"
+        for fault in file.faults:
+            if self._kind and fault.cause in _MARKS:
+                fault.variant = f"{self._kind}s"
+
+    def see(self, entry: Entry) -> Entry:
+        text = self._file.lines[entry.line - 1].rstrip("\r\n")
+        if entry.position is None or "\ufeff" in text:
+            return entry  # these have findings of their own
+        if self._kind == "id" and not f"/{entry.xml}".endswith(f"/{text}.xml"):
+            self._see_id(entry, text)
+        elif self._kind == "pair" and text.split() != [entry.image, entry.xml]:
+            self._see_pair(entry, text)
+        return entry
+
+    def faults(self) -> Iterator[Fault]:
+        if self._kind:
+            self._odd.add_blank_lines(f"blank-{self._kind}")
+        return self._odd.faults()
+
+    def _see_id(self, entry: Entry, text: str) -> None:
+        below = f"/{entry.xml}".rpartition("/Annotations/")
+        id_ = (below[2] if below[1] else paths.name(entry.xml))[: -len(".xml")]
+        if text.strip() == id_:
+            self._odd.add(entry.line, "id-with-spaces", "spaces around the id", id_)
+        elif text.strip().startswith(f"{id_} "):
+            self._odd.add(entry.line, "id-with-flags", "more than the id", id_)
+        else:
+            self._odd.add(entry.line, "id-as-path", "a file's name in place of its id", id_)
+
+    def _see_pair(self, entry: Entry, text: str) -> None:
+        image = entry.image or next(iter(self._images_of(entry)), None)
+        if image is None or not paths.is_within_root(image):
+            return
+        words, found = text.split(), (image, entry.xml)
+        new = " ".join(paths.relative(path, self._home) for path in found)
+        if len(new.split()) > 2:
+            return  # no spelling helps a name with a space
+        if entry.image is None:
+            self._odd.add(entry.line, "one-path", "one path in place of two", new)
+        elif "," in entry.gap:
+            variant = "comma" if len(words) < 2 else "foreign-path"
+            self._odd.add(entry.line, variant, "a comma between the paths", new)
+        elif "\\" in text:
+            self._odd.add(entry.line, "backslash", "backslashes, which only Windows follows", new)
+        elif len(words) != 2 or not all(map(self._leads_to, words, found)):
+            self._odd.add(entry.line, "foreign-path", "paths that do not exist as written", new)
+
+    def _leads_to(self, written: str, found: str) -> bool:
+        """Whether the path is right from any folder that a trainer may be given as the root."""
+        tree = self._tree
+        if any(
+            inside_dataset(tree, base, written) == found for base in paths.ancestors(self._path)
+        ):
+            return True
+        is_outward = paths.is_absolute(written) or paths.climbs_out(paths.resolve("", written))
+        return not is_outward and leads_to_source(tree, written, found)
