@@ -9,7 +9,7 @@ endif
 PY := "$(BIN)/python"
 MARK = $(PY) -c "open('$@', 'w').close()"
 
-.PHONY: demo test lint bench reference samples
+.PHONY: demo test lint judges bench reference samples
 
 demo: .venv/has-dsclean
 	@$(PY) scripts/demo.py
@@ -22,6 +22,10 @@ lint: .venv/has-lint
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
 	"$(BIN)/lint-imports" --no-cache
+
+# Installs real trainers in .venv-judges, which takes 7 GB. make judges ARGS="--help" lists the options.
+judges: .venv/has-dsclean
+	$(PY) -m judges $(ARGS)
 
 # make bench ARGS="--help" lists the options.
 bench: .venv/has-bench
