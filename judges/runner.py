@@ -15,13 +15,13 @@ class RunnerError(Exception):
 
 
 class Runner:
-    """One loader in a process of its own. `scratch` is an empty folder that it may fill."""
+    """One loader in a process of its own. `scratch` is a folder that it may fill."""
 
     def __init__(self, python: Path, module: str, dataset_format: str, scratch: Path) -> None:
         self.module, self.log = module, scratch / "log.txt"
         # Not the dataset's folder: a trainer is started from the user's project.
         project = scratch / "project"
-        project.mkdir(parents=True)
+        project.mkdir(parents=True, exist_ok=True)
         self.log.touch()
         self.process = subprocess.Popen(
             [python, "-m", "judges.runners", module, dataset_format, self.log],

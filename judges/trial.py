@@ -1,4 +1,4 @@
-"""Judges one fault: the loader on the source, scan's verdict, and the loader on the cleaned copy."""
+"""Judges one fault: the loader on the source, the scan, and the loader on the cleaned copy."""
 
 from collections import Counter
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""`python -m judges.runners MODULE FORMAT LOG`: a loader that answers for one dataset after another.
+"""`python -m judges.runners MODULE FORMAT LOG`: runs a loader on one dataset after another.
 
 The first line of output gives the version. After that, each line of input is the path of a dataset,
 and each line of output is a JSON object: `{"stopped": traceback}`, or `{"images": [...]}` with a
