@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from generate import voc as pascal
 from generate.scenes import scene
@@ -15,7 +17,9 @@ def verdicts(report):
 
 
 def add_warning(voc):
-    set_boxes(voc, 2, *[("ball", 20, 30, 90, 100)] * 2)
+    path = voc / "Annotations/0002.xml"
+    first = re.search("<object>.*?</object>", path.read_text(), re.DOTALL)[0]
+    replace_in(path, first, first * 2)
 
 
 def test_a_sound_set_loads_in_every_trainer(voc, cli):
