@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator
 
 from dsclean.cli.parser import settings_of
 from dsclean.cli.show import emit, emit_json, repeat_command, suggested_out
 from dsclean.config.load import load_settings
+from dsclean.errors import UsageError
+from dsclean.model.settings import Settings
 from dsclean.output.text import SHOWN_PER_RULE
 from dsclean.report import SCHEMA_VERSION
 from dsclean.text.shell import command
 from dsclean.text.wording import count, printable
 from dsclean.why.crash import Crash, find_crash
-from dsclean.why.explain import Explanation, explain
+from dsclean.why.explain import explain
+from dsclean.why.explanation import Explanation, from_the_log_alone
+from dsclean.why.setup import fact_lines
 
 _VERDICTS = {
     "data": "The cause is in the data.",
@@ -24,14 +29,26 @@ _VERDICTS = {
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = load_settings(arguments.path, settings_of(arguments))
-    crash = find_crash(arguments.log, settings.encoding)
-    found = explain(crash, arguments.path, settings, progress=sys.stderr.isatty())
+    def settings_for(trainer: str | None) -> Settings:
+        return load_settings(arguments.path, {"trainer": trainer, **settings_of(arguments)})
+
+    crash = find_crash(arguments.log, settings_for(None).encoding)
+    found, unreadable = from_the_log_alone(crash), None
+    if arguments.path is not None:
+        try:
+            found = explain(crash, arguments.path, settings_for, progress=sys.stderr.isatty())
+        except UsageError as error:
+            if not os.path.exists(arguments.path):
+                raise
+            found.unchecked, found.wants_dataset = ["The dataset could not be read."], False
+            unreadable = error
     fixing = _fixing_command(found, arguments)
     if arguments.output_format == "json":
         emit_json(_document(crash, found, fixing))
     else:
         emit(map(printable, _lines(crash, found, fixing, arguments)))
+    if unreadable:
+        raise unreadable
     return 0
 
 
@@ -42,6 +59,7 @@ def _fixing_command(found: Explanation, arguments: argparse.Namespace) -> str | 
     # The user's own options are repeated, except where the fix needs another value.
     own = argparse.Namespace(**vars(arguments))
     own.ignore = [name for name in arguments.ignore or () if name not in words] or None
+    own.trainer = arguments.trainer or found.trainer
     replaced = [
         key
         for key in ("host_memory", "gpu_memory", "images")
@@ -61,6 +79,9 @@ def _document(crash: Crash, found: Explanation, fixing: str | None) -> dict[str,
         "records": found.records,
         "signature": crash.signature and crash.signature.name,
         "message": crash.quote,
+        "trainer": found.trainer or next(iter(crash.trainers), None),
+        "place": crash.trace.place.name.lower(),
+        "setup": found.setup and found.setup._asdict(),
         "evidence": [
             {"record": s.id, "path": s.path, "line": s.line, "rule": s.rule, "reason": s.reason}
             for s in found.suspects
@@ -80,11 +101,16 @@ def _lines(
     if crash.quote:
         yield from (f"In the log: {crash.quote}", "")
     opening = _VERDICTS[found.verdict]
-    if found.verdict == "data" and not found.suspects:
+    if found.setup:
+        opening = "The cause is the set-up, not the data."
+    elif found.verdict == "data" and not found.suspects:
         opening = "This message mostly comes from the data."
     elif found.verdict == "data" and crash.signature and crash.signature.kind == "vague":
         opening = "The cause may be in the data."
     yield f"{opening} {found.text}"
+    if found.setup:
+        yield from ("", "The trainer's config must agree with this:")
+        yield from (f"  {line}" for line in fact_lines(found.setup))
     if found.suspects:
         yield ""
         if records := found.records:

@@ -22,7 +22,7 @@ from dsclean.why.findings import suspect_of
 
 # Any training machine has this much. If it cannot be allocated, memory was already full.
 _MODEST_BYTES = 256 * 2**20
-_SAMPLER = pattern(r"(?i)crop|sampl")
+_SAMPLER = pattern(r"(?i)crop_image_sampling|Data_?An?chor_?Sampl")
 _CROWDED, _VERY_CROWDED, _LARGE_PIXELS = 200, 500, 16e6
 _TIMES_THE_MEDIAN = 10
 
@@ -30,8 +30,10 @@ _TIMES_THE_MEDIAN = 10
 def by_crop(case: Case) -> Blame:
     height, width, _ = _shape(case)
     needed, dtype = crop_bytes(width), case.crash.clue("dtype")
-    is_sampler = bool(_SAMPLER.search(case.crash.context))
-    may_be_crop = width == height and (is_sampler or dtype in (None, "float64"))
+    is_sampler = _is_in_sampler(case)
+    # A log with no frames leaves it open, for the one format that this sampler is used on.
+    is_open = not case.crash.trace.frames and dtype in (None, "float64")
+    may_be_crop = width == height and (is_sampler or (is_open and case.format == "wider"))
     if 24 * width * height < _MODEST_BYTES:
         return _already_full(f"An array of {dimensions(width, height)} pixels")
     budget = min(case.settings.host_memory, budget_below(needed))
@@ -58,6 +60,10 @@ def by_crop(case: Case) -> Blame:
     ranked = sorted(reach.items(), key=lambda pair: -chances.get(pair[0] or ("", 0), 0))
     blame.suspects += [suspect_of(each) for _, each in ranked]
     blame.budgets = budgets
+    blame.means = (
+        "An array the size of a huge image did not fit into memory. The crop sampler cuts such a "
+        "square in order to shrink a large, valid box."
+    )
     blame.remarks.append(usual.advice["crop-too-large"])
     blame.remarks.append(
         f"The training machine has less than {gibibytes(needed)} to spare, and the command "
@@ -99,6 +105,8 @@ def by_match(case: Case) -> Blame:
 
 
 def by_outliers(case: Case) -> Blame:
+    if _is_in_sampler(case) and (blame := _by_any_crop(case)).suspects:
+        return blame
     scan = case.scan(ExtraSettings())
     if scan.source.format.name == "siamban":
         return Blame(ruled_out=["outliers, since this trainer's inputs have a fixed size"])
@@ -148,6 +156,20 @@ def by_outliers(case: Case) -> Blame:
             "however the data is shuffled, these are not its cause."
         )
     return blame
+
+
+def _is_in_sampler(case: Case) -> bool:
+    trace = case.crash.trace
+    return bool(
+        _SAMPLER.search(" ".join([trace.text, *(frame.function for frame in trace.frames)]))
+    )
+
+
+def _by_any_crop(case: Case) -> Blame:
+    scan = case.scan(ExtraSettings(["crop-too-large"]))
+    crops = [suspect_of(each) for each in scan.evidence if each.finding.rule == "crop-too-large"]
+    means = "Memory ran out while the sampler cut a huge square, to shrink a large, valid box."
+    return Blame(crops, remarks=[scan.advice["crop-too-large"]] if crops else [], means=means)
 
 
 def _shape(case: Case) -> list[int]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from dsclean.model.loaders import Loader
 from dsclean.model.records import Key
 from dsclean.model.settings import RuleSetting, Settings
 from dsclean.scanning.result import Scan
@@ -20,7 +21,8 @@ class ExtraSettings(NamedTuple):
     errors: Sequence[str] = ()
     options: Mapping[str, Mapping[str, Any]] = {}  # by rule, in kebab case
     budgets: Mapping[str, int] = {}  # host_memory, gpu_memory
-    images: str | None = None  # default: as much as the signature needs
+    images: str | None = None  # default: as much as the crash needs
+    convert_images: bool = False
 
     def applied_to(self, settings: Settings) -> Settings:
         rules = dict(settings.rules)
@@ -31,7 +33,8 @@ class ExtraSettings(NamedTuple):
             added = {key.replace("-", "_"): value for key, value in options.items()}
             rules[name] = own._replace(options={**own.options, **added})
         budgets: dict[str, Any] = dict(self.budgets)
-        return replace(settings, rules=rules, **budgets)
+        convert_images = settings.convert_images or self.convert_images
+        return replace(settings, rules=rules, convert_images=convert_images, **budgets)
 
     def words(self) -> Iterator[str]:
         for name in self.errors:
@@ -44,6 +47,8 @@ class ExtraSettings(NamedTuple):
             yield from (f"--{key.replace('_', '-')}", written)
         if self.images:
             yield from ("--images", self.images)
+        if self.convert_images:
+            yield "--convert-images"
 
 
 class Suspect(NamedTuple):
@@ -55,6 +60,7 @@ class Suspect(NamedTuple):
     line: int | None
     reason: str
     rule: str  # the one that makes `clean` deal with it
+    switch: str = ""  # the cause to give to --error, if the rule's name would not turn it on
 
     def __str__(self) -> str:
         place = (self.path or "dataset") + (f":{self.line}" if self.line else "")
@@ -70,13 +76,27 @@ class Blame:
     ruled_out: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     environment: str = ""  # says why, if the inquiry showed that the data is not the cause
+    # Says why, if the data is sound but the trainer's config does not fit it.
+    setup: str = ""
+    means: str = ""  # what the crash means, if the inquiry knows better than a signature
+
+    @property
+    def is_found(self) -> bool:
+        return bool(self.suspects or self.environment or self.setup)
 
 
 class Case(NamedTuple):
     crash: Crash
-    signature: Signature
-    settings: Settings  # the user's
+    settings: Settings  # the user's, with the trainer that the log shows
+    format: str
+    loader: Loader | None  # that trainer's, if it is known
     scan: Callable[[ExtraSettings], Scan]  # open until the explanation is complete
+
+    @property
+    def signature(self) -> Signature:
+        """For the inquiries that a signature asks for."""
+        assert self.crash.signature
+        return self.crash.signature
 
 
 def budget_below(size: int) -> int:

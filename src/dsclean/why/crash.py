@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsclean.errors import UsageError
 from dsclean.text.patterns import pattern
 from dsclean.text.wording import short
+from dsclean.why.literals import Literals, read_literals
 from dsclean.why.logs import AFTER, BEFORE, Window, readable, windows
 from dsclean.why.signatures import Signature, load_signatures
+from dsclean.why.tracebacks import Trace, read_trace
+from dsclean.why.trainers import trainers_in
 
 _ONE_CRASH = 64 * 1024  # the most text that the tracebacks of one crash take
+_START_OF_LOG = 64 * 1024  # where a trainer prints its name and its config
 _MOST_REPEATS = 2000  # of a warning, whose clues are kept
 _ERROR = pattern(r"(?:Error|Exception|Interrupt)(?::[ \t]|[ \t]*(?=[\r\n]|\Z))[^\r\n]{0,300}")
 _ERROR_CUES = ("Error", "Exception", "Interrupt")
@@ -42,10 +46,6 @@ class Hit(NamedTuple):
     groups: dict[str, str]
 
     @property
-    def context(self) -> str:
-        return self.before + self.matched + self.after
-
-    @property
     def quote(self) -> str:
         """The line of the log on which the message ends."""
         opening = re.split(r"[\r\n]", self.before + self.matched.rstrip())[-1]
@@ -58,11 +58,13 @@ class Hit(NamedTuple):
 class Crash:
     signature: Signature | None = None  # None if the log's error is not a known one
     quote: str = ""  # empty if the log shows no error at all
-    context: str = ""
     # The named groups of the message, and of its repeats if it is a warning, latest first.
     clues: list[dict[str, str]] = field(default_factory=list)
     files_nearby: list[str] = field(default_factory=list)  # nearest first
     passed_over: list[str] = field(default_factory=list)  # known messages that are not the crash
+    trace: Trace = field(default_factory=Trace)
+    literals: Literals = field(default_factory=Literals)
+    trainers: Sequence[str] = ()  # the profiles that the log shows signs of
 
     def clue(self, name: str) -> str | None:
         return next(iter(self.all_of(name)), None)
@@ -76,9 +78,10 @@ def find_crash(log: str, encoding: str | None = None) -> Crash:
     cues = {cue for signature in signatures.values() for cue in signature.cues}
     last: dict[str, Hit] = {}
     repeats: dict[str, dict[tuple[tuple[str, str], ...], None]] = {}
-    error, is_blank = None, True
+    error, is_blank, start_of_log = None, True, ""
     for window in windows(log):
         is_blank = is_blank and not window.text.strip()
+        start_of_log = start_of_log or window.text[:_START_OF_LOG]
         gist = _gist(window)
         present = {cue for cue in cues if cue in gist}
         for name, signature in signatures.items():
@@ -99,19 +102,28 @@ def find_crash(log: str, encoding: str | None = None) -> Crash:
     chosen = _choose(last, error, signatures)
     others = [hit for hit in last.values() if not (chosen and _overlap(hit, last[chosen]))]
     passed_over = list(dict.fromkeys(hit.quote for hit in sorted(others, key=lambda h: h.end)))
+    if (latest := last[chosen] if chosen else error) is None:
+        return Crash(passed_over=passed_over)
+    hit = latest
+    # Each line is decoded alone, because a log may mix encodings.
+    trace = read_trace(
+        "\n".join(readable(n, encoding) for n in re.split(r"\r\n?|\n", _own_lines(hit)))
+    )
+    crash = Crash(
+        quote=hit.quote,
+        passed_over=[quote for quote in passed_over if quote != hit.quote],
+        trace=trace,
+        literals=read_literals(trace),
+        trainers=trainers_in(trace, start_of_log),
+    )
     if chosen is None:
-        return Crash(quote=error.quote if error else "", passed_over=passed_over)
-    hit = last[chosen]
+        return crash
     groups = [hit.groups, *map(dict, reversed(repeats.get(chosen, {})))]
     nearby = _FILE.findall(hit.before[-1000:] + hit.matched)[::-1] + _FILE.findall(hit.after[:400])
-    return Crash(
-        signatures[chosen],
-        hit.quote,
-        hit.context,
-        [{key: readable(value, encoding) for key, value in each.items()} for each in groups],
-        [readable(name, encoding) for name in nearby],
-        [quote for quote in passed_over if quote != hit.quote],
-    )
+    crash.signature = signatures[chosen]
+    crash.clues = [{key: readable(text, encoding) for key, text in own.items()} for own in groups]
+    crash.files_nearby = [readable(name, encoding) for name in nearby]
+    return crash
 
 
 def _gist(window: Window) -> str:

@@ -1,13 +1,13 @@
-"""Makes a verdict from a crash and a dataset."""
+"""Makes a verdict from a crash and a dataset, by asking each inquiry in turn."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from dsclean.model.settings import Settings
-from dsclean.report import counts_line
+from dsclean.scanning.open import open_source
 from dsclean.scanning.result import Scan
 from dsclean.scanning.run import scan_location
 from dsclean.scanning.unit import Unchecked
@@ -15,54 +15,47 @@ from dsclean.text.wording import count, some
 from dsclean.why.allocations import by_crop, by_match, by_outliers
 from dsclean.why.case import Blame, Case, ExtraSettings, Suspect
 from dsclean.why.crash import Crash
+from dsclean.why.explanation import Explanation, meaning
 from dsclean.why.findings import by_findings, by_offset, by_range
-from dsclean.why.fix import Fix, plan_fix
-from dsclean.why.labels import by_label
-from dsclean.why.signatures import Signature
+from dsclean.why.fix import plan_fix
+from dsclean.why.lookup_keys import by_class_number, by_key
+from dsclean.why.lookup_paths import by_absent_file
+from dsclean.why.lookup_values import by_box_count, by_byte, by_text
+from dsclean.why.setup import setup_facts
+from dsclean.why.stops import by_stops
+from dsclean.why.tracebacks import Place
+from dsclean.why.trainers import trainer_for
 
-INQUIRIES: dict[str, Callable[[Case], Blame]] = {
+Inquiry = Callable[[Case], Blame]
+INQUIRIES: dict[str, Inquiry] = {
     "findings": by_findings,
     "range": by_range,
     "offset": by_offset,
-    "label": by_label,
+    "class": by_class_number,
+    "path": by_absent_file,
+    "byte": by_byte,
     "crop": by_crop,
     "match": by_match,
     "outliers": by_outliers,
 }
-# What each inquiry looks for, if it does not use a signature's rules.
-_SOUGHT = {
-    "label": "records with that label",
-    "crop": "image-too-large and crop-too-large (--trainer paddledet-blazeface)",
-    "match": "match-too-large (--trainer fpn-tensorflow) and too-many-boxes",
-    "outliers": "image-too-large, too-many-boxes and lesser outliers",
-}
+_LOOKUPS = (by_absent_file, by_key, by_text, by_box_count)
+_MEMORY = ("crop", "match", "outliers")
 _DEPTHS = ("none", "header", "full")
 
 
-@dataclass(slots=True)
-class Explanation:
-    verdict: str  # data, environment or unknown
-    text: str
-    suspects: list[Suspect] = field(default_factory=list)  # one a record, most likely first
-    ruled_out: list[str] = field(default_factory=list)
-    unchecked: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
-    advice: str = ""
-    fix: Fix | None = None
-    wants_dataset: bool = False  # True if a dataset would help to find the cause
-
-    @property
-    def records(self) -> list[str]:
-        return list(dict.fromkeys(s.id for s in self.suspects if s.id is not None))
-
-
 def explain(
-    crash: Crash, location: str | None, settings: Settings, *, progress: bool = False
+    crash: Crash,
+    location: str,
+    settings_for: Callable[[str | None], Settings],
+    *,
+    progress: bool = False,
 ) -> Explanation:
-    signature = crash.signature
-    if location is None:
-        return _from_the_log_alone(crash)
-    depth = min(settings.images, signature.images if signature else "none", key=_DEPTHS.index)
+    """`settings_for` returns the user's settings, with this trainer unless they name their own."""
+    settings = settings_for(None)
+    format_name = open_source(location, settings).format.name
+    if trainer := None if settings.trainer else trainer_for(crash.trainers, format_name):
+        settings = settings_for(trainer)
+    depth = min(settings.images, _images_needed(crash), key=_DEPTHS.index)
     with ExitStack() as stack:
         scans: list[tuple[Settings, Scan]] = []
 
@@ -75,52 +68,106 @@ def explain(
             scans.append((wanted, done))
             return done
 
-        if signature is None:
-            return _unrecognised(crash, scan(ExtraSettings()))
-        case = Case(crash, signature, settings, scan)
-        blame = INQUIRIES[signature.inquiry](case)
+        case = Case(crash, settings, format_name, settings.loaders.get(format_name), scan)
+        blame = _inquire(case)
         first = scans[0][1] if scans else scan(ExtraSettings())
-        explanation = _conclude(signature, blame, first)
+        explanation = _conclude(case, blame, first)
+        explanation.trainer = settings.trainer
         if blame.suspects:
             explanation.fix = plan_fix(case, blame, first)
         return explanation
 
 
-def _unknown_words(crash: Crash) -> str:
-    if crash.quote:
-        return "This error is not one that dsclean knows, so nothing ties it to a record."
-    return (
-        "The log shows no error that dsclean knows, and no traceback. Check that it holds standard "
-        "error too (2>&1); a process that just says Killed ran out of host memory."
-    )
+def _images_needed(crash: Crash) -> str:
+    trace, needs = crash.trace, [crash.signature.images if crash.signature else "none"]
+    if _is_open(crash):
+        if trace.is_about_image or trace.place is Place.SAMPLE:
+            needs.append("full")
+        elif crash.literals.absent_files or trace.place is Place.ANNOTATIONS:
+            needs.append("header")
+    return max(needs, key=_DEPTHS.index)
 
 
-def _from_the_log_alone(crash: Crash) -> Explanation:
+def _is_open(crash: Crash) -> bool:
+    """Whether any fault of the data may be the cause, and not only those that a signature names."""
     signature = crash.signature
-    if signature is None:
-        return Explanation("unknown", _unknown_words(crash))
-    sought = _SOUGHT.get(signature.inquiry) or ", ".join([*signature.rules, *signature.rule_out])
-    return Explanation(
-        signature.verdict,
-        signature.means,
-        unchecked=[f"No dataset was given, to scan for {sought}."] if sought else [],
-        advice=signature.advice if signature.verdict != "data" else "",
-        wants_dataset=bool(sought),
+    if crash.trace.place is Place.ELSEWHERE:
+        return False
+    return signature is None or not (
+        signature.verdict == "environment"
+        or signature.inquiry in _MEMORY
+        or signature.kind == "warning"
+        or signature.setup in ("classes", "masks")
     )
 
 
-def _unrecognised(crash: Crash, scan: Scan) -> Explanation:
-    explanation = Explanation("unknown", _unknown_words(crash))
-    explanation.unchecked = ["Images were not read; dsclean scan decodes them."]
-    if scan.report.errors:
-        explanation.remarks = [_other_errors(scan)]
+def _inquiries(case: Case) -> Iterator[Inquiry]:
+    """The most exact first. A known loader's table is better evidence than a lone literal."""
+    crash, signature = case.crash, case.crash.signature
+    # Memory can run out anywhere, and whatever filled it may have been loaded earlier.
+    if signature and (crash.trace.place is not Place.ELSEWHERE or signature.inquiry in _MEMORY):
+        own = INQUIRIES[signature.inquiry]
+        if own not in _LOOKUPS:
+            yield own
+    if _is_open(crash):
+        yield from (by_stops, *_LOOKUPS) if case.loader else (*_LOOKUPS, by_stops)
+
+
+def _inquire(case: Case) -> Blame:
+    nothing = Blame()
+    for inquiry in _inquiries(case):
+        if (blame := inquiry(case)).is_found:
+            return blame
+        nothing.ruled_out += blame.ruled_out
+        if inquiry not in _LOOKUPS:
+            nothing.remarks += blame.remarks
+    return nothing
+
+
+def _conclude(case: Case, blame: Blame, scan: Scan) -> Explanation:
+    crash, signature = case.crash, case.crash.signature
+    explanation = Explanation(
+        "data",
+        blame.means or meaning(crash),
+        ruled_out=blame.ruled_out,
+        unchecked=list(_unchecked(crash, scan)),
+        remarks=blame.remarks,
+        advice=signature.advice if signature and not blame.means else "",
+    )
+    firsts: dict[object, Suspect] = {}
+    for suspect in blame.suspects:
+        firsts.setdefault(suspect.key or suspect, suspect)
+    explanation.suspects = list(firsts.values())
+    if blame.suspects:
+        return explanation
+    if signature and signature.setup and not blame.is_found:
+        has_masks = signature.setup == "masks" and setup_facts(scan).has_masks
+        blame.setup = "" if has_masks else signature.setup_means
+    if blame.environment or blame.setup:
+        explanation.verdict, explanation.text = "environment", blame.environment or blame.setup
+        explanation.setup = setup_facts(scan) if blame.setup else None
+        explanation.advice = ""
+    elif crash.trace.place is Place.ELSEWHERE and not (signature and signature.verdict != "data"):
+        explanation.verdict, explanation.advice, explanation.unchecked = "unknown", "", []
+        explanation.text = f"The program failed {Place.ELSEWHERE.value}, so no record is blamed."
     else:
-        explanation.ruled_out = [f"errors in the annotations ({counts_line(scan.report)})"]
+        # If the images were not checked, they may still be the cause.
+        is_sure = signature and (signature.verdict == "environment" or not explanation.unchecked)
+        explanation.verdict = signature.cleared if signature and is_sure else "unknown"
+        records = count(scan.report.records, "record")
+        if blame.ruled_out or signature:
+            explanation.text += (
+                f" Nothing that was checked in this dataset ({records}) explains it."
+            )
+    if scan.report.errors and not blame.remarks:
+        explanation.remarks = [_other_errors(case.scan(ExtraSettings()))]
+    explanation.remarks = list(filter(None, explanation.remarks))
     return explanation
 
 
 def _other_errors(scan: Scan) -> str:
-    errors = scan.report.errors
+    if not (errors := scan.report.errors):
+        return ""
     rules = some(dict.fromkeys(finding.rule for finding in errors))
     return (
         f"The dataset has {count(len(errors), 'error')} ({rules}) that the log does not point to; "
@@ -128,41 +175,16 @@ def _other_errors(scan: Scan) -> str:
     )
 
 
-def _conclude(signature: Signature, blame: Blame, scan: Scan) -> Explanation:
-    explanation = Explanation(
-        "data",
-        signature.means,
-        ruled_out=blame.ruled_out,
-        unchecked=list(_unchecked(signature, scan)),
-        remarks=blame.remarks,
-        advice=signature.advice,
-    )
-    firsts: dict[object, Suspect] = {}
-    for suspect in blame.suspects:
-        firsts.setdefault(suspect.key or suspect, suspect)
-    explanation.suspects = list(firsts.values())
-    if blame.environment:
-        explanation.verdict, explanation.text = "environment", blame.environment
-        explanation.advice = ""
-    elif not blame.suspects:
-        # If the images were not checked, they may still be the cause.
-        in_doubt = explanation.unchecked and signature.verdict != "environment"
-        explanation.verdict = "unknown" if in_doubt else signature.cleared
-        records = count(scan.report.records, "record")
-        explanation.text += f" Nothing that was checked in this dataset ({records}) explains it."
-        if signature.verdict == "environment" and signature.rule_out and scan.report.boxes:
-            explanation.ruled_out.append("an empty dataset")
-    return explanation
-
-
-def _unchecked(signature: Signature, scan: Scan) -> Iterator[str]:
-    settings = scan.source.settings
-    layout = next((f for f in scan.report.findings if f.rule == "dataset-layout"), None)
-    if settings.images != signature.images:
+def _unchecked(crash: Crash, scan: Scan) -> Iterator[str]:
+    settings, signature = scan.source.settings, crash.signature
+    layout = next((f for f in scan.report.findings if f.cause == "images-not-found"), None)
+    if settings.images != _images_needed(crash):
         how = "read" if settings.images == "none" else "decoded"
         yield f"Images were not {how} (--images {settings.images}), and the cause may be in them."
-    elif layout and "dataset-layout" not in signature.rules:
+    elif layout and not (signature and "dataset-layout" in signature.rules):
         yield f"{layout.message[:1].upper()}{layout.message[1:]}."
+    elif settings.images == "none" and signature is None and crash.trace.place is Place.UNCLEAR:
+        yield "Images were not read; dsclean scan decodes them."
     if number := scan.unchecked.get(Unchecked.NOT_FETCHED):
         yield f"{count(number, 'image')}: not fetched, and so not checked."
     if settings.split:

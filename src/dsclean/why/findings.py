@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from dsclean.model.boxes import Box, Size, values_of
 from dsclean.model.findings import Evidence
+from dsclean.model.loaders import Effect
 from dsclean.model.records import Record
 from dsclean.rules import RULES
 from dsclean.rules.memory import is_trained_on
@@ -52,7 +53,8 @@ class Lead(NamedTuple):
 def suspect_of(evidence: Evidence) -> Suspect:
     found = evidence.finding
     reason = f"{found.rule}: {evidence.problem}"
-    return Suspect(found.record, evidence.key, found.path, found.line, reason, found.rule)
+    switch = evidence.kind.name if evidence.kind and evidence.kind.is_quirk else ""
+    return Suspect(found.record, evidence.key, found.path, found.line, reason, found.rule, switch)
 
 
 def by_findings(case: Case, could_cause: Callable[[Lead], bool] = lambda _: True) -> Blame:
@@ -94,7 +96,27 @@ def by_range(case: Case) -> Blame:
         is_out = not values and rule in ("box-overhang", "box-outside")
         return is_out or any(not 0 <= value <= 1 for value in values)
 
-    return by_findings(case, passes_limit)
+    blame = by_findings(case, passes_limit)
+    return blame if blame.suspects else _by_rounding(case) or blame
+
+
+def _by_rounding(case: Case) -> Blame | None:
+    """A box that passes the edge by a rounding error has no finding, but the log has its number."""
+    logged = float(case.crash.clue("value") or 0.5)
+    if not (1 < logged < 1.02 or -0.02 < logged < 0):
+        return None
+    over, suspects = max(logged - 1, -logged), []
+    for record in case.scan(ExtraSettings()).reread():
+        size = (record.size.width, record.size.height) if record.size else (0, 0)
+        width, height = (1, 1) if record.style.space == "normalised" else size
+        corners = (box.corners for box in record.boxes) if width > 0 and height > 0 else ()
+        values = (
+            v / side for own in corners for v, side in zip(own, (width, height) * 2, strict=True)
+        )
+        if any(not 0 <= v <= 1 and isclose(v, logged, abs_tol=over / 4 + 1e-7) for v in values):
+            reason = f"a box passes the edge by a rounding error, to {logged}"
+            suspects.append(Suspect(record.id, record.key, record.path, record.line, reason, ""))
+    return Blame(suspects) if suspects else None
 
 
 def by_offset(case: Case) -> Blame:
@@ -134,6 +156,7 @@ def _leads(case: Case, scan: Scan) -> list[Lead]:
         if each.finding.rule in case.signature.rules
         and formats.get(each.finding.rule, own) == own
         and _meets(each, only.get(each.finding.rule, {}))
+        and _reaches_the_crash(each, case)
     ]
     keys = {each.key for each in found if each.key}
     if not keys:
@@ -145,6 +168,13 @@ def _leads(case: Case, scan: Scan) -> list[Lead]:
             records[record.key] = record
     sizes = {facts.key: facts.size for facts in scan.records() if facts.key in keys}
     return [Lead(e, records.get(e.key), sizes.get(e.key)) if e.key else Lead(e) for e in found]
+
+
+def _reaches_the_crash(evidence: Evidence, case: Case) -> bool:
+    """A fault that this trainer filters out or copes with did not crash it."""
+    if case.loader is None or evidence.kind is None or case.signature.kind == "warning":
+        return True
+    return case.loader.effect(evidence.kind) in (None, Effect.STOPS, Effect.MISREADS)
 
 
 def _meets(evidence: Evidence, conditions: Mapping[str, Sequence[object]]) -> bool:

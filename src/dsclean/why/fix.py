@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from dsclean.output.text import cleaning_words
 from dsclean.report import loss_above, refusal, share_needed
-from dsclean.scanning.policy import Policy
 from dsclean.scanning.result import Scan
 from dsclean.why.case import Blame, Case, ExtraSettings
+
+_WRONG_FOLDER = ("images-not-found", "crops-misplaced", "crop-folders-empty")
 
 
 class Fix(NamedTuple):
@@ -20,28 +21,35 @@ class Fix(NamedTuple):
     lifted_guard: str = ""  # the loss that `clean` would refuse without the command's options
 
 
-def plan_fix(case: Case, blame: Blame, first: Scan) -> Fix:
-    rules = list(dict.fromkeys(suspect.rule for suspect in blame.suspects))
-    usual = Policy(case.settings, first.source.format.name, first.plan.edits).rules
-    if "dataset-layout" in rules:
+def plan_fix(case: Case, blame: Blame, first: Scan) -> Fix | None:
+    """Return None if the records are valid for dsclean, so that no rule can act on them."""
+    rules = {suspect.rule for suspect in blame.suspects}
+    if "" in rules:
+        return None
+    if any(f.cause in _WRONG_FOLDER for f in first.report.errors) and "dataset-layout" in rules:
         return Fix(obstacle="point the trainer, and dsclean, to the folder with the images.")
     bare = case.settings.images != "none" and _lacks_images(first)
     changes = ExtraSettings(
-        [name for name in rules if usual[name].severity != "error"],
-        {name: options for name, options in blame.options.items() if name in rules},
-        blame.budgets,
-        "none" if bare else None,
+        options={name: options for name, options in blame.options.items() if name in rules},
+        budgets=blame.budgets,
+        images="none" if bare else None,
     )
+    if "image-wrong-type" in rules and not bare and case.settings.images == "full":
+        changes = changes._replace(images="full", convert_images=True)
     trial = case.scan(changes)
-    # Some findings of a rule at error level are milder, unless the user names the rule.
-    if missed := _missed(blame, trial) - set(changes.errors):
-        changes = changes._replace(errors=[*changes.errors, *sorted(missed)])
+    if missed := _missed(blame, trial):
+        changes = changes._replace(errors=missed)
         trial = case.scan(changes)
     if reason := refusal(trial.report, 1):
+        if any(
+            e.key is None and not e.finding.remedy and e.finding.rule in rules
+            for e in trial.evidence
+        ):
+            return Fix(obstacle="correct the file named above, which clean cannot repair.")
         return Fix(obstacle=f"clean would refuse, because {reason}.")
     if _missed(blame, trial):
         return Fix(obstacle="edit the records named above, which clean cannot repair.")
-    words = list(changes.words())
+    words = list(changes._replace(images="none" if bare else None).words())
     if loss := loss_above(trial.report, case.settings.max_quarantine):
         words += ["--max-quarantine", f"{share_needed(trial.report):g}"]
     # A clean that reads more of the images may find more, so the numbers would not hold.
@@ -50,15 +58,12 @@ def plan_fix(case: Case, blame: Blame, first: Scan) -> Fix:
     return Fix(tuple(words), effect, lifted_guard=loss or "")
 
 
-def _missed(blame: Blame, trial: Scan) -> set[str]:
-    """Return the rules of the suspects that `clean` would leave as they are."""
+def _missed(blame: Blame, trial: Scan) -> list[str]:
+    """Return the rules or causes of the suspects that `clean` would leave as they are."""
     handled = {(e.key, e.finding.rule) for e in trial.evidence if e.finding.remedy}
     quarantined = {key for key, outcome in trial.outcomes.items() if outcome.quarantined}
-    return {
-        s.rule
-        for s in blame.suspects
-        if (s.key, s.rule) not in handled and s.key not in quarantined
-    }
+    missed = (s for s in blame.suspects if (s.key, s.rule) not in handled)
+    return list(dict.fromkeys(s.switch or s.rule for s in missed if s.key not in quarantined))
 
 
 def _lacks_images(scan: Scan) -> bool:

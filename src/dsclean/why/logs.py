@@ -21,7 +21,7 @@ from dsclean.text.encodings import decode
 from dsclean.text.patterns import pattern
 
 CHUNK_BYTES = 1 << 20
-BEFORE, AFTER = 4096, 2048  # how much is known around any place in the log
+BEFORE, AFTER = 16384, 4096  # how much is known around any place in the log
 _ESCAPE = pattern(rb"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _LONGEST_ESCAPE = 44
 

@@ -31,6 +31,9 @@ class Signature(NamedTuple):
     options: Mapping[str, Mapping[str, Any]] = {}
     rule_out: Sequence[str] = ()
     images: str = "none"
+    setup: str = ""
+    setup_means: str = ""
+    for_trainer: Mapping[str, str] = {}
 
 
 @cache

@@ -1,0 +1,116 @@
+"""The general inquiry: findings that stop this loader at the place where it failed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from dsclean.model.causes import Cause
+from dsclean.model.findings import Evidence
+from dsclean.model.loaders import Effect
+from dsclean.rules import RULES
+from dsclean.rules.memory import is_for_training
+from dsclean.rules.registry import Stage
+from dsclean.scanning.result import Scan
+from dsclean.why.case import Blame, Case, ExtraSettings
+from dsclean.why.findings import suspect_of
+from dsclean.why.logged_paths import LoggedPaths
+from dsclean.why.tracebacks import READING, Place
+
+# Rules whose faults make a loader ask for a file that is not there.
+PATH_RULES = frozenset(
+    {"image-missing", "annotation-missing", "path-outside", "filename-mismatch", "name-unsafe"}
+    | {"dataset-layout", "list-problem", "annotation-dialect", "annotation-encoding"}
+    | {"count-mismatch", "placeholder-row", "key-malformed"}
+)
+# If the loader is not known, only these are sure to stop it.
+_STOP_ANY_LOADER = frozenset(
+    {"annotation-unreadable", "annotation-encoding", "annotation-missing", "count-mismatch"}
+    | {"label-map-invalid", "record-corrupt", "key-malformed", "dataset-layout", "list-problem"}
+    | {"file-unreadable", "image-missing", "image-corrupt"}
+)
+_IMAGE_PATHS = (Cause.FOREIGN_PATH, Cause.BACKSLASH, Cause.BYTE_ORDER_MARK, Cause.LIST_SYNTAX)
+
+
+def by_stops(case: Case) -> Blame:
+    trace = case.crash.trace
+    is_empty = case.crash.signature is not None and case.crash.signature.setup == "paths"
+    if trace.place not in READING and not (is_empty and trace.place is Place.UNCLEAR):
+        return Blame()
+    scan = case.scan(ExtraSettings())
+    found = [
+        each
+        for each in scan.evidence
+        if (_empties_the_set(each, case) if is_empty else _stops(each, case)) and _fits(each, case)
+    ]
+    if case.loader:
+        who, means = case.loader.title, f"{case.loader.title} failed {trace.place.value}"
+    else:
+        who, means = "any loader", f"The program failed {trace.place.value}"
+    found = _narrowed(found, case, scan)
+    if not found:
+        return Blame(ruled_out=[f"the faults that are known to stop {who} there"])
+    found.sort(key=lambda each: not is_for_training(each.splits))
+    return Blame([suspect_of(each) for each in found], means=f"{means}, and this stops it there.")
+
+
+def _stops(evidence: Evidence, case: Case) -> bool:
+    finding = evidence.finding
+    if case.loader and evidence.kind:
+        effect = case.loader.effect(evidence.kind)
+        # A file that dsclean cannot read either needs no entry in the table.
+        is_plain = effect is None and finding.severity == "error" and evidence.key is None
+        return effect is Effect.STOPS or is_plain or _loses_all(evidence, effect)
+    if finding.severity != "error":
+        return False
+    is_about_labels = re.search(r"(?i)label|class", case.crash.trace.failing_code)
+    return finding.rule in _STOP_ANY_LOADER or (
+        finding.rule == "label-unknown" and bool(is_about_labels)
+    )
+
+
+def _loses_all(evidence: Evidence, effect: Effect | None) -> bool:
+    return effect is Effect.DROPS_RECORD and evidence.values.get("all_records", False)
+
+
+def _empties_the_set(evidence: Evidence, case: Case) -> bool:
+    """Only a fault of a whole file can leave a loader with no records."""
+    if evidence.key is not None or evidence.finding.severity != "error":
+        return False
+    effect = case.loader.effect(evidence.kind) if case.loader and evidence.kind else None
+    return effect is not Effect.COPES and evidence.values.get("all_records", True)
+
+
+def _fits(evidence: Evidence, case: Case) -> bool:
+    """Whether a fault of this kind can show in the way that the crash does."""
+    trace, rule, kind = case.crash.trace, evidence.finding.rule, evidence.kind
+    if case.crash.literals.absent_files and not trace.is_about_image:
+        return rule in PATH_RULES
+    is_in_image = RULES[rule].stage is Stage.IMAGE
+    if trace.is_about_image:
+        leads_to_image = rule in PATH_RULES - {"annotation-dialect", "annotation-encoding"}
+        return is_in_image or leads_to_image or bool(kind and kind.cause in _IMAGE_PATHS)
+    return not is_in_image or trace.place is Place.SAMPLE
+
+
+def _narrowed(found: list[Evidence], case: Case, scan: Scan) -> list[Evidence]:
+    """Keep the findings that have the log's literals, if any has them."""
+    literals, signature = case.crash.literals, case.crash.signature
+    named = LoggedPaths([*literals.absent_files, *literals.files], scan)
+    if named.records:
+        # The log names a record, so no other record is the cause.
+        found = [each for each in found if each.key is None or each.key in named.records]
+    wanted = {literals.key, literals.text} - {None}
+
+    def has_literal(each: Evidence) -> bool:
+        own = (*each.values.get("written", ()), *each.values.get("fields", ()))
+        return not wanted.isdisjoint((*own, each.kind.variant if each.kind else ""))
+
+    tests: list[Callable[[Evidence], bool]] = [
+        has_literal,
+        lambda each: each.key in named.records,
+        lambda each: signature is not None and each.finding.rule in signature.rules,
+    ]
+    for test in tests:
+        found = list(filter(test, found)) or found
+    return found
