@@ -15,6 +15,7 @@ declare(
     """,
     by_cause={
         Cause.LABEL_NAME_TWICE: "warning",
+        Cause.LABEL_ID_RESERVED: "off",
         Cause.LABEL_BYTE_ORDER_MARK: "warning",
         Cause.CATEGORIES_DIFFER: "warning",
         Cause.DARKNET_CLASS_COUNT: "warning",
@@ -24,12 +25,14 @@ declare(
 declare(
     "annotation-unreadable",
     "error",
-    "quarantine",
+    "quarantine repair",
     """Malformed XML, JSON, row or Example, or an object with no name or coordinate.
 
     If a whole index is unreadable and no record can be recovered from it, `clean` refuses.
+    A TFRecord feature of the wrong type is converted, where that changes no value.
     """,
     by_cause={Cause.NO_TRACKS: "warning", Cause.SEQINFO_UNUSABLE: "warning"},
+    remedy_by_cause={Cause.VALUE_INVALID: "repair"},
 )
 declare(
     "annotation-encoding",
@@ -63,6 +66,8 @@ declare(
     that is exact, as for numbers in quotes in COCO.
     """,
     by_cause={
+        Cause.FEATURE_REFUSED: "off",
+        Cause.SHARD_COMPRESSED: "off",
         Cause.NUMBER_IN_QUOTES: "error",
         Cause.LABEL_FILE_CASE: "error",
         Cause.LABEL_FILE_MISNAMED: "error",
@@ -126,13 +131,15 @@ declare(
 declare(
     "count-mismatch",
     "error",
-    "quarantine",
+    "quarantine repair",
     """A count that disagrees with what follows.
 
     A WIDER FACE count against its rows, per-object lists of unequal length in a TFRecord, raw
-    pixels against the declared size, or a sequence's lines against its frames.
+    pixels against the declared size, or a sequence's lines against its frames. A TFRecord's class
+    texts are completed from its class ids, or the reverse, where a label map gives them.
     """,
     by_cause={Cause.UNUSED_FRAMES: "warning"},
+    remedy_by_cause={Cause.LIST_LENGTHS_DIFFER: "repair"},
 )
 declare(
     "key-malformed",

@@ -23,7 +23,7 @@ from dsclean.text.wording import count, did_you_mean, quoted, short
     "error",
     "repair quarantine",
     Stage.LABELS,
-    by_cause={Cause.LABEL_SPACES: "warning"},
+    by_cause={Cause.LABEL_SPACES: "warning", Cause.BACKGROUND_ID: "off"},
     never_quarantines=[Cause.LABEL_RENAMED, Cause.LABEL_DROPPED],
 )
 def label_unknown(subject: Subject, *, refuse: tuple[str, ...] = ()) -> Iterator[Fault]:

@@ -47,6 +47,7 @@ class ImagePresence(Tally):
     Stage.DATASET,
     order=-2,
     by_cause={
+        Cause.RECORD_LAYOUT: "off",
         Cause.SHARD_EMPTY: "warning",
         Cause.SPLIT_ABSENT: "warning",
         Cause.TEST_SPLIT_ABSENT: "note",

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
 from dsclean.model.loaders import Effect, Loader
@@ -85,7 +86,10 @@ def verdicts(
         if ruling.severity == "error":
             errors.add(sighting)
     merge(seen, unreported)
+    layouts = [sighting.kind for sighting in seen if sighting.kind.cause is Cause.RECORD_LAYOUT]
     for loader, _ in candidates:
+        if layouts and all(loader.effect(layout) for layout in layouts):
+            continue  # the records were made for another trainer
         by_effect: dict[Effect | None, list[Sighting]] = {}
         for sighting, example in seen.items():
             effect = _effect(loader, sighting)

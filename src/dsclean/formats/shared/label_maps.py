@@ -184,6 +184,12 @@ def _item_ids(items: Sequence[Item], path: str, faults: list[Fault]) -> dict[str
                 "keeps only the last; labels are not checked until the map is corrected"
             )
             faults.append(_name_twice_fault(message, item.name, item.line, path))
+        if item.id == 0 and "background" not in item.written:
+            message = (
+                f"{quoted(names_of(item)[0])} has id 0, which TensorFlow keeps for a class named "
+                "background; count the classes from 1, here and in any records that hold class ids"
+            )
+            faults.append(Fault(message, Cause.LABEL_ID_RESERVED, item.line, path))
         ids |= dict.fromkeys(names_of(item), item.id)
     return ids
 

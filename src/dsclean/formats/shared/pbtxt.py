@@ -38,6 +38,7 @@ class Item(NamedTuple):
     id: int
     name: str
     display_name: str
+    written: tuple[str, ...] = ()  # the two names, with any spaces around them
 
 
 def read_items(text: str, path: str) -> list[Item] | Fault:
@@ -63,7 +64,7 @@ def read_items(text: str, path: str) -> list[Item] | Fault:
         if number < 0 or (not item.id and "background" not in (name, shown)):
             message = "the item needs an id of 1 or more"
             return Fault(message, Cause.LABEL_MAP_MALFORMED, line, path)
-        items.append(Item(line, number, name, shown))
+        items.append(Item(line, number, name, shown, (*item.name[:1], *item.display_name[:1])))
     return items
 
 

@@ -3,12 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
-from dsclean.model.edits import DropBox, Edit, EditTypes, SetBox, SetLabel, SetSize, edit_type
+from dsclean.model.edits import (
+    IMAGE_EDITS,
+    DropBox,
+    Edit,
+    EditTypes,
+    SetBox,
+    SetLabel,
+    SetSize,
+    edit_type,
+)
 
 
 class Recompress(Edit):
     action = "recompress"
+
+
+class Decompress(Edit):
+    action = "decompress"
+
+
+@edit_type
+class SetFeature(Edit):
+    action = "set-feature"
+    name: str
+    values: list[Any] | None  # None removes the feature
 
 
 @edit_type
@@ -19,4 +40,13 @@ class RecodeTexts(Edit):
     texts: Mapping[bytes, str]
 
 
-EDITS: EditTypes = frozenset({SetBox, DropBox, SetLabel, SetSize, Recompress, RecodeTexts})
+EDITS: EditTypes = IMAGE_EDITS | {
+    SetBox,
+    DropBox,
+    SetLabel,
+    SetSize,
+    SetFeature,
+    Recompress,
+    Decompress,
+    RecodeTexts,
+}

@@ -13,6 +13,15 @@ Features = dict[str, list[Any]]
 
 KIND_NAMES = {bytes: "bytes", float: "floats", int: "whole numbers"}
 _LISTS = {bytes: "bytes_list", float: "float_list", int: "int64_list"}
+_KINDS = {name: kind for kind, name in _LISTS.items()}
+
+
+class Empty(list[Any]):
+    """An empty list of values. It still has a type, which TensorFlow checks."""
+
+    def __init__(self, kind: type) -> None:
+        self.kind = kind
+
 
 # message -> (field, type, whether it repeats), numbered from 1. The map of features is read as
 # the list of entries that it is on the wire, which keeps their order.
@@ -64,26 +73,35 @@ def parse(payload: bytes) -> Features | None:
         for entry in _Example.FromString(payload).features.feature[:]:  # slices are quicker
             feature = entry.value
             kind = feature.WhichOneof("kind")
-            features[entry.key] = getattr(feature, kind).value[:] if kind else []
+            features[entry.key] = (
+                (getattr(feature, kind).value[:] or Empty(_KINDS[kind])) if kind else []
+            )
     except (DecodeError, UnicodeDecodeError):
         return None
     return features or None
 
 
-def replaced(payload: bytes, new: Mapping[str, list[Any]]) -> bytes:
-    """Return the Example with these features set. The others keep their bytes and their order."""
+def replaced(payload: bytes, new: Mapping[str, list[Any] | None]) -> bytes:
+    """Set these features, or remove them for None. The others keep their bytes and their order."""
     example = _RawExample.FromString(payload)
-    entries, absent = example.features.feature, dict(new)
-    for index, raw in enumerate(entries):
+    entries, absent = [], {name: values for name, values in new.items() if values is not None}
+    for raw in example.features.feature:
         entry = _Entry.FromString(raw)
-        if entry.key in new:
-            entries[index] = _filled(entry, new[entry.key])
+        if entry.key not in new:
+            entries.append(raw)
+        elif (values := new[entry.key]) is not None:
+            entries.append(_filled(entry, values))
             absent.pop(entry.key, None)
     entries.extend(_filled(_Entry(key=name), values) for name, values in absent.items())
+    example.features.feature[:] = entries
     return bytes(example.SerializeToString())
 
 
 def _filled(entry: Any, values: list[Any]) -> bytes:
-    kind = _LISTS[type(values[0])] if values else entry.value.WhichOneof("kind")
+    if isinstance(values, Empty):
+        kind = _LISTS[values.kind]
+    else:
+        kind = _LISTS[type(values[0])] if values else entry.value.WhichOneof("kind")
+    getattr(entry.value, kind).SetInParent()
     getattr(entry.value, kind).value[:] = values
     return bytes(entry.SerializeToString())

@@ -35,12 +35,13 @@ def fill(record: Record, features: Features, family: Family) -> None:
     width, height = _size(features, names)
     record.size = declared_size(width, height)
     record.image_data = pixels = single(features, names.pixels, bytes)
+    wrong_size = None
     if pixels and width and height and min(width, height) > 0 and len(pixels) != width * height * 3:
         message = (
             f"{short(names.pixels)} has {count(len(pixels), 'byte')}, but {record.size.text} "
             f"RGB pixels take {width * height * 3:,}"
         )
-        record.faults.append(Fault(message, Cause.PIXEL_COUNT_WRONG))
+        record.faults.append(wrong_size := Fault(message, Cause.PIXEL_COUNT_WRONG))
     rows = rows_of(features, names, family.row_width)
     record.droppable = check_lists(features, family, len(rows))
     order, certain = _order(features, family, rows)
@@ -56,8 +57,8 @@ def fill(record: Record, features: Features, family: Family) -> None:
                 Box(*rotated_bounds_of(points), label, at, shape="rotated", identity=points)
             )
         record.boxes[-1].class_id = row[-1]
-    if record.faults:  # the size may be wrong, so the boxes cannot be checked against it
-        record.faults[0].explains = record.boxes
+    if wrong_size:  # the boxes cannot be checked against it
+        wrong_size.explains = record.boxes
 
 
 def rows_of(features: Features, names: Names, row_width: int) -> list[Row]:
@@ -75,7 +76,8 @@ def rows_of(features: Features, names: Names, row_width: int) -> list[Row]:
         message = f"{short(names.rows)} has {held} of {row_width} int32"
         if stated is not None:
             message += f", and {short(names.row_count)} is {stated}"
-        raise MalformedError(message, Cause.LIST_LENGTHS_DIFFER)
+        variant = "" if len(data) % row_bytes else "unread"  # nothing uses the stated count
+        raise MalformedError(message, Cause.LIST_LENGTHS_DIFFER, variant=variant)
     return list(struct.iter_unpack(f"<{row_width}i", data))
 
 

@@ -76,7 +76,11 @@ class LabelMaps:
         # Where several items have one id, TensorFlow shows the first.
         by_id = {item.id: names_of(item)[-1] for item in reversed(file.items)}
         pairs = frozenset((name, item.id) for item in file.items for name in names_of(item))
-        return Labels(file.labels, by_id, pairs)
+        written = {name for item in file.items for name in item.written}
+        with_spaces = {
+            name.strip(): name for name in sorted(written) if name.strip() not in written
+        }
+        return Labels(file.labels, by_id, pairs, with_spaces)
 
     def _load(self, path: str) -> LabelFile:
         if path not in self._read:

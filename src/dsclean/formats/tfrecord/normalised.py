@@ -52,6 +52,8 @@ def fill(record: Record, features: Features, family: Family, rename: Mapping[str
     texts, ids = classes(features, names, family.encoding)
     if family.encoding or family.labels:  # otherwise the texts are compared with nothing
         texts = _with_legacy_texts(record, features, family, texts)
+    if family.labels and (with_spaces := family.labels.with_spaces):
+        texts = [text.strip() if with_spaces.get(text.strip()) == text else text for text in texts]
     labels = texts or [""] * objects
     if ids and not all(labels):
         labels = [
@@ -157,16 +159,16 @@ def edited(
         effects = []
         match edit:
             case SetSize():
-                sizes = _size_features(features, names, *map(int, edit.size))
+                sizes = size_features(features, names, *map(int, edit.size))
                 changed |= sizes
                 effects = [new != features.get(name) for name, new in sizes.items()]
             case SetBox():
                 corners = zip(names.corners, edit.corners, strict=True)
                 effects = [put(name, edit.box, float(value)) for name, value in corners]
             case SetLabel():
+                text = family.labels.as_written(edit.label) if family.labels else edit.label
                 effects = [
-                    put(name, edit.box, edit.label.encode())
-                    for name in (names.text, names.ssd_text)
+                    put(name, edit.box, text.encode()) for name in (names.text, names.ssd_text)
                 ]
                 effects += [
                     put(name, edit.box, id_of(edit.label))
@@ -189,7 +191,7 @@ def edited(
     return changed, applied
 
 
-def _size_features(features: Features, names: Names, width: int, height: int) -> Features:
+def size_features(features: Features, names: Names, width: int, height: int) -> Features:
     sizes: Features = {}
     if shape := _shape(features, names):
         sizes[names.shape] = [height, width, *shape[2:]]

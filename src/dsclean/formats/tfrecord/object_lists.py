@@ -17,6 +17,7 @@ from dsclean.text.wording import count, short
 _ONE_EACH = pattern(
     r"image/object/(bbox/)?(difficult|truncated|occluded|view|area|is_crowd|group_of|weight)"
 )
+_UNREAD = pattern(r"image/object/(truncated|occluded|view|bbox/(?![xy]m).*)")
 _SEVERAL_EACH = pattern(r"image/object/(mask|keypoint/(x|y|z|visibility|text))")
 _ABOUT_OBJECTS = pattern(r"(?<![a-z])(obj|objects?|b?box(es)?)(?![a-z])", re.IGNORECASE)
 _A_COUNT = pattern(r"(?<![a-z])(n|num|number|count)(?![a-z])", re.IGNORECASE)
@@ -59,6 +60,7 @@ def check_lists(features: Features, family: Family, objects: int) -> bool:
                 raise MalformedError(
                     f"{short(name)} has {count(length, 'value')} for {count(objects, 'box')}",
                     Cause.LIST_LENGTHS_DIFFER,
+                    variant=_variant(name, features, family.names, objects),
                 )
         elif role == "several":
             droppable &= objects > 0 and length % objects == 0
@@ -67,6 +69,13 @@ def check_lists(features: Features, family: Family, objects: int) -> bool:
         else:
             droppable &= length == objects or (role == "count" and found == [objects])
     return droppable
+
+
+def _variant(name: str, features: Features, names: Names, objects: int) -> str:
+    """Tell apart the lists that the Object Detection API does not train with."""
+    if name == names.label and len(features.get(names.text, ())) == objects:
+        return "class-id"
+    return "unread" if _UNREAD.fullmatch(name) else ""
 
 
 def without_objects(

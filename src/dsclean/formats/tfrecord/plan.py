@@ -34,6 +34,13 @@ _LEAST_UNIT_BYTES = limits.MIB
 _MOST_UNIT_BYTES = 256 * limits.MIB
 _MOST_UNIT_RECORDS = 5000
 _UPRIGHT_ROWS = "rows", fpn.UPRIGHT
+_LAYOUTS = {
+    "lists": "hold encoded images and a list for each coordinate",
+    "rows": "hold raw pixels and rows of boxes",
+    "x-first-rows": "hold raw pixels and rows of boxes with xmin before ymin",
+    "rotated-rows": "hold raw pixels and rows of rotated boxes",
+    "other": "hold features that dsclean does not know",
+}
 
 
 @dataclass(kw_only=True)
@@ -164,6 +171,30 @@ def _without_map(shards: list[Stretch], maps: LabelMaps, settings: Settings) -> 
         )
 
 
+def _layouts(shards: list[Stretch]) -> Iterator[Fault]:
+    """Name each layout, since each trainer reads only its own."""
+    by_layout: dict[str, list[str]] = {}
+    for shard in shards:
+        if layout := _layout_of(shard.family):
+            by_layout.setdefault(layout, []).append(shard.path)
+    for layout, own in by_layout.items():
+        message = (
+            f"the records of {_called(own)} {_LAYOUTS[layout]}, which is not this trainer's "
+            "layout; write them with its own converter"
+        )
+        yield Fault(message, Cause.RECORD_LAYOUT, path=own[0], variant=layout)
+
+
+def _layout_of(family: Family) -> str | None:
+    if family.schema == "rows":
+        if family.row_width == fpn.ROTATED:
+            return "rotated-rows"
+        return "x-first-rows" if family.box_order == "xyxy" else "rows"
+    if family.schema == "foreign" or not family.has_examples:
+        return None
+    return "other" if family.schema == "other" else "lists"
+
+
 def _layout_faults(shards: list[Stretch], settings: Settings) -> Iterator[Fault]:
     shards = [shard for shard in shards if is_selected(settings.split, splits_of(shard.path))]
     if foreign := [shard.path for shard in shards if shard.family.schema == "foreign"]:
@@ -173,6 +204,7 @@ def _layout_faults(shards: list[Stretch], settings: Settings) -> Iterator[Fault]
             Cause.WRONG_KIND_OF_FILE,
             path=foreign[0],
         )
+    yield from _layouts(shards)
     bare = [shard for shard in shards if not shard.family.has_images]
     if bare and settings.images != "none" and settings.image_root is None:
         family = bare[0].family

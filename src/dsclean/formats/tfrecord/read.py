@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import inf
 from typing import NamedTuple
 
 from dsclean import limits
 from dsclean.errors import LimitError
+from dsclean.formats.shared.quirks import Quirks
 from dsclean.formats.shared.text_files import merge_fault, unreadable_fault
-from dsclean.formats.tfrecord import fpn, normalised
+from dsclean.formats.tfrecord import fpn, normalised, trainer_needs
+from dsclean.formats.tfrecord.corrections import correct
 from dsclean.formats.tfrecord.detect import content_kind
-from dsclean.formats.tfrecord.edits import Recompress
+from dsclean.formats.tfrecord.edits import Decompress, Recompress
 from dsclean.formats.tfrecord.example import Features, parse
 from dsclean.formats.tfrecord.framing import Frame, read_frames
 from dsclean.formats.tfrecord.schema import Family, MalformedError, as_text, schema_of
@@ -27,6 +29,7 @@ from dsclean.storage import Store, paths
 from dsclean.text.wording import short, some
 
 _WAY_OUT = "download or write it again, or remove it"
+_QUIRKS = frozenset({Cause.FEATURE_REFUSED, Cause.FIELD_ABSENT, Cause.BACKGROUND_ID})
 
 
 class Stretch(NamedTuple):
@@ -87,11 +90,14 @@ def _records(
     path, family, splits = work.path, work.family, splits_of(work.path)
     known = family.labels.known if family.labels else None
     index, damaged = work.first_index, False
+    quirks = Quirks(settings)
+    if stream.compression:
+        yield _compressed_fault(stream.compression, path)
     for frame in read_frames(stream, work.stop):
         record = Record(f"{path}#{index}", path, normalised.STYLE, index, splits=splits)
         record.labels = known
         try:
-            _fill(record, frame, family, settings)
+            _fill(record, frame, family, quirks)
         except MalformedError as error:
             record.faults.append(error.fault)
             record.complete = False
@@ -111,6 +117,16 @@ def _records(
             yield Fault(message, Cause.SHARD_EMPTY, path=path)
 
 
+def _compressed_fault(compression: str, path: str) -> Fault:
+    return Fault(
+        f"the shard is compressed with {compression}, which the trainer does not expect",
+        Cause.SHARD_COMPRESSED,
+        path=path,
+        edit=Decompress(old=compression, new="not compressed"),
+        does="writes it uncompressed, under the same name",
+    )
+
+
 def _was_emptied_by_clean(store: Store, path: str) -> bool:
     first_record = json.dumps(f"{path}#0", ensure_ascii=False).encode(errors="replace")
     try:
@@ -119,7 +135,8 @@ def _was_emptied_by_clean(store: Store, path: str) -> bool:
         return False
 
 
-def _fill(record: Record, frame: Frame, family: Family, settings: Settings) -> None:
+def _fill(record: Record, frame: Frame, family: Family, quirks: Quirks) -> None:
+    settings = quirks.settings
     if frame.payload is None:
         raise MalformedError(frame.trouble, frame.cause, offset=frame.offset)
     features, names = parse(frame.payload), family.names
@@ -130,6 +147,7 @@ def _fill(record: Record, frame: Frame, family: Family, settings: Settings) -> N
             raise MalformedError(_why_unknown(features, frame, family), cause, offset=frame.offset)
         record.complete = False
         return
+    _add_faults(record, correct(features, family), quirks)
     origin = features.get(names.raw_name if schema == "rows" else names.filename)
     if origin and type(origin[0]) is bytes:
         record.origin = as_text(origin[0])
@@ -143,12 +161,22 @@ def _fill(record: Record, frame: Frame, family: Family, settings: Settings) -> N
         record.image_data = record.image_data or None
     if record.image_data is None:
         _look_elsewhere(record, names.pixels if schema == "rows" else names.image, family, settings)
+    if schema == "rows":
+        _add_faults(record, trainer_needs.faults_of_rows(record, features, names), quirks)
+    else:
+        _add_faults(record, trainer_needs.faults_of_lists(record, features, family), quirks)
     has_texts = features.get(names.text) or features.get(names.ssd_text)
     if not has_texts and family.labels and family.labels.by_id:
         record.class_ids = ClassIds("tfrecord", family.labels.known.path, family.labels.by_id)
     elif not has_texts:
         record.labels = None  # a plain list of names does not say which id it starts from
         record.number_prefix = ""
+
+
+def _add_faults(record: Record, faults: Iterable[Fault], quirks: Quirks) -> None:
+    for fault in faults:
+        if fault.cause not in _QUIRKS or quirks.wants(fault.cause, fault.variant):
+            record.faults.append(fault)
 
 
 def _why_unknown(features: Features | None, frame: Frame, family: Family) -> str:

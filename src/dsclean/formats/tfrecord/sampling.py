@@ -12,6 +12,7 @@ from itertools import islice
 from dsclean import limits
 from dsclean.errors import LimitError
 from dsclean.formats.tfrecord import fpn, normalised
+from dsclean.formats.tfrecord.corrections import correct
 from dsclean.formats.tfrecord.example import Features, parse
 from dsclean.formats.tfrecord.framing import read_frames
 from dsclean.formats.tfrecord.schema import Family, MalformedError, Names, SchemaName, schema_of
@@ -57,6 +58,7 @@ class Sample:
             has_images,
             encoding=self.encoding,
             row_width=row_width,
+            has_examples=bool(self.feature_names),
             not_per_object=frozenset(self.not_per_object),
         )
 
@@ -88,6 +90,7 @@ def _add(sample: Sample, payload: bytes, names: Names) -> None:
     sample.schemas[schema] += 1
     if features is None:
         return
+    correct(features, Family(names))
     sample.feature_names.update(features)
     if len(features.get(names.xmin, ())) > 1:
         sample.not_per_object.update(name for name, found in features.items() if len(found) == 1)
@@ -141,5 +144,6 @@ def box_order(
 def _fitting_orders(features: Features | None, names: Names) -> list[str]:
     with suppress(MalformedError):
         if features:
+            correct(features, Family(names))
             return fpn.fitting_orders(features, names, fpn.rows_of(features, names, fpn.UPRIGHT))
     return []

@@ -50,6 +50,10 @@ class Labels(NamedTuple):
     known: LabelList
     by_id: Mapping[int, str]  # empty for a plain list of names, which gives no ids
     pairs: frozenset[tuple[str, int]] = frozenset()  # each name with each id that the map gives it
+    with_spaces: Mapping[str, str] = {}  # names that the map writes with spaces around them
+
+    def as_written(self, label: str) -> str:
+        return self.with_spaces.get(label, label)
 
 
 class Family(NamedTuple):
@@ -65,6 +69,7 @@ class Family(NamedTuple):
     row_width: int = 5
     box_order: str | None = None  # None if the boxes fit both orders
     has_records: bool = True  # False if it is known that no shard has an intact record
+    has_examples: bool = True  # False if the first records hold no Example
     # Features that have one value in a record with several boxes, and so describe the image.
     not_per_object: frozenset[str] = frozenset()
 
@@ -73,9 +78,14 @@ class MalformedError(Exception):
     """A record whose features dsclean cannot understand."""
 
     def __init__(
-        self, message: str, cause: Cause = Cause.VALUE_INVALID, **values: Unpack[Values]
+        self,
+        message: str,
+        cause: Cause = Cause.VALUE_INVALID,
+        *,
+        variant: str = "",
+        **values: Unpack[Values],
     ) -> None:
-        self.fault = Fault(message, cause, values=values)
+        self.fault = Fault(message, cause, values=values, variant=variant)
 
 
 def feature_names(mapping: Mapping[str, str]) -> Names:
@@ -106,7 +116,9 @@ def values(features: Features, name: str, kind: type) -> list[Any]:
     if type(found[0]) is not kind:
         raise MalformedError(
             f"{short(name)} holds {KIND_NAMES[type(found[0])]}, where loaders need "
-            f"{KIND_NAMES[kind]}"
+            f"{KIND_NAMES[kind]}",
+            variant="type",
+            fields=(name,),
         )
     return found
 
@@ -115,7 +127,8 @@ def single(features: Features, name: str, kind: type) -> Any:
     """Return a feature's only value, or None if it has none."""
     found = values(features, name, kind)
     if len(found) > 1:
-        raise MalformedError(f"{short(name)} holds {len(found):,} values, where loaders need one")
+        message = f"{short(name)} holds {len(found):,} values, where loaders need one"
+        raise MalformedError(message, variant="type", fields=(name,))
     return found[0] if found else None
 
 
