@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
 from dsclean.model.loaders import Effect, Loader
@@ -93,7 +94,9 @@ def verdicts(
                 effect = Effect.STOPS  # nothing is left to train on
             if effect or sighting in errors:
                 by_effect.setdefault(effect, []).append(sighting)
-        yield _verdict(loader, by_effect, seen)
+        # A trainer that is made for another dialect is not one of this dataset's trainers.
+        if all(s.kind.cause is not Cause.DIALECT_NOT_READ for s in by_effect.get(Effect.STOPS, ())):
+            yield _verdict(loader, by_effect, seen)
 
 
 def _effect(loader: Loader, sighting: Sighting) -> Effect | None:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from dsclean.formats.interface import Plan
-from dsclean.formats.mot import rows, seqinfo
+from dsclean.formats.mot import columns, rows, seqinfo
 from dsclean.formats.mot.detect import (
     FRAME_FOLDERS,
     SEQINFO,
@@ -17,8 +19,9 @@ from dsclean.formats.mot.detect import (
 )
 from dsclean.formats.mot.edits import EDITS
 from dsclean.formats.mot.read import read
-from dsclean.formats.mot.side_files import has_gt, labels_path
+from dsclean.formats.mot.side_files import has_gt, labels_of, labels_path
 from dsclean.formats.mot.write import write
+from dsclean.formats.shared.list_syntax import OddLines
 from dsclean.formats.shared.rows import are_numbers, fields_of
 from dsclean.formats.shared.sequence_list_faults import (
     ListEntry,
@@ -33,7 +36,8 @@ from dsclean.formats.shared.sequences import (
     name_of,
     sequence_places,
 )
-from dsclean.formats.shared.text_files import first_lines, sniff
+from dsclean.formats.shared.split_lists import AddHeading, read_list
+from dsclean.formats.shared.text_files import first_lines, read_text, sniff
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
@@ -41,7 +45,7 @@ from dsclean.model.splits import is_selected, splits_of
 from dsclean.storage import Tree, paths
 from dsclean.text.encodings import split_lines
 from dsclean.text.patterns import pattern
-from dsclean.text.wording import some
+from dsclean.text.wording import quoted, some
 
 _BENCHMARK = pattern(r"MOT(?:S|\d\d)|dancetrack|sportsmot", re.IGNORECASE)
 
@@ -62,10 +66,42 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     )
     lists, dangling, faults = _seqmaps(tree, sequences, settings) if with_lists else ({}, [], [])
     sequences = [sequence for sequence in sequences if sequence.touched or focus is None]
+    skipped = _unchecked_labels(tree, sequences, settings)
+    if (loader := settings.loader) and loader.applies_exif is None and _has_no_frames(sequences):
+        sequences = [s._replace(frames=s.frames._replace(expected=False)) for s in sequences]
+        skipped.append(f"The dataset has no frames to check, and {loader.title} needs none.")
+    reader = partial(read, _neighbours(tree, sequences, settings))
     planned = plan_sequences(
-        tree, settings, SequenceSet(sequences, lists, dangling), read, write, EDITS
+        tree, settings, SequenceSet(sequences, lists, dangling), reader, write, EDITS
     )
-    return replace(planned, faults=faults, skipped=_unchecked_labels(tree, sequences, settings))
+    return replace(planned, faults=faults, skipped=skipped)
+
+
+def _has_no_frames(sequences: list[SequenceFiles]) -> bool:
+    return not any(sequence.frames.names for sequence in sequences)
+
+
+def _neighbours(
+    tree: Tree, sequences: list[SequenceFiles], settings: Settings
+) -> columns.Neighbours:
+    """Whole files are read only if some have classes and others have none."""
+    annotated = list(filter(has_gt, sequences))
+    with_classes = [s for s in annotated if _has_classes(tree, s.annotation)]
+    if len(with_classes) == len(annotated):
+        return columns.Neighbours()
+    homes = {paths.parent(s.folder or "") for s in with_classes}
+    others = {paths.parent(s.folder or "") for s in annotated if s not in with_classes}
+    label_lists = (labels_of(tree.store, sequence, settings)[0] for sequence in annotated)
+    is_one_class = all(own is None or len(own.ids) == 1 for own in label_lists) and all(
+        _classes_in_use(tree, sequence.annotation, settings) <= {1} for sequence in with_classes
+    )
+    # Folders side by side can hold different benchmarks.
+    return columns.Neighbours(others <= homes, is_one_class)
+
+
+def _classes_in_use(tree: Tree, gt: str, settings: Settings) -> set[float]:
+    lines = read_text(tree.store, gt, settings).lines
+    return columns.classes_in_use(columns.readable_rows(lines, rows.usual_width(lines)))
 
 
 def _unchecked_labels(tree: Tree, sequences: list[SequenceFiles], settings: Settings) -> list[str]:
@@ -172,5 +208,30 @@ def _seqmaps(
                 scope if len(absent) < len(file.entries) else []
             )
         names = {entry.name for entry in file.entries}
-        matched.append(MatchedList(file, [s for s in sequences if s.name in names], scope))
+        if named_sequences := [s for s in sequences if s.name in names]:
+            file.faults.extend(_seqmap_syntax(tree, file.entries[0], settings))
+        matched.append(MatchedList(file, named_sequences, scope))
     return lists, dangling, list_faults(matched, settings)
+
+
+def _seqmap_syntax(tree: Tree, first: ListEntry, settings: Settings) -> Iterator[Fault]:
+    file = read_list(tree.store, first.path, settings)
+    odd = OddLines(first.path, file)
+    has_heading = any(map(str.strip, file.lines[: first.line - 1]))
+    for line, text in enumerate(file.lines, 1):
+        if text.isspace():
+            if line > 1 or has_heading:  # otherwise an empty first line serves as one
+                odd.add(line, "blank-sequence", "nothing on it", "")
+        elif line >= first.line and text.rstrip("\r\n") != text.strip():
+            odd.add(line, "sequence-with-spaces", "spaces around the name", text.strip())
+    yield from odd.faults()
+    if first.line == 1:
+        yield Fault(
+            f"the list has no heading, so its first name, {quoted(first.name)}, is taken for one",
+            Cause.LIST_SYNTAX,
+            1,
+            first.path,
+            edit=AddHeading("name", new="name"),
+            does="adds the heading",
+            variant="no-heading",
+        )

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
-from dsclean.formats.mot import rows, seqinfo
+from dsclean.formats.mot import columns, quirks, rows, seqinfo
+from dsclean.formats.mot.detect import SEQINFO
+from dsclean.formats.mot.info_syntax import info_faults
 from dsclean.formats.mot.side_files import has_gt, info_of, labels_of
+from dsclean.formats.mot.spelling import spelling_faults
 from dsclean.formats.mot.timeline import Timeline, timeline
 from dsclean.formats.shared.file_faults import is_checked, is_on_file
 from dsclean.formats.shared.rows import (
     are_numbers,
     fields_of,
     read_rows,
-    semicolon_faults,
     to_number,
 )
 from dsclean.formats.shared.sequences import (
@@ -29,11 +32,13 @@ from dsclean.model.faults import Fault
 from dsclean.model.labels import ClassIds
 from dsclean.model.records import Record
 from dsclean.model.settings import RuleSetting, Settings
-from dsclean.storage import Store
+from dsclean.storage import Store, paths
 from dsclean.text.wording import count, quoted, some
 
 
-def read(store: Store, work: SequencePart, settings: Settings) -> Iterator[Record | Fault]:
+def read(
+    neighbours: columns.Neighbours, store: Store, work: SequencePart, settings: Settings
+) -> Iterator[Record | Fault]:
     sequence, checked = work.sequence, checks_frames(work.sequence, settings)
     lines, faults = _lines(store, sequence.annotation if has_gt(sequence) else None, settings)
     width = rows.usual_width(lines)
@@ -43,15 +48,31 @@ def read(store: Store, work: SequencePart, settings: Settings) -> Iterator[Recor
     elif has_gt(sequence) and not (width or faults):
         message = "the file has no rows, so every frame is a background"
         faults.append(Fault(message, Cause.NO_TRACKS))
-    info_lines, info_faults = _lines(store, info_of(sequence), settings)
-    info = seqinfo.parse(info_of(sequence) or "", info_lines)
+    info_lines, unread_info = _lines(store, info_of(sequence), settings)
+    info = seqinfo.parse(
+        info_of(sequence) or paths.join(sequence.folder or "", SEQINFO), info_lines
+    )
     labels, side_faults = labels_of(store, sequence, settings)
-    if info.path and (info_lines or not info_faults):
-        side_faults = [*side_faults, *filter(None, [seqinfo.unusable_fault(info, info_lines)])]
     by_frame, strays = rows.by_frame(lines)
     found = timeline(by_frame, info, sequence.frames, checked)
-    faults += [*info_faults, *found.faults, *sequence.faults]
-    faults += semicolon_faults(lines, sequence.annotation)
+    faults += [*unread_info, *found.faults, *sequence.faults]
+    own_frames = work.of(found.frames)
+    is_first = found.frames[0] in own_frames[:1]
+    needs_rows = (
+        is_first or settings.loader or Cause.FIELD_VALUE_REFUSED.public_name in settings.chosen
+    )
+    readable = columns.readable_rows(lines, width) if needs_rows else {}
+    refused = quirks.refused_values(readable, sequence.annotation, settings)
+    if is_first:
+        faults += spelling_faults(lines, sequence.annotation)
+        odd = [*columns.column_faults(readable, sequence.annotation, neighbours), *refused.on_file]
+        odd += quirks.length_faults(info, found, by_frame)
+        if info_lines or not unread_info:
+            odd += _info_faults(store, sequence, info, info_lines, by_frame, checked=checked)
+        # With no edit, a fault that stops the trainer costs the sequence. The others cost nothing.
+        faults += (fault for fault in odd if quirks.stops_run(fault, settings))
+        side_faults = [*side_faults, *(f for f in odd if not quirks.stops_run(f, settings))]
+        side_faults += quirks.layout_faults(sequence, found) if has_gt(sequence) else ()
     missing = [
         f + found.shift for f in found.frames if f + found.shift not in sequence.frames.names
     ]
@@ -59,13 +80,15 @@ def read(store: Store, work: SequencePart, settings: Settings) -> Iterator[Recor
     allows_backgrounds = settings.rules.get("record-empty", RuleSetting()).severity != "error"
     names = list(labels.ids) if labels else []
     class_ids = ClassIds("mot", labels.path, dict(enumerate(names, 1))) if labels else None
-    for frame in work.of(found.frames):
+    for frame in own_frames:
         record = frame_record(sequence, frame, frame + found.shift, settings)
         own = by_frame.get(frame, [])
         record.line, record.labels = own[0] if own else None, labels
         record.class_ids = class_ids
         record.number_prefix = None if labels else rows.CLASS_PREFIX
         rows.fill(record, {n: lines[n - 1] for n in own}, width, names)
+        if refused.by_line:
+            record.faults += (refused.by_line[n] for n in own if n in refused.by_line)
         record.complete &= has_rows
         record.maskable &= allows_backgrounds
         if frame == found.frames[0]:
@@ -101,7 +124,27 @@ def _lines(store: Store, path: str | None, settings: Settings) -> tuple[list[str
     if path is None:
         return [], []
     file, on_file, faults = read_rows(store, path, settings)
+    for fault in on_file:
+        if fault.cause is Cause.BYTE_ORDER_MARK:
+            fault.variant = "seqinfo" if paths.suffix(path) == ".ini" else "rows"
     return [] if faults else file.lines, [*on_file, *faults]
+
+
+def _info_faults(
+    store: Store,
+    sequence: SequenceFiles,
+    info: seqinfo.Info,
+    lines: list[str],
+    annotated: Iterable[int],
+    *,
+    checked: bool,
+) -> Iterator[Fault]:
+    frames = sequence.frames if checked else sequence.frames._replace(names={})
+    prove = partial(seqinfo.proven_settings, store, sequence.name, frames, annotated)
+    for fault in info_faults(info, lines if info_of(sequence) else None, prove):
+        # A sequence with no gt.txt is neither trained on nor evaluated.
+        if has_gt(sequence) or fault.cause is Cause.SEQINFO_UNUSABLE:
+            yield fault
 
 
 def _unreadable(lines: Sequence[str], width: int) -> Fault | None:

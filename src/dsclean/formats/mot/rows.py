@@ -14,9 +14,9 @@ from dsclean.model.records import Record
 from dsclean.text.patterns import pattern
 from dsclean.text.wording import count, quoted, short
 
-X, FLAG, CLASS = 2, 6, 7
+TRACK, X, FLAG, CLASS = 1, 2, 6, 7
 CLASS_PREFIX = "class "  # of the label for a class that has no name
-_FIRST = pattern(r"\s*([^\s,;]*)")
+_FIRST = pattern(r"[\s\ufeff]*([^\s,;]*)")
 
 
 def by_frame(lines: Sequence[str]) -> tuple[dict[int, list[int]], list[int]]:
@@ -101,15 +101,15 @@ def fill(record: Record, rows: dict[int, str], width: int, names: Sequence[str])
             if label and (kind := float(values[CLASS])).is_integer():
                 box.class_id = int(kind)
             boxes[line] = box
-        elif broken_box_rule(values):
+        elif rule := broken_box_rule(values):
             message = (
                 f"{quoted(text.strip())} has an invalid box, and converters such as DanceTrack's "
                 "use it although its flag is 0"
             )
             edit = DropBox(line, old=text.strip())
-            record.faults.append(
-                Fault(message, Cause.FLAGGED_BOX_INVALID, line, edit=edit, does="drops the row")
-            )
+            fault = Fault(message, Cause.FLAGGED_BOX_INVALID, line, edit=edit, variant=rule)
+            fault.does = "drops the row"
+            record.faults.append(fault)
     for line, first in repeats(sound):
         message = (
             f"track {short(sound[line][1])} is twice in frame {record.at}, here and on line {first}"

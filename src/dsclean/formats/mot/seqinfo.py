@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from dsclean.formats.mot.edits import SetLength
-from dsclean.formats.shared.file_faults import why_unusable
 from dsclean.formats.shared.line_edits import LineEditor
 from dsclean.formats.shared.sequences import Frames
 from dsclean.model.causes import Cause
@@ -17,7 +16,7 @@ from dsclean.storage import Store, paths
 from dsclean.text.patterns import pattern
 from dsclean.text.wording import dimensions, number
 
-_SETTING = pattern(r"\s*(\w+)\s*[=:][ \t]*(.*)", re.DOTALL)
+SETTING = pattern(r"\s*(\w+)\s*[=:][ \t]*(.*)", re.DOTALL)
 _HEAD = 64 << 10
 
 
@@ -37,22 +36,24 @@ class Info(NamedTuple):
 
 
 def parse(path: str, lines: Iterable[str]) -> Info:
-    found = ((n, _SETTING.fullmatch(line.rstrip())) for n, line in enumerate(lines, 1))
+    found = ((n, SETTING.fullmatch(line.rstrip())) for n, line in enumerate(lines, 1))
     return Info(path, {match[1].lower(): (match[2], n) for n, match in found if match})
 
 
-def unusable_fault(info: Info, lines: Sequence[str]) -> Fault | None:
-    """Report a file from which TrackEval cannot read the sequence's length."""
-    text = "".join(lines)
-    if not (why := why_unusable(text)):
-        if "[Sequence]" not in text:
-            why = "has no [Sequence] section"
-        elif "seqlength" not in info.values:
-            why = "has no seqLength"
-        else:
-            return None
-    message = f"the file {why}, and loaders that read it fail; copy or write it again"
-    return Fault(message, Cause.SEQINFO_UNUSABLE, path=info.path)
+def proven_settings(
+    store: Store, name: str, frames: Frames, annotated: Iterable[int]
+) -> dict[str, str]:
+    """Return the settings that the frames and the rows leave no doubt about."""
+    if not frames.names:
+        return {}
+    proven = {"name": name, "imExt": paths.extension(frames.path(next(iter(frames.names))))}
+    length = len(frames.names)
+    # Frames that are missing at the end would have rows.
+    if list(frames.names) == list(range(1, length + 1)) and max(annotated, default=0) <= length:
+        proven["seqLength"] = str(length)
+    if len(sizes := set(_real_sizes(store, frames))) == 1:
+        proven["imWidth"], proven["imHeight"] = map(str, sizes.pop())
+    return proven
 
 
 def apply(editor: LineEditor, edit: Edit) -> None:
@@ -62,7 +63,7 @@ def apply(editor: LineEditor, edit: Edit) -> None:
     elif isinstance(edit, SetSize):
         new = {"imwidth": edit.size[0], "imheight": edit.size[1]}
     for at, line in enumerate(list(editor.lines), 1):
-        if (match := _SETTING.fullmatch(line.rstrip())) and (key := match[1].lower()) in new:
+        if (match := SETTING.fullmatch(line.rstrip())) and (key := match[1].lower()) in new:
             editor.set(at, line[: match.start(2)] + number(new[key]) + line[match.end(2) :], edit)
 
 

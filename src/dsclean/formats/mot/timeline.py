@@ -72,6 +72,7 @@ def _declared_length(info: Info, numbers: list[int], faults: list[Fault]) -> int
             line,
             info.path,
             values={"written": (info.text("seqlength"),)},
+            variant="length",
         )
         if numbers and numbers[-1] == len(numbers):
             faults.append(seqinfo.set_length(fault, info, len(numbers)))
@@ -86,6 +87,7 @@ def _agreed_length(info: Info, length: int, images: int, annotated: int, found: 
     if length < images <= MOST_FRAMES:
         # With no rows past the declared end, the images there are unused, but do no harm.
         fault.cause = Cause.FRAME_COUNT_WRONG if annotated > length else Cause.UNUSED_FRAMES
+        fault.variant = "too-short"
         found.faults.append(seqinfo.set_length(fault, info, images))
         return images
     if images < length - 1 and annotated <= images:

@@ -5,43 +5,68 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
-from dsclean.formats.mot import rows, seqinfo
+from dsclean.formats.mot import columns, quirks, rows, seqinfo
+from dsclean.formats.mot.detect import SEQINFO
+from dsclean.formats.mot.edits import AddColumns, SortByTrack, WriteInfo
+from dsclean.formats.mot.info_syntax import rewritten
 from dsclean.formats.mot.side_files import info_of, labels_of
+from dsclean.formats.mot.spelling import respell
 from dsclean.formats.shared.line_edits import LineEditor
 from dsclean.formats.shared.rows import fields_of, with_box, with_fields
 from dsclean.formats.shared.sequences import STYLE, SequenceFiles
-from dsclean.formats.shared.text_files import read_text
+from dsclean.formats.shared.text_files import TextFile, read_text
 from dsclean.model.causes import Cause
-from dsclean.model.edits import BoxEdit, DropBox, Mask, SetBox, SetLabel
+from dsclean.model.edits import BoxEdit, DropBox, Edit, Mask, SetBox, SetLabel
 from dsclean.model.outcomes import Outcome
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
+from dsclean.text.encodings import Decoded
 
 
 def write(
     tree: Tree, sequence: SequenceFiles, changes: Changes, settings: Settings
 ) -> Iterator[Output]:
-    if (path := info_of(sequence)) and path in changes.files:
-        file = read_text(tree.store, path, settings)
-        editor = LineEditor(file.lines)
-        for edit in changes.files[path]:
-            seqinfo.apply(editor, edit)
-        yield from editor.rewrite(path, file)
-    if outcomes := changes.records.get(sequence.annotation):
-        yield from _rewrite_gt(tree, sequence, outcomes.values(), settings)
+    path = info_of(sequence) or paths.join(sequence.folder or "", SEQINFO)
+    if path in changes.files:
+        file = TextFile(Decoded(""), [], [])
+        if info_of(sequence):
+            file = read_text(tree.store, path, settings)
+        yield from _rewrite_info(path, file, changes.files[path])
+    outcomes = changes.records.get(sequence.annotation, {})
+    edits = changes.files.get(sequence.annotation, ())
+    if outcomes or edits:
+        yield from _rewrite_gt(tree, sequence, outcomes.values(), edits, settings)
+    if outcomes:
         for other in tree.paths_in(paths.parent(sequence.annotation)):
             if paths.name(other) in ("gt_train_half.txt", "gt_val_half.txt"):
                 yield LeaveOut(other, STALE, "it was cut from gt.txt, which changed")
 
 
+def _rewrite_info(path: str, file: TextFile, edits: Sequence[Edit]) -> Iterator[Rewrite]:
+    editor = LineEditor(file.lines)
+    for edit in edits:
+        if not isinstance(edit, WriteInfo):
+            seqinfo.apply(editor, edit)
+        elif (new := rewritten(editor.lines, edit.added)) != editor.lines:
+            editor.lines = new
+            editor.applied.append(edit)
+    return editor.rewrite(path, file)
+
+
 def _rewrite_gt(
-    tree: Tree, sequence: SequenceFiles, outcomes: Iterable[Outcome], settings: Settings
+    tree: Tree,
+    sequence: SequenceFiles,
+    outcomes: Iterable[Outcome],
+    file_edits: Sequence[Edit],
+    settings: Settings,
 ) -> Iterator[Rewrite]:
     file = read_text(tree.store, sequence.annotation, settings)
     editor, width = LineEditor(file.lines), rows.usual_width(file.lines)
     by_frame, _ = rows.by_frame(file.lines)
     labels, _ = labels_of(tree.store, sequence, settings)
     names = list(labels.ids) if labels else []
+    readable = columns.readable_rows(file.lines, width)
+    refused = quirks.refused_values(readable, sequence.annotation, settings).by_line
     for outcome in outcomes:
         at = outcome.record.at
         if isinstance(at, str):  # the lines of rows that are in no frame
@@ -49,11 +74,27 @@ def _rewrite_gt(
                 editor.drop(line, outcome.rule)
         elif outcome.masked:
             frame = {line: fields_of(editor[line]) for line in by_frame[at]}
-            _mask(editor, frame, _faulty_rows(frame, width, names), outcome)
+            faulty = [(line, Cause.FIELD_VALUE_REFUSED.rule) for line in frame if line in refused]
+            _mask(editor, frame, [*faulty, *_faulty_rows(frame, width, names)], outcome)
         for edit in outcome.edits:
             if isinstance(edit, BoxEdit) and editor[edit.box]:
                 editor.set(edit.box, _edited_row(editor[edit.box], edit, names), edit)
+    # Sorting comes last, because the other edits are logged by the lines of the source.
+    for edit in sorted(file_edits, key=lambda edit: isinstance(edit, SortByTrack)):
+        _edit_all_rows(editor, edit)
     return editor.rewrite(sequence.annotation, file)
+
+
+def _edit_all_rows(editor: LineEditor, edit: Edit) -> None:
+    logged = len(editor.applied)
+    match edit:
+        case AddColumns():
+            columns.add_columns(editor, edit)
+        case SortByTrack():
+            columns.sort_by_track(editor, edit)
+        case _:
+            respell(editor, edit)
+    del editor.applied[logged + 1 :]  # once for the file
 
 
 def _faulty_rows(

@@ -50,7 +50,13 @@ class SetLines(Edit):
     lines: Mapping[int, str]  # by number, each with its line end; "" drops the line
 
 
-LIST_EDITS: EditTypes = frozenset({DropRepeats, RemoveMarks, SetLines})
+@edit_type
+class AddHeading(Edit):
+    action = "add-heading"
+    text: str
+
+
+LIST_EDITS: EditTypes = frozenset({DropRepeats, RemoveMarks, SetLines, AddHeading})
 
 
 class LineChange(NamedTuple):
@@ -207,6 +213,8 @@ def rewrite_list(
             for line, text in edit.lines.items():
                 if editor[line] == file.lines[line - 1]:  # otherwise it is dropped or corrected
                     editor.set(line, text, edit)
+    for heading in (edit for edit in edits if isinstance(edit, AddHeading)):
+        editor.set(1, heading.text + (_end_of(file.lines[0]) or "\n") + editor[1], heading)
     yield from editor.rewrite(path, file)
 
 

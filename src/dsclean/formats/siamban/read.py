@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
-from math import nan
+from math import inf, isfinite, nan
 from typing import NamedTuple
 
 from dsclean.formats.shared import json_spans
@@ -110,7 +110,7 @@ class _Reader(NamedTuple):
     outline: Outline
     lines: json_spans.Lines
 
-    def video(self, video: Node) -> Iterator[Record]:
+    def video(self, video: Node) -> Iterator[Record | Fault]:
         if video.children is None:
             yield self._misshapen(video, video.key, "a video is an object of tracks")
             return
@@ -125,7 +125,9 @@ class _Reader(NamedTuple):
             else:
                 yield from self._track(video.key, folder, track, last[track.key] is not track)
 
-    def _track(self, video: str, folder: str, track: Node, hidden: bool) -> Iterator[Record]:
+    def _track(
+        self, video: str, folder: str, track: Node, hidden: bool
+    ) -> Iterator[Record | Fault]:
         frames = track.children or []
         last = {frame.key: frame for frame in frames}
         has_frames = any(map(is_frame, last))
@@ -137,6 +139,10 @@ class _Reader(NamedTuple):
                     record.faults.append(Fault(why, Cause.KEY_NOT_A_FRAME))
                     record.complete = False
                     yield record
+                elif key[:1].isdigit() and _BOX.fullmatch(self._written(frame)):
+                    message = f"the frame key {quoted(key)} of {short(video)} is not only digits"
+                    cause = Cause.FIELD_VALUE_REFUSED
+                    yield Fault(message, cause, record.line, record.path, variant="frame-key")
                 continue
             self._add_box(record, frame)
             if len(key) == 6 and key.isascii():
@@ -190,6 +196,9 @@ class _Reader(NamedTuple):
         if len(text) == 4:
             x1, y1, x2, y2 = values
             record.boxes.append(Box(x1, y1, x2, y2, "", 0, record.line, text))
+            if _is_out_of_range(x2 - x1, y2 - y1):
+                message = f"the box {self._shown(frame)} is too small or too large to be scaled"
+                record.faults.append(Fault(message, Cause.FIELD_VALUE_REFUSED, variant="box-size"))
         else:
             message = (
                 f"the box of {short(record.id)} is {self._shown(frame)}, where the loader needs "
@@ -229,6 +238,14 @@ class _Reader(NamedTuple):
             fault.message += ", and there is no crop under the proper name"
             endings = (CROP, *self.source.companions)
             record.files = tuple(f"{before}{key}.{after}{ending}" for ending in endings)
+
+
+def _is_out_of_range(width: float, height: float) -> bool:
+    """Whether the area of a box with its context, by which loaders divide, is 0 or infinite."""
+    if not (width > 0 and height > 0 and isfinite(width + height)):
+        return False  # the box rules report it
+    context = (width + height) / 2
+    return (width + context) * (height + context) in (0, inf)
 
 
 def _values_as_text(written: str) -> tuple[str, ...]:

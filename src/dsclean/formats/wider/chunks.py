@@ -10,6 +10,7 @@ from dsclean import limits
 from dsclean.errors import LimitError
 from dsclean.formats.shared.text_files import utf8_blocks
 from dsclean.formats.wider.grammar import Dialect
+from dsclean.model.splits import is_evaluation, splits_of
 from dsclean.storage import Store, paths
 from dsclean.text.encodings import Encoding, count_line_ends
 from dsclean.text.patterns import pattern
@@ -28,6 +29,14 @@ class Index(NamedTuple):
     images: str
     prefix: str  # the part of absolute names that stands for `images`
     encoding: Encoding = Encoding()
+
+    @property
+    def reader(self) -> str:
+        """The kind of training loader that would read this file. It is the variant of faults."""
+        if self.dialect.kind in ("counted", "uncounted"):
+            return "official"
+        is_trained_on = not any(map(is_evaluation, splits_of(self.path)))
+        return "headed" if self.dialect.kind == "headed" and is_trained_on else ""
 
 
 class Files(NamedTuple):

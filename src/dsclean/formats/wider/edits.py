@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dsclean.model.causes import Cause
-from dsclean.model.edits import DropBox, Edit, EditTypes, SetBox, SetSize, edit_type
+from dsclean.model.edits import DropBox, Edit, EditTypes, RenameImage, SetBox, SetSize, edit_type
 
 
 @edit_type
@@ -12,6 +12,7 @@ class Respell(Edit):
 
     action = "respell"
     spelling: Cause
+    variant: str = ""
 
 
 class SetCount(Edit):
@@ -26,4 +27,4 @@ class DropImage(Edit):
     action = "drop-image"
 
 
-EDITS: EditTypes = frozenset({SetBox, DropBox, SetSize, Respell})
+EDITS: EditTypes = frozenset({SetBox, DropBox, SetSize, Respell, RenameImage})

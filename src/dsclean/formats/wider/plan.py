@@ -24,6 +24,7 @@ from dsclean.formats.wider.grammar import Dialect
 from dsclean.formats.wider.image_folders import image_folder
 from dsclean.formats.wider.locate import files_near
 from dsclean.formats.wider.mat_files import find_mat_files, mat_problems
+from dsclean.formats.wider.quirks import layout_faults
 from dsclean.formats.wider.read import read
 from dsclean.formats.wider.spelling import spelling_faults
 from dsclean.formats.wider.write import write
@@ -58,6 +59,8 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
         if opened := _open(store, index, settings, faults):
             (files.lists if repeats else files.indexes).append(opened)
             entries[path] = 0 if repeats else store.size(path) // dialect.entry_size
+    if focus is None:
+        faults += layout_faults(tree.store, files.indexes, settings)
     records = sum(entries.values())
     mats = find_mat_files(tree, files.indexes) if focus is None else {}
     problems = mat_problems(store, mats, settings)
@@ -127,6 +130,7 @@ def _open(store: Store, index: Index, settings: Settings, faults: list[Fault]) -
         return None
     if not decoded.is_plain:
         faults.append(encoding_fault(decoded, index.path))
+        faults[-1].variant = index.reader
     faults += spellings
     if any(fault.cause is Cause.MERGE_CONFLICT for fault in spellings):
         return None

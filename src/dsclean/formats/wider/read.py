@@ -46,7 +46,6 @@ def read(store: Store, work: tuple[Index, Chunk], settings: Settings) -> Iterato
     """Yield the records. A record's `at` is the line of its path, and a box's that of its row."""
     index, chunk = work
     dialect, sizes = index.dialect, index.dialect.kind != "sized"
-    placeholders = settings.turns_on("placeholder-row")
     # What follows a row's four coordinates repeats a lot, so each spelling is checked only once.
     flags: dict[str, bool] = {}
     entry = _Entry(_record(index, f"{index.path}:{chunk.line}", chunk.line))  # before any path
@@ -69,14 +68,14 @@ def read(store: Store, work: tuple[Index, Chunk], settings: Settings) -> Iterato
             entry.record.faults.append(long_line_fault(number))
             entry.record.complete = False
         elif starts_entry(written, dialect):
-            yield from _finish(entry, dialect, placeholders)
+            yield from _finish(entry, dialect)
             entry = _begin(index, written, number)
             boxes = entry.record.boxes
         elif dialect.kind == "counted" and len(words) == 1 and not (entry.count or boxes):
             entry.count, entry.count_line = written, number
         elif _add_row(entry, written.split(), number, dialect) and sizes and len(words) == 5:
             flags[words[4]] = boxes[-1].flagged
-    yield from _finish(entry, dialect, placeholders)
+    yield from _finish(entry, dialect)
 
 
 def _record(index: Index, name: str, line: int) -> Record:
@@ -115,9 +114,10 @@ def _add_row(entry: _Entry, words: list[str], line: int, dialect: Dialect) -> bo
     """Add a row to the entry. Return True if all values after the coordinates are valid."""
     if why := _why_unreadable(words, dialect):
         message = f"the row {quoted(' '.join(words))} {why}"
-        entry.unreadable.append(
-            Fault(message, Cause.ROW_MALFORMED, line, values={"written": tuple(words)})
-        )
+        fault = Fault(message, Cause.ROW_MALFORMED, line, values={"written": tuple(words)})
+        if len(words) >= 4 and all(map(is_number, words[:4])):
+            fault.variant = "after-the-box"
+        entry.unreadable.append(fault)
         return False
     x, y, right, bottom = map(to_number, words[:4])
     if dialect.kind != "sized":
@@ -154,7 +154,7 @@ def _why_unreadable(words: list[str], dialect: Dialect) -> str:
     return "" if fits else f"has {width} values, where the other rows have {usual}"
 
 
-def _finish(entry: _Entry, dialect: Dialect, placeholders: bool) -> Iterator[Record]:
+def _finish(entry: _Entry, dialect: Dialect) -> Iterator[Record]:
     record = entry.record
     if record.image is None:
         lines = [
@@ -168,7 +168,7 @@ def _finish(entry: _Entry, dialect: Dialect, placeholders: bool) -> Iterator[Rec
             entry.unreadable = [Fault("no image path comes before this", Cause.VALUE_MISSING, line)]
         record.boxes = []
     elif dialect.kind == "counted" and not entry.unreadable and record.complete:
-        _check_count(entry, placeholders)
+        _check_count(entry)
     if entry.unreadable:
         first, others = entry.unreadable[0], len(entry.unreadable) - 1
         first.message += f" (and {count(others, 'more line')} of this entry)" if others else ""
@@ -177,7 +177,7 @@ def _finish(entry: _Entry, dialect: Dialect, placeholders: bool) -> Iterator[Rec
     yield record
 
 
-def _check_count(entry: _Entry, placeholders: bool) -> None:
+def _check_count(entry: _Entry) -> None:
     record, written = entry.record, entry.count
     boxes = record.boxes
     if written is None:
@@ -188,9 +188,8 @@ def _check_count(entry: _Entry, placeholders: bool) -> None:
         return
     elif int(written) == 0 and len(boxes) == 1 and boxes[0].corners == (0, 0, 0, 0):
         line = boxes.pop().line
-        if placeholders:
-            message = "this trainer takes the row of zeros after a count of 0 for a face"
-            record.faults.append(Fault(message, Cause.PLACEHOLDER_ROW, line))
+        message = "the row of zeros after a count of 0 can be taken for a face"
+        record.faults.append(Fault(message, Cause.PLACEHOLDER_ROW, line))
         return
     else:
         follow = "follows" if len(boxes) == 1 else "follow"

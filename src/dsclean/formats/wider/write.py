@@ -15,11 +15,11 @@ from dsclean.formats.wider.grammar import SIZED_HEADER, is_count, name_in, start
 from dsclean.formats.wider.mat_files import MatFiles, rewrite_mat_files, twins_of
 from dsclean.formats.wider.read import CORNERS, SIZES, image_path
 from dsclean.formats.wider.spelling import respelled
-from dsclean.model.edits import DropBox, Edit, SetBox, SetSize
+from dsclean.model.edits import DropBox, Edit, RenameImage, SetBox, SetSize
 from dsclean.model.outcomes import Outcome
 from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of
-from dsclean.storage import Store, Tree
+from dsclean.storage import Store, Tree, paths
 from dsclean.text.encodings import count_line_ends, split_lines
 from dsclean.text.wording import number
 
@@ -32,10 +32,12 @@ def write(
         outcomes = changes.records.get(index.path, {})
         respells = [e for e in changes.files.get(index.path, ()) if isinstance(e, Respell)]
         gone = _images_gone(index, changes) if index in files.lists else {}
-        if not (outcomes or respells or gone or _leaves_copy(index)):
+        renamed = _images_renamed(changes) if index in files.lists else {}
+        if not (outcomes or respells or gone or renamed or _leaves_copy(index)):
             continue
         applied: list[Edit] = []
-        content = _unless_blank(_edited_text(tree.store, index, outcomes, gone, respells, applied))
+        text = _edited_text(tree.store, index, outcomes, gone | renamed, respells, applied)
+        content = _unless_blank(text)
         quarantined = next((outcome for outcome in outcomes.values() if outcome.quarantined), None)
         if content is None and quarantined:
             # An empty file would look like a failed export.
@@ -54,6 +56,17 @@ def _unless_blank(pieces: Iterator[str]) -> Iterator[str] | None:
         if piece.strip():
             return chain(start, pieces)
     return None
+
+
+def _images_renamed(changes: Changes) -> dict[str, RenameImage]:
+    edits = ((o.record.image or "", edit) for o in changes.outcomes() for edit in o.edits)
+    return {image: edit for image, edit in edits if isinstance(edit, RenameImage)}
+
+
+def _with_extension(line: str, index: Index, edit: RenameImage) -> str:
+    name = name_in(line.strip(), index.dialect)
+    new = name.removesuffix(paths.extension(name)) + paths.extension(edit.path)
+    return line.replace(name, new, 1)
 
 
 def _images_gone(listing: Index, changes: Changes) -> dict[str, str]:
@@ -84,7 +97,7 @@ def _edited_text(
     store: Store,
     index: Index,
     outcomes: Mapping[int | str, Outcome],
-    gone: Mapping[str, str],
+    fates: Mapping[str, str | RenameImage],
     respells: Sequence[Respell],
     applied: list[Edit],
 ) -> Iterator[str]:
@@ -92,7 +105,7 @@ def _edited_text(
     for first, text in chunks_of(store, index):
         last = first + count_line_ends(text) - text.endswith(("\n", "\r"))
         own = starts[bisect_left(starts, first) : bisect_left(starts, last + 1)]
-        if not (own or gone or respells or _leaves_copy(index)):
+        if not (own or fates or respells or _leaves_copy(index)):
             yield text
             continue
         editor = LineEditor(split_lines(text), first)
@@ -100,12 +113,12 @@ def _edited_text(
         # Find the entries before any line changes, because the next path marks the end of each.
         for entry in [_entry_at(editor, range(start, numbers.stop), index) for start in own]:
             _edit_entry(editor, entry, outcomes[entry.start], index)
-        if gone or _leaves_copy(index):
+        if fates or _leaves_copy(index):
             for line in numbers:
-                _edit_path(editor, line, index, gone)
+                _edit_path(editor, line, index, fates)
         for edit in respells:
             for line in numbers:
-                editor.set(line, respelled(editor[line], edit.spelling, index), edit)
+                editor.set(line, respelled(editor[line], edit, index), edit)
         applied += {id(edit): edit for edit in editor.applied}.values()
         yield "".join(editor.lines)
 
@@ -127,6 +140,8 @@ def _edit_entry(editor: LineEditor, entry: range, outcome: Outcome, index: Index
         match edit:
             case SetSize():
                 editor.set(entry.start, _with_size(editor[entry.start], edit.size), edit)
+            case RenameImage():
+                editor.set(entry.start, _with_extension(editor[entry.start], index, edit), edit)
             case SetBox():
                 editor.set(edit.box, with_box(editor[edit.box], 0, edit.corners, style), edit)
             case DropBox():
@@ -144,12 +159,20 @@ def _lower_count(editor: LineEditor, entry: range, drops: Sequence[DropBox]) -> 
         editor.set(line, editor[line].replace(old, new), edit)
 
 
-def _edit_path(editor: LineEditor, line: int, index: Index, gone: Mapping[str, str]) -> None:
+def _edit_path(
+    editor: LineEditor, line: int, index: Index, fates: Mapping[str, str | RenameImage]
+) -> None:
+    """`fates` has, for some images, the rule that removes the image or the edit that renames it."""
     written = editor[line].strip()
     if not written or not starts_entry(written, index.dialect):
         return
     name = name_in(written, index.dialect)
-    if rule := gone.get(image_path(index, name)):
-        editor.drop(line, rule)
-    elif _leaves_copy(index) and name.replace("\\", "/").startswith(index.prefix):
+    fate = fates.get(image_path(index, name))
+    if isinstance(fate, str):
+        editor.drop(line, fate)
+        return
+    if fate:
+        editor.set(line, _with_extension(editor[line], index, fate), fate)
+        name = name_in(editor[line].strip(), index.dialect)
+    if _leaves_copy(index) and name.replace("\\", "/").startswith(index.prefix):
         editor.set_path(line, name, name[len(index.prefix) :])

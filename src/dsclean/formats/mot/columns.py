@@ -1,0 +1,174 @@
+"""Columns and values that are valid in gt.txt, but that some loaders lack or refuse."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from dsclean.formats.mot.edits import AddColumns, SortByTrack
+from dsclean.formats.mot.rows import CLASS, FLAG, TRACK
+from dsclean.formats.shared.line_edits import LineEditor
+from dsclean.formats.shared.rows import fields_of, to_number, with_fields
+from dsclean.model.causes import Cause
+from dsclean.model.edits import Edit
+from dsclean.model.faults import Fault
+from dsclean.text.wording import count, quoted, short
+
+USUAL_WIDTH, MOT15_WIDTH = 9, 10
+_LAST_CLASS = 13  # of the MOT benchmarks
+_LAST_TRACK = 1e9  # a table with a place for each number up to this takes 8 GB
+
+Rows = dict[int, list[str]]  # the values of each line
+
+
+class Neighbours(NamedTuple):
+    """What the other sequences of the dataset say about a file that has no classes."""
+
+    have_classes: bool = False  # so the benchmark is not MOT15
+    have_one_class: bool = False  # it is proven that no object has a class other than 1
+
+
+def readable_rows(lines: Sequence[str], width: int) -> Rows:
+    numbered = enumerate(map(fields_of, lines), 1)
+    return {line: values for line, values in numbered if len(values) == width >= FLAG}
+
+
+def lacks_classes(rows: Rows) -> bool:
+    """MOT15 has x, y, z in place of the class, and other files have -1 or nothing."""
+    return all(
+        len(values) <= CLASS or len(values) == MOT15_WIDTH or to_number(values[CLASS]) == -1
+        for values in rows.values()
+    )
+
+
+def classes_in_use(rows: Rows) -> set[float]:
+    if lacks_classes(rows):
+        return set()
+    pairs = {(values[FLAG], values[CLASS]) for values in rows.values()}
+    return {to_number(kind) for flag, kind in pairs if to_number(flag) != 0}
+
+
+def column_faults(rows: Rows, path: str, neighbours: Neighbours) -> Iterator[Fault]:
+    """Yield the faults of the file as a whole."""
+    if not rows:
+        return
+    line, first = next(iter(rows.items()))
+    width = len(first)
+    if lacks_classes(rows) and (fault := _class_fault(rows, width, neighbours)):
+        fault.line, fault.path = line, path
+        yield fault
+    if width < USUAL_WIDTH:
+        message = f"the rows have {width} values, and so no visibility"
+        fault = Fault(message, Cause.FIELD_ABSENT, line, path, variant="visibility")
+        if width > CLASS or _is_class_certain(rows, neighbours):
+            fault.edit = AddColumns(USUAL_WIDTH, old=f"{width} values", new="visibility -1")
+            fault.does = "adds -1, which means unknown"
+        yield fault
+    elif width > MOT15_WIDTH:
+        message = f"the rows have {width} values, where the benchmarks have 9 or 10"
+        yield Fault(message, Cause.ROW_SYNTAX, line, path, variant="extra-columns")
+    if len(rows) == 1:
+        yield Fault("the file has only one row", Cause.ROW_SYNTAX, line, path, variant="one-row")
+    if width != MOT15_WIDTH and (fault := _order_fault(rows, path)):
+        yield fault
+
+
+def _class_fault(rows: Rows, width: int, neighbours: Neighbours) -> Fault | None:
+    fault = Fault("the rows have no class", Cause.FIELD_ABSENT, variant="class")
+    if width == MOT15_WIDTH:
+        kinds = {values[CLASS] for values in rows.values()}
+        if not neighbours.have_classes or all(to_number(kind) == 1 for kind in kinds):
+            return None
+        fault.message = "the rows end in x, y, z as in MOT15, but other sequences have classes"
+        fault.variant = "class-beside-mot17"
+    elif width > CLASS:
+        fault.message, fault.variant = "the class of every row is -1", "class-is-minus-one"
+    if _is_class_certain(rows, neighbours):
+        fault.edit = AddColumns(CLASS + 1, old="no class", new="class 1")
+        fault.does = "writes class 1, as the dataset has no other class"
+    return fault
+
+
+def _is_class_certain(rows: Rows, neighbours: Neighbours) -> bool:
+    """A row with flag 0 could be of any class, and a seventh value other than 1 may be a class."""
+    ends = {tuple(values[FLAG : CLASS + 1]) for values in rows.values()}
+    return neighbours.have_one_class and all(
+        tuple(map(to_number, end)) in ((), (1,), (1, -1)) for end in ends
+    )
+
+
+def _order_fault(rows: Rows, path: str) -> Fault | None:
+    seen, last = set(), None
+    for line, values in rows.items():
+        if values[TRACK] != last:
+            if (last := values[TRACK]) in seen and to_number(last) >= 0:
+                return Fault(
+                    f"the rows are not grouped by track: track {short(last)} comes again here",
+                    Cause.TRACKS_NOT_GROUPED,
+                    line,
+                    path,
+                    edit=SortByTrack(),
+                    does="sorts the rows by track",
+                )
+            seen.add(last)
+    return None
+
+
+def refused_values(rows: Rows, has_classes: bool) -> Iterator[Fault]:
+    """Yield a fault, with its line, for each value that some loaders stop on or misread."""
+    shared: set[tuple[str, float]] = set()
+    for line, values in rows.items():
+        track = to_number(values[TRACK])
+        flag = to_number(values[FLAG]) if len(values) > FLAG else 1
+        kind = to_number(values[CLASS]) if has_classes else 1
+        if 0 < track < _LAST_TRACK and flag == kind == 1:
+            continue
+        if not 1 <= kind < _LAST_CLASS + 1:
+            why = f"has the class {short(values[CLASS])}, where the benchmarks have 1 to 13"
+            yield _refused(line, values, "class" if flag else "flagged-class", why)
+        elif flag and int(kind) != 1:
+            yield _refused(line, values, "other-class", "is in use, but its class is not 1")
+        if 0 < abs(flag) < 1:
+            yield _refused(line, values, "flag", "has a flag that becomes 0 as a whole number")
+        if flag and (track < 0 or track >= _LAST_TRACK):
+            why = "has a negative track" if track < 0 else "has a very large track number"
+            yield _refused(line, values, "track", why)
+        elif track <= 0:
+            # If both rows are in use, `track-twice` reports them.
+            if (values[0], track) in shared and not flag:
+                yield _refused(line, values, "track", "shares its track with a row of its frame")
+            shared.add((values[0], track))
+
+
+def _refused(line: int, values: list[str], variant: str, why: str) -> Fault:
+    message = f"{quoted(','.join(values))} {why}"
+    return Fault(message, Cause.FIELD_VALUE_REFUSED, line, variant=variant)
+
+
+def summed_up(faults: Sequence[Fault], path: str) -> Fault:
+    """Return one fault for all rows that have the same variant."""
+    first = faults[0]
+    more = f", like {count(len(faults) - 1, 'more row')}" if faults[1:] else ""
+    return Fault(first.message + more, first.cause, first.line, path, variant=first.variant)
+
+
+def add_columns(editor: LineEditor, edit: AddColumns) -> None:
+    for number, line in enumerate(editor.lines, 1):
+        values = fields_of(line)
+        if len(values) < FLAG:
+            continue
+        if edit.width == CLASS + 1 and len(values) > CLASS and to_number(values[CLASS]) == -1:
+            line = with_fields(line, {CLASS: "1"})
+        if added := ("1", "1", "-1")[len(values) - FLAG : edit.width - FLAG]:
+            separator = next((own for own in ";,\t" if own in line.strip()), " ")
+            line = with_fields(line, {len(values) - 1: separator.join((values[-1], *added))})
+        editor.set(number, line, edit)
+
+
+def sort_by_track(editor: LineEditor, edit: Edit) -> None:
+    """The rows of a track keep their order, and each line keeps its line end."""
+    places = [n for n, line in enumerate(editor.lines, 1) if len(fields_of(line)) > TRACK]
+    rows = [editor[n].rstrip("\r\n") for n in places]
+    ordered = sorted(rows, key=lambda row: to_number(fields_of(row)[TRACK]))
+    for place, old, new in zip(places, rows, ordered, strict=True):
+        editor.set(place, new + editor[place][len(old) :], edit)
