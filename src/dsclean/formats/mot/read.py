@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from dsclean.formats.mot import columns, quirks, rows, seqinfo
-from dsclean.formats.mot.detect import SEQINFO
 from dsclean.formats.mot.info_syntax import info_faults
-from dsclean.formats.mot.side_files import has_gt, info_of, labels_of
+from dsclean.formats.mot.side_files import has_gt, info_of, info_place, labels_of
 from dsclean.formats.mot.spelling import spelling_faults
 from dsclean.formats.mot.timeline import Timeline, timeline
 from dsclean.formats.shared.file_faults import is_checked, is_on_file
@@ -49,18 +48,14 @@ def read(
         message = "the file has no rows, so every frame is a background"
         faults.append(Fault(message, Cause.NO_TRACKS))
     info_lines, unread_info = _lines(store, info_of(sequence), settings)
-    info = seqinfo.parse(
-        info_of(sequence) or paths.join(sequence.folder or "", SEQINFO), info_lines
-    )
+    info = seqinfo.parse(info_place(sequence), info_lines)
     labels, side_faults = labels_of(store, sequence, settings)
     by_frame, strays = rows.by_frame(lines)
     found = timeline(by_frame, info, sequence.frames, checked)
     faults += [*unread_info, *found.faults, *sequence.faults]
     own_frames = work.of(found.frames)
     is_first = found.frames[0] in own_frames[:1]
-    needs_rows = (
-        is_first or settings.loader or Cause.FIELD_VALUE_REFUSED.public_name in settings.chosen
-    )
+    needs_rows = is_first or settings.loader or settings.asks_for(Cause.FIELD_VALUE_REFUSED)
     readable = columns.readable_rows(lines, width) if needs_rows else {}
     refused = quirks.refused_values(readable, sequence.annotation, settings)
     if is_first:

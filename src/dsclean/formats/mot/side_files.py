@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dsclean.formats.mot.detect import SEQINFO
 from dsclean.formats.shared.label_maps import read_label_list
 from dsclean.formats.shared.sequences import SequenceFiles
 from dsclean.model.faults import Fault
@@ -16,6 +17,11 @@ def has_gt(sequence: SequenceFiles) -> bool:
 
 def info_of(sequence: SequenceFiles) -> str | None:
     return next((path for path in sequence.extras if paths.suffix(path) == ".ini"), None)
+
+
+def info_place(sequence: SequenceFiles) -> str:
+    """Return where seqinfo.ini is, or else where it should be."""
+    return info_of(sequence) or paths.join(sequence.folder or "", SEQINFO)
 
 
 def labels_path(sequence: SequenceFiles, settings: Settings) -> str | None:

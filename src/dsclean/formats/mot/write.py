@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
 from dsclean.formats.mot import columns, quirks, rows, seqinfo
-from dsclean.formats.mot.detect import SEQINFO
 from dsclean.formats.mot.edits import AddColumns, SortByTrack, WriteInfo
 from dsclean.formats.mot.info_syntax import rewritten
-from dsclean.formats.mot.side_files import info_of, labels_of
+from dsclean.formats.mot.side_files import info_of, info_place, labels_of
 from dsclean.formats.mot.spelling import respell
 from dsclean.formats.shared.line_edits import LineEditor
 from dsclean.formats.shared.rows import fields_of, with_box, with_fields
@@ -26,7 +25,7 @@ from dsclean.text.encodings import Decoded
 def write(
     tree: Tree, sequence: SequenceFiles, changes: Changes, settings: Settings
 ) -> Iterator[Output]:
-    path = info_of(sequence) or paths.join(sequence.folder or "", SEQINFO)
+    path = info_place(sequence)
     if path in changes.files:
         file = TextFile(Decoded(""), [], [])
         if info_of(sequence):
