@@ -82,6 +82,11 @@ class Cause(Enum):
     KEYPOINTS_UNDECLARED = "annotation-dialect", "Rows have keypoints, but no `kpt_shape`."
     UNLABELLED_KEYPOINT = "annotation-dialect", "A hidden keypoint is outside the image."
     BOX_AMONG_POLYGONS = "annotation-dialect", "One file mixes boxes and polygons."
+    BOXES_IN_POLYGON_SET = "annotation-dialect", "A file has only boxes, in a set of polygons."
+    ROWS_NOT_BOXES = "annotation-dialect", "Rows hold polygons or keypoints."
+    ROW_OUT_OF_RANGE = "annotation-dialect", "A row's centre or size is outside 0 to 1."
+    CONFIG_KEY = "annotation-dialect", "A key of data.yaml is absent, misspelled or unusable."
+    CONFIG_PATH = "annotation-dialect", "A path in data.yaml does not lead a trainer to the data."
     FRAMES_FROM_ZERO = "annotation-dialect", "Frames and their images count from 0."
     FLAGGED_BOX_INVALID = "annotation-dialect", "A MOT row with flag 0 has an invalid box."
     SIZE_WITH_POINT = "annotation-dialect", "A whole number is written with a point, as in 160.0."
@@ -89,12 +94,14 @@ class Cause(Enum):
     TEXT_IMAGE_ID = "annotation-dialect", "A COCO image id is text."
 
     LISTED_BUT_ABSENT = "annotation-missing", "A split lists a record that does not exist."
+    BACKGROUND_WITHOUT_FILE = "annotation-missing", "A YOLO training image has no label file."
     LEFTOVER_LIST = "annotation-missing", "A list that is not a split names such records."
     SEQUENCE_NOT_ANNOTATED = "annotation-missing", "A sequence has no annotation file."
 
     LINE_REPEATED = "list-problem", "A list names the same thing more than once."
     NOT_LISTED = "list-problem", "Lists define the splits, and some records are in none."
     LIST_SYNTAX = "list-problem", "A line is written in a way that some loaders cannot follow."
+    DARKNET_LIST_SYNTAX = "list-problem", "A list for darknet has CRLF, blank lines or comments."
     LIST_UNUSABLE = "list-problem", "A list is damaged, or none of its names exists."
     SPLIT_LIST_UNUSABLE = "list-problem", "The same, in a list that training needs."
 

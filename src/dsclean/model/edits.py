@@ -60,6 +60,12 @@ class SetBox(BoxEdit):
     corners: Corners
 
 
+class ClipOutline(BoxEdit):
+    """Cut a polygon along the edges of the image. Its coordinates must be normalised."""
+
+    action = "clip-outline"
+
+
 @edit_type
 class SetLabel(BoxEdit):
     action = "set-label"
@@ -146,6 +152,9 @@ def edited_box(box: Box, edit: Edit) -> Box | None:
     match edit:
         case SetBox(corners=(x1, y1, x2, y2)):
             return replace(box, x1=x1, y1=y1, x2=x2, y2=y2, text=())
+        case ClipOutline():
+            x1, y1, x2, y2 = (min(max(value, 0), 1) for value in box.corners)
+            return replace(box, x1=x1, y1=y1, x2=x2, y2=y2)
         case SetLabel():
             return replace(box, label=edit.label)
         case DropBox():

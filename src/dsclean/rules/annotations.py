@@ -20,6 +20,7 @@ declare(
         Cause.DARKNET_CLASS_COUNT: "warning",
         Cause.NAMES_FILE_ABSENT: "warning",
     },
+    remedy_by_cause={Cause.CLASS_COUNT_WRONG: "repair"},
 )
 declare(
     "annotation-unreadable",
@@ -66,6 +67,11 @@ declare(
         Cause.NUMBER_IN_QUOTES: "error",
         Cause.LABEL_FILE_CASE: "error",
         Cause.LABEL_FILE_MISNAMED: "error",
+        Cause.BOXES_IN_POLYGON_SET: "off",
+        Cause.ROWS_NOT_BOXES: "off",
+        Cause.ROW_OUT_OF_RANGE: "off",
+        Cause.CONFIG_KEY: "off",
+        Cause.CONFIG_PATH: "off",
         Cause.SIZE_WITH_POINT: "off",
         Cause.ROTATED_BOX: "off",
     },
@@ -78,7 +84,7 @@ declare(
 
     `clean` takes its line out of every list.
     """,
-    by_cause={Cause.LEFTOVER_LIST: "warning"},
+    by_cause={Cause.BACKGROUND_WITHOUT_FILE: "off", Cause.LEFTOVER_LIST: "warning"},
 )
 declare(
     "list-problem",

@@ -8,6 +8,7 @@ from math import isfinite, nan
 
 from dsclean.model.boxes import Box, BoxStyle, Corners, Size, values_of
 from dsclean.model.causes import Cause
+from dsclean.model.edits import ClipOutline
 from dsclean.model.faults import Fault
 from dsclean.rules.filters import filtered_boxes
 from dsclean.rules.registry import Stage, declare, off_for, rule
@@ -215,6 +216,8 @@ def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
             fault.values["view"] = b""  # `wrong_scale` looks again at boxes that go this far
         if kept >= min_kept:
             fault.edit, fault.does = set_box(box, style, (x1, y1, x2, y2)), "clips it"
+            if box.shape == "polygon" and style.space == "normalised":
+                fault.edit = ClipOutline(box.at, old=written(box, style))
         else:
             fault.message += f", and only {kept:.0%} of it is inside"
         yield fault

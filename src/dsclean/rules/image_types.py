@@ -99,7 +99,9 @@ def image_wrong_type(subject: Subject, *, decodable: tuple[str, ...] = ()) -> It
     if claimed and claimed != image.kind:
         how = "declared" if subject.record.image_type else "named"
         message = f"{name} is {kind}, {how} as {claimed.upper()}"
-        fault = Fault(message, Cause.TYPE_DIFFERS, values={"claimed_type": claimed})
+        fault = Fault(
+            message, Cause.TYPE_DIFFERS, values={"claimed_type": claimed}, variant=image.kind
+        )
         yield _offer_conversion(fault, subject, decodable)
 
 

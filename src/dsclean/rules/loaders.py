@@ -79,7 +79,10 @@ def _extension_fault(subject: Subject, image: str, name: str) -> Fault:
     extension, loader = paths.extension(image), subject.settings.loader
     message = f"{name} ends in {extension or 'no extension'}, which this trainer does not look for"
     fault = Fault(message, Cause.EXTENSION_NOT_READ, variant=extension)
-    if loader and loader.extensions:
+    kind = subject.image.kind if subject.image else ""
+    # A new name does not help an image whose content the loader refuses.
+    is_refused = bool(kind and loader and loader.fails_on(Cause.TYPE_NOT_DECODABLE, kind))
+    if loader and loader.extensions and (subject.settings.convert_images or not is_refused):
         new = image.removesuffix(extension) + loader.extensions[0]
         fault.edit = RenameImage(new, old=image, new=new)
         fault.does = f"renames it to {paths.name(new)}"

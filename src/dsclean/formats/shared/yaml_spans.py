@@ -17,7 +17,7 @@ from dsclean.text.wording import short
 DEPTH = 64
 
 _ANCHOR = pattern(r"&\S+\s+")
-_PLAIN = pattern(r"(?:[A-Za-z]:)?/[\w./-]*")
+_PLAIN = pattern(r"(?:[A-Za-z]:|\w[\w.-]*)?/[\w./-]*")
 # Ultralytics removes these characters if a file does not parse with them.
 _SPECIAL = pattern("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -26,7 +26,7 @@ class Document:
     """A parsed file, whose top level is a map."""
 
     def __init__(self, content: str, root: yaml.MappingNode) -> None:
-        self.content, self.values = content, _values_by_key(root)
+        self.content, self.root, self.values = content, root, _values_by_key(root)
         # The positions in the parsed text at which a special character was removed.
         self._removed = [m.start() - n for n, m in enumerate(_SPECIAL.finditer(content))]
 
@@ -129,7 +129,7 @@ def line_of(node: yaml.Node) -> int:
 
 
 def spelled(path: str, old: str) -> str:
-    """Return an absolute path as YAML, in the quotes of the text `old` that it replaces."""
+    """Return a path as YAML, in the quotes of the text `old` that it replaces."""
     if old[:1] == "'" and path.isprintable():
         return "'" + path.replace("'", "''") + "'"
     if old[:1] != '"' and _PLAIN.fullmatch(path):

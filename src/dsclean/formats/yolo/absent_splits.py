@@ -19,6 +19,11 @@ def absent_split_faults(
     """Return a fault for each absent split, or only one if no trainer can start."""
     lost = [source for source in config.sources if source.found is None]
     faults = [_not_found(tree, config, source) for source in lost]
+    others_only = [other for other in configs if other is not config]
+    if not config.downloads and not _is_replaced(config, others_only):
+        for source, fault in zip(lost, faults, strict=True):
+            if source.split in config.needed.values():
+                fault.variant = "yaml" if config.is_yaml else "darknet"
     if not lost or any(fault.cause is Cause.PATH_OUTSIDE for fault in faults):
         return faults
     trains = settings.split is None or role(settings.split) == "train"
@@ -34,6 +39,24 @@ def absent_split_faults(
     if others:
         fault.message += f", and that of {some(others)}"
     return [fault]
+
+
+def config_quirks(config: Config, configs: Sequence[Config]) -> list[Fault]:
+    """What has no repair must not stop a user who trains with another config of the dataset."""
+    has_rival = any(
+        other is not config
+        and other.is_yaml
+        and _can_start(other)
+        and all(fault.edit for fault in other.quirks)
+        for other in configs
+    )
+    return [fault for fault in config.quirks if fault.edit or not has_rival]
+
+
+def empty_val_fault(config: Config, key: str, place: str) -> Fault:
+    message = f"{key} is {place}, which has no image, and training needs some to validate on"
+    line = next(source.line for source in config.sources if source.split == key)
+    return Fault(message, Cause.CONFIG_KEY, line, config.path, variant="val-empty")
 
 
 def _can_start(config: Config) -> bool:

@@ -12,7 +12,8 @@ from dsclean.formats.shared.split_lists import absent_fault
 from dsclean.formats.yolo.contents import Absent, Contents, read_contents
 from dsclean.formats.yolo.edits import EDITS
 from dsclean.formats.yolo.folder_pairs import FolderPair
-from dsclean.formats.yolo.folders import has_rows, is_standard, may_be_label, usual_labels
+from dsclean.formats.yolo.folders import has_rows, is_standard, may_be_label
+from dsclean.formats.yolo.label_places import beside_image_fault, misplaced_folder_faults
 from dsclean.formats.yolo.misnamed_labels import find_misnamed_labels
 from dsclean.formats.yolo.read import Batch, Pair, make_unit
 from dsclean.formats.yolo.row_formats import RowFormats
@@ -83,16 +84,28 @@ def plan_tree(tree: Tree, settings: Settings) -> Plan:
                 make_unit(batch, row_format, not misnamed) for batch in batches(pairs, size)
             )
 
-    faults = [*contents.faults, *finder.faults, *misnamed, *_misplaced(folder_pairs, settings)]
+    faults = [*contents.faults, *finder.faults, *misnamed]
+    if settings.image_root is None:
+        faults += misplaced_folder_faults(tree, contents)
     return Plan(
         units=units,
         write=partial(write, tree, settings, row_formats, contents),
         edits=EDITS,
         records=total,
         faults=faults,
-        skipped=finder.skipped(),
+        skipped=[*finder.skipped(), *_no_yaml(contents, settings)],
         empty_splits={contents.splits[source]: path for source, path in contents.empty.items()},
     )
+
+
+def _no_yaml(contents: Contents, settings: Settings) -> Iterator[str]:
+    loader = settings.loader
+    reads_yaml = loader and loader.fails_on(Cause.CONFIG_KEY, "split-absent")
+    if loader and reads_yaml and not any(config.is_yaml for config in contents.configs):
+        yield (
+            f"The keys and paths that {loader.title} needs were not checked, because the dataset "
+            "has no data.yaml; write one, and scan again."
+        )
 
 
 def _most_are_misnamed(tree: Tree, folder_pairs: list[FolderPair]) -> list[Fault]:
@@ -120,21 +133,6 @@ def _most_are_misnamed(tree: Tree, folder_pairs: list[FolderPair]) -> list[Fault
                 message += f", or the images to {other.images or '.'}"
         return [Fault(message, Cause.LABEL_FILE_MISNAMED, path=folder or label)]
     return []
-
-
-def _misplaced(folder_pairs: list[FolderPair], settings: Settings) -> Iterator[Fault]:
-    if settings.image_root is not None:
-        return
-    for folder_pair in folder_pairs:
-        wanted = usual_labels(folder_pair.folder)
-        if folder_pair.config and folder_pair.config.is_yaml and folder_pair.labels != wanted:
-            message = (
-                f"Ultralytics looks for the labels of {folder_pair.folder or '.'} in "
-                f"{wanted or '.'}, and would take every image for a background; move them there"
-            )
-            yield Fault(
-                message, Cause.LABELS_MISPLACED, path=folder_pair.labels or folder_pair.config.path
-            )
 
 
 def _splits(
@@ -185,6 +183,7 @@ def _images(
                 paths.join(folder_pair.images, name),
                 label,
                 splits[sources],
+                None if label else beside_image_fault(tree, folder_pair, name),
                 label_folder=folder_pair.labels if name in folder_pair.misnamed else None,
             )
 

@@ -10,6 +10,7 @@ from dsclean.formats.shared.misnamed import bare_stem
 from dsclean.formats.yolo.config_files import config_for, read_config
 from dsclean.formats.yolo.edits import EDITS
 from dsclean.formats.yolo.folder_pairs import FolderPair, FolderPairs
+from dsclean.formats.yolo.label_places import beside_image_fault
 from dsclean.formats.yolo.locate import folders_of, lists_in, nearby_configs
 from dsclean.formats.yolo.read import Pair, make_unit
 from dsclean.formats.yolo.row_formats import RowFormats
@@ -89,8 +90,10 @@ def _pairs(tree: Tree, folder_pair: FolderPair, path: str, focus: frozenset[str]
         )
         guess = stem + (next(deleted, None) or usual_suffix(tree, folder_pair.images))
         names = [paths.name(path) if paths.is_image(path) else guess]
+    fault = beside_image_fault(tree, folder_pair, names[0]) if names and not label else None
     return [
-        Pair(folder_pair.record_id(n), paths.join(folder_pair.images, n), label, ()) for n in names
+        Pair(folder_pair.record_id(n), paths.join(folder_pair.images, n), label, (), fault)
+        for n in names
     ]
 
 

@@ -32,6 +32,14 @@ class WrittenPath(NamedTuple):
     found: str  # where it leads in the dataset
 
 
+class WrongCount(NamedTuple):
+    """An `nc` that is not the number of names. Only the label files can show which is right."""
+
+    fault: Fault
+    span: tuple[int, int]
+    classes: Classes
+
+
 @dataclass(slots=True)
 class Config:
     path: str
@@ -44,6 +52,11 @@ class Config:
     classes: Classes | None = None
     keypoints: tuple[int, int] | None = None  # the number of points, and of values for each
     moved: dict[int, WrittenPath] = field(default_factory=dict)  # by start
+    lacks_classes: bool = False  # it has neither `names` nor `nc`
+    wrong_count: WrongCount | None = None
+    needed: dict[str, str] = field(default_factory=dict)  # "train" and "val", each as it is written
+    # What stops only the trainers that are given this very file.
+    quirks: list[Fault] = field(default_factory=list)
 
     @property
     def is_yaml(self) -> bool:

@@ -36,7 +36,7 @@ def read_config(tree: Tree, path: str, settings: Settings) -> Config:
 
         if _trainers_decode(file.decoded):
             config.faults.clear()
-        read_yaml(tree, config)
+        read_yaml(tree, config, settings)
     else:
         _read_darknet(tree, config, file.lines, settings)
     return config
@@ -60,6 +60,7 @@ def _trainers_decode(decoded: Decoded) -> bool:
 
 def _read_darknet(tree: Tree, config: Config, lines: list[str], settings: Settings) -> None:
     config.parsed, offset = True, 0
+    config.needed = {"train": "train"}
     declared: tuple[int, int] | None = None
     for number, line in enumerate(lines, 1):
         start, offset = offset, offset + len(line)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -18,11 +18,13 @@ from dsclean.formats.shared.split_lists import (
     read_list,
     should_cover_all,
 )
-from dsclean.formats.yolo.absent_splits import absent_split_faults
+from dsclean.formats.yolo.absent_splits import absent_split_faults, config_quirks, empty_val_fault
+from dsclean.formats.yolo.class_count import repair_class_count
 from dsclean.formats.yolo.config import Config
 from dsclean.formats.yolo.config_files import config_for, read_config
 from dsclean.formats.yolo.folder_pairs import FolderPair, FolderPairs, find_folder_pairs
 from dsclean.formats.yolo.folders import CONFIG_SUFFIXES, USUAL_CONFIGS, configs_in, usual_labels
+from dsclean.formats.yolo.list_syntax import list_syntax_faults
 from dsclean.formats.yolo.lists import Entry, entries, is_list
 from dsclean.formats.yolo.renamed_folders import is_gone, new_name, renamed_fault
 from dsclean.model.faults import Fault
@@ -65,6 +67,9 @@ class Contents:
         self.owners.append(owner)
         return len(self.splits) - 1
 
+    def owners_of(self, list_path: str) -> list[Config]:
+        return [owner for source in self.lists[list_path] if (owner := self.owners[source])]
+
     def record_id(self, entry: Entry) -> str:
         folder_pair = self.folder_pairs.by_folder.get(entry.folder)
         return (
@@ -79,6 +84,7 @@ def read_contents(tree: Tree, settings: Settings) -> Contents:
     homes = dict.fromkeys(map(paths.parent, tree.with_suffix(*CONFIG_SUFFIXES)))
     found = [path for home in tree.without_aliases(homes) for path in configs_in(tree, home)]
     configs = [read_config(tree, path, settings) for path in found]
+    configs = [c for c in configs if c.places or not c.lacks_classes]  # other tools' files
     # A trainer's checkout holds configs for many datasets that are not here.
     if any(config.places and not config.downloads for config in configs):
         configs = [c for c in configs if not c.downloads or _is_all_here(c)]
@@ -89,7 +95,7 @@ def read_contents(tree: Tree, settings: Settings) -> Contents:
         c for c in configs if c.places or id(c) in governing or len(configs) == 1 or _is_damaged(c)
     ]
     for config in contents.configs:
-        contents.faults += config.faults
+        contents.faults += [*config.faults, *config_quirks(config, contents.configs)]
         contents.faults += absent_split_faults(tree, config, contents.configs, settings)
         _enter_config(tree, contents, config)
     _find_other_lists(tree, contents)
@@ -102,8 +108,21 @@ def read_contents(tree: Tree, settings: Settings) -> Contents:
             and not contents.configs[0].places
         ):
             folder_pair.config = contents.configs[0]
+    for config in contents.configs:
+        repair_class_count(tree, config, contents.folder_pairs, settings)
+    if settings.image_root is None and settings.images != "none":
+        contents.faults += _empty_val(contents)
     _number_rival_configs(contents)
     return contents
+
+
+def _empty_val(contents: Contents) -> Iterator[Fault]:
+    for source, place in contents.empty.items():
+        config, key = contents.owners[source], contents.splits[source]
+        if config and key == config.needed.get("val") and len(contents.configs) == 1:
+            own = (s for s, split in enumerate(contents.splits) if split == key)
+            if contents.empty.keys() >= set(own):
+                yield empty_val_fault(config, key, place)
 
 
 def _is_damaged(config: Config) -> bool:
@@ -160,7 +179,7 @@ def _enter_lists(tree: Tree, contents: Contents, settings: Settings) -> None:
     for path, sources in contents.lists.items():
         splits = [contents.splits[source] for source in sources]
         file, repeats = read_list(tree.store, path, settings, splits), Repeats()
-        contents.faults += file.faults
+        contents.faults += (replace(f, variant="paths" if sources else "") for f in file.faults)
         if not sources:
             continue
         own = list(entries(tree, path, file.lines))
@@ -179,6 +198,8 @@ def _enter_lists(tree: Tree, contents: Contents, settings: Settings) -> None:
             else:
                 _enter_line(tree, contents, path, entry)
         contents.faults += repeats.faults(path, file)
+        if any(role(split) != "test" for split in splits):
+            contents.faults += list_syntax_faults(tree, path, file, own, contents.owners_of(path))
     _enter_lost_folders(tree, contents, lost, settings)
     if all_usable:
         contents.faults += _not_listed(tree, contents)

@@ -4,34 +4,37 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from yaml import MappingNode, Node, SequenceNode
 
 from dsclean.formats.shared import yaml_spans
 from dsclean.formats.shared.yaml_spans import Document, line_of, scalar
-from dsclean.formats.yolo.classes import MOST_CLASSES, make_classes
-from dsclean.formats.yolo.config import MOST_SOURCES, Config, SplitSource
+from dsclean.formats.yolo.classes import (
+    MOST_CLASSES,
+    find_names_file,
+    make_classes,
+    read_names_file,
+)
+from dsclean.formats.yolo.config import MOST_SOURCES, Config, SplitSource, WrongCount
 from dsclean.formats.yolo.config_paths import find_place
 from dsclean.formats.yolo.folders import SPLIT_KEYS
+from dsclean.formats.yolo.yaml_keys import (
+    NEEDED,
+    name_key_faults,
+    other_key_faults,
+    split_key_faults,
+)
+from dsclean.formats.yolo.yaml_paths import Found, path_faults, point_at_copy
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
+from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
 from dsclean.text.wording import count, quoted
 
 _NOT_SPLITS = ("names", "classes", "labels", "license", "readme")
 
 
-class _Found(NamedTuple):
-    """A split's path that leads to a file or folder of the dataset."""
-
-    node: Node
-    written: str
-    place: str
-    alone: bool  # False for an item of a list
-
-
-def read_yaml(tree: Tree, config: Config) -> None:
+def read_yaml(tree: Tree, config: Config, settings: Settings) -> None:
     document = yaml_spans.parse(config.decoded.text, config.path)
     if isinstance(document, Fault):
         config.faults.append(document)
@@ -39,15 +42,36 @@ def read_yaml(tree: Tree, config: Config) -> None:
     values = document.values
     config.parsed, config.base = True, _path_in(values.get("path"))
     config.downloads = "download" in values
-    found: list[_Found] = []
+    found: list[Found] = []
     for key, node in values.items():
         # CVAT writes a key for each of its subsets, such as `Train: Train.txt`.
         if key.lower() in SPLIT_KEYS or (scalar(node) == f"{key}.txt" and key not in _NOT_SPLITS):
             found += _read_split(tree, config, key, node)
-    _point_at_copy(tree, config, document, found)
-    _read_names(config, values.get("names"), values.get("nc"))
+    config.needed = _needed_keys(config)
+    start = point_at_copy(tree, config, document, found)
+    config.lacks_classes = "names" not in values and "nc" not in values
+    if not config.lacks_classes:
+        _read_names(config, document)
+    elif names_file := find_names_file(tree, [paths.parent(config.path)]):
+        config.classes, faults = read_names_file(tree, names_file, settings)
+        config.faults += faults
     if shape := values.get("kpt_shape"):
         _read_keypoints(config, shape)
+    if found:
+        config.quirks += path_faults(tree, config, document, found)
+        config.quirks += split_key_faults(tree, config, document, found, start)
+        config.quirks += name_key_faults(config, document)
+        config.quirks += other_key_faults(tree, config, document)
+
+
+def _needed_keys(config: Config) -> dict[str, str]:
+    """Return the key that is meant as train, and the one that is meant as val."""
+    given = dict.fromkeys(source.split for source in config.sources)
+    needed = {}
+    for wanted, words in NEEDED.items():
+        if keys := [key for word in words for key in given if key.lower() == word]:
+            needed[wanted] = wanted if wanted in keys else keys[0]
+    return needed
 
 
 def _whole(node: Node | None) -> int | None:
@@ -61,7 +85,7 @@ def _path_in(node: Node | None) -> str:
     return "" if written == "None" else written
 
 
-def _read_split(tree: Tree, config: Config, split: str, node: Node) -> Iterator[_Found]:
+def _read_split(tree: Tree, config: Config, split: str, node: Node) -> Iterator[Found]:
     items = node.value if isinstance(node, SequenceNode) else [node]
     if len(items) > MOST_SOURCES:
         message = f"{split} names more than the limit of {MOST_SOURCES:,} folders and lists"
@@ -75,38 +99,11 @@ def _read_split(tree: Tree, config: Config, split: str, node: Node) -> Iterator[
             place = find_place(tree, paths.parent(config.path), config.base, written)
             config.sources.append(SplitSource(split, written, line_of(item), place))
             if place is not None:
-                yield _Found(item, written, place, item is node)
+                yield Found(split, item, written, place, item is node)
 
 
-def _point_at_copy(tree: Tree, config: Config, document: Document, found: list[_Found]) -> None:
-    """Note the paths that the copy must make absolute.
-
-    No relative `path` suits every trainer. YOLOv5 starts it from its own checkout, also when the
-    key is absent. Ultralytics starts it from the working directory or from its datasets folder.
-    """
-    start = paths.parent(config.path)
-    if config.base and found:
-        options = [start, *paths.ancestors(found[0].place), found[0].place]
-        start = max(options, key=lambda base: sum(_holds_in_a_copy(tree, base, f) for f in found))
-        node = document.values["path"]
-        config.point_at_copy(*document.span(node), line_of(node), start)
-    for one in found:
-        if not _holds_in_a_copy(tree, start, one):
-            config.point_at_copy(*document.span(one.node), line_of(one.node), one.place)
-
-
-def _holds_in_a_copy(tree: Tree, start: str, found: _Found) -> bool:
-    """Whether the path, read from the folder `start`, leads to its place inside any copy."""
-    if paths.is_absolute(found.written):
-        return False
-    first = paths.resolve(start, found.written)
-    # For Roboflow's exports, trainers try a lone `../x` that does not exist again as `x`.
-    if found.alone and found.written.startswith("../") and not tree.store.kind(first):
-        return paths.resolve(start, found.written[3:]) == found.place
-    return first == found.place
-
-
-def _read_names(config: Config, node: Node | None, nc: Node | None) -> None:
+def _read_names(config: Config, document: Document) -> None:
+    node, nc = document.values.get("names"), document.values.get("nc")
     declared = _whole(nc)
     if nc and scalar(nc) and (declared is None or declared > MOST_CLASSES):
         wanted = f"a whole number up to {MOST_CLASSES:,}"
@@ -151,6 +148,9 @@ def _read_names(config: Config, node: Node | None, nc: Node | None) -> None:
             Cause.CLASS_COUNT_WRONG,
             line_of(nc),
         )
+        if names and max(names) < len(names):
+            classes = make_classes(config.path, names)
+            config.wrong_count = WrongCount(config.faults[-1], document.span(nc), classes)
     elif not names:
         config.complain("names is empty", Cause.LABEL_LIST_EMPTY, line_of(node))
     elif max(names) >= len(names):

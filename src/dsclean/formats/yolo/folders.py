@@ -26,6 +26,7 @@ _FRACTIONS = pattern(r"\s*\S+(?:\s+-?[01]?(?:[.,]\S+|\b)){4}(?:\s|$)")
 _NOT_LABELS = frozenset({*LIST_NAMES, "labels.txt", "predefined_classes.txt", "license.txt"})
 _VOUCHERS = ("classes.txt", "obj.names", "obj.data", "data.yaml")
 _CVAT_SUBSET = pattern(r"^(?!names:)([\w -]{1,80}): \1\.txt\s*$", re.MULTILINE)
+_SPLIT_WITH_VALUE = pattern(r"^(?:train|val|valid): +[^\s#{]", re.MULTILINE)
 _SAMPLE = 12
 _MOST_CONFIGS = 100  # in one folder; more than this are annotations in another format
 
@@ -123,6 +124,11 @@ def usual_labels(images: str) -> str:
     return images
 
 
+def ultralytics_labels(images: str) -> str:
+    """As `usual_labels`, for the trainers that know only `images`, in lower case."""
+    return "/labels/".join(f"/{images}/".rsplit("/images/", 1)).strip("/")
+
+
 def usual_images(labels: str) -> str:
     index = _last_part(labels, _LABELS)
     if index is None:
@@ -194,7 +200,9 @@ def is_config(tree: Tree, path: str) -> bool:
         return bool(keys & {"classes", "names"} and keys & {"train", "valid"})
     keys = set(re.findall(r"""(?:^|[\r{,])[ \t]*["']?(\w+)["']?[ \t]*:""", head, re.MULTILINE))
     has_split = any(key.lower() in SPLIT_KEYS for key in keys) or _CVAT_SUBSET.search(head)
-    return bool(keys & {"names", "nc"} and has_split)
+    if keys & {"names", "nc"}:
+        return bool(has_split)
+    return paths.name(path).lower() in USUAL_CONFIGS and len(_SPLIT_WITH_VALUE.findall(head)) > 1
 
 
 def configs_in(tree: Tree, folder: str) -> list[str]:

@@ -7,6 +7,7 @@ nothing, so it counts only in a set that has boxes and no real polygon.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from dsclean.formats.shared.rows import to_number
 from dsclean.formats.shared.text_files import first_lines
@@ -51,14 +52,21 @@ def is_rectangle(points: Sequence[float]) -> bool:
     )
 
 
-def has_only_boxes(tree: Tree, folders: Sequence[str]) -> bool:
-    """Whether a sample of the label files in `folders` has boxes, and no real polygon."""
-    chosen, boxes = folders[:: 1 + len(folders) // _MOST_FOLDERS], 0
+class Shapes(NamedTuple):
+    only_boxes: bool = False  # there are boxes, and no real polygon
+    mostly_polygons: bool = False  # most files have them
+
+
+def sample_shapes(tree: Tree, folders: Sequence[str]) -> Shapes:
+    """Look at a sample of the label files in `folders`."""
+    chosen = folders[:: 1 + len(folders) // _MOST_FOLDERS]
+    boxes = box_files = polygon_files = 0
     for folder in chosen:
         sample = sample_of_labels(tree, folder)
         for path in sample[:: 1 + len(sample) * len(chosen) // _MOST_FILES]:
-            for words in map(str.split, first_lines(tree.store, path, 20)):
-                if len(words) > 6 and len(words) % 2 and not joined_boxes(words):
-                    return False
-                boxes += len(words) == 5
-    return boxes >= _LEAST_BOXES
+            rows = list(map(str.split, first_lines(tree.store, path, 20)))
+            if any(len(row) > 6 and len(row) % 2 and not joined_boxes(row) for row in rows):
+                polygon_files += 1
+            elif own := sum(len(row) == 5 for row in rows):
+                boxes, box_files = boxes + own, box_files + 1
+    return Shapes(not polygon_files and boxes >= _LEAST_BOXES, polygon_files > box_files)

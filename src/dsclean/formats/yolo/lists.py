@@ -16,6 +16,7 @@ class Entry(NamedTuple):
     folder: str
     name: str
     leaves_copy: bool  # as written, it would lead a trainer back to the source
+    head: str  # what the line has before the name
 
 
 def is_list(tree: Tree, path: str) -> bool:
@@ -38,12 +39,16 @@ def entries(tree: Tree, path: str, lines: Sequence[str]) -> Iterator[Entry]:
     resolver = PathResolver(tree, paths.parent(path))
     folders: dict[str, Resolved] = {}
     for number, line in listed_names(lines):
-        if line[0] == "#" and not paths.is_image(line):
+        if line[0] == "#" and is_comment(line):
             continue
         head, name = paths.divide(line.replace("\\", "/"))
         if head not in folders:
             folders[head] = _folder(tree, resolver, paths.parent(path), head, name)
-        yield Entry(number, folders[head].path, name, folders[head].leaves_copy)
+        yield Entry(number, folders[head].path, name, folders[head].leaves_copy, line[: len(head)])
+
+
+def is_comment(line: str) -> bool:
+    return line.startswith("#") and not paths.is_image(line)
 
 
 def _folder(tree: Tree, resolver: PathResolver, home: str, head: str, name: str) -> Resolved:

@@ -9,12 +9,13 @@ from dsclean import limits
 from dsclean.formats.interface import Unit
 from dsclean.formats.shared.text_files import read_text
 from dsclean.formats.yolo.rows import STYLE, RowFormat, Rows, parse_rows
+from dsclean.model.boxes import Box
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault, Values
 from dsclean.model.labels import ClassIds, LabelList
 from dsclean.model.records import Record
 from dsclean.model.settings import Settings
-from dsclean.model.splits import Splits
+from dsclean.model.splits import Splits, role
 from dsclean.storage import Store, paths
 
 
@@ -42,7 +43,7 @@ def make_unit(
 
 
 def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record | Fault]:
-    row_format = work.row_format
+    row_format, reported = work.row_format, set[str]()
     for pair in work.pairs:
         # Two images can share a label file, so the image is a record's `at`.
         record = Record(
@@ -52,23 +53,43 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record | Fau
             record.faults.append(pair.fault)
         if pair.label is None:
             record.complete = pair.background
+            if pair.background and any(role(split) == "train" for split in pair.splits):
+                message = "the image has no label file; if it shows no object, give it an empty one"
+                record.faults.append(Fault(message, Cause.BACKGROUND_WITHOUT_FILE))
         else:
             _read_label(store, record, row_format, settings)
             if work.check_names and (fault := _name_fault(record, pair.label_folder)):
                 record.faults.append(fault)
-        if (
-            row_format.yaml
-            and not row_format.keypoints
-            and any(box.identity and box.shape == "box" for box in record.boxes)
-        ):
-            message = "the rows hold keypoints, which Ultralytics reads only with a kpt_shape here"
-            yield Fault(message, Cause.KEYPOINTS_UNDECLARED, path=row_format.yaml)
+        for box in record.boxes:
+            if box.identity and (fault := _shape_fault(box, record, row_format, reported)):
+                yield fault
         yield record
+
+
+def _shape_fault(
+    box: Box, record: Record, row_format: RowFormat, reported: set[str]
+) -> Fault | None:
+    """Report rows that are more than a box. This concerns the set, so once is enough."""
+    variant = "keypoints" if box.shape == "box" else "polygons"
+    if variant == "keypoints" and row_format.yaml and not row_format.keypoints:
+        # A polygon that runs along the edge can have 0 and 1 where the flags would be, but not 2.
+        variant = "certain" if isinstance(box.identity, tuple) and 2 in box.identity else "likely"
+    if variant in reported:
+        return None
+    reported.add(variant)
+    if variant in ("certain", "likely"):
+        message = "the rows hold keypoints, which Ultralytics reads only with a kpt_shape here"
+        return Fault(message, Cause.KEYPOINTS_UNDECLARED, path=row_format.yaml, variant=variant)
+    message = f"the rows hold {variant}, and not plain boxes"
+    folder = paths.parent(record.path) or "."
+    return Fault(message, Cause.ROWS_NOT_BOXES, path=folder, variant=variant)
 
 
 def _read_label(store: Store, record: Record, row_format: RowFormat, settings: Settings) -> None:
     record.files = (record.path,)
     file = read_text(store, record.path, settings, limits.RECORD_FILE_BYTES)
+    for fault in file.faults:
+        fault.variant = "label-file"  # loaders lose one record for it, where a list stops them
     if not file.readable or not file.decoded.known:
         record.faults += file.faults
         record.complete = False

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dsclean.formats.yolo.classes import Classes, find_names_file, read_names_file
 from dsclean.formats.yolo.config_files import read_config
 from dsclean.formats.yolo.folder_pairs import FolderPair
-from dsclean.formats.yolo.joined_rows import has_only_boxes
+from dsclean.formats.yolo.joined_rows import sample_shapes
 from dsclean.formats.yolo.rows import RowFormat
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
@@ -27,7 +27,7 @@ class RowFormats:
         by_config: dict[int, list[str]] = {}
         for pair in folder_pairs:
             by_config.setdefault(id(pair.config), []).append(pair.labels)
-        self._only_boxes = {key: has_only_boxes(tree, own) for key, own in by_config.items()}
+        self._shapes = {key: sample_shapes(tree, own) for key, own in by_config.items()}
 
     def of(self, folder_pair: FolderPair) -> RowFormat:
         config, path = folder_pair.config, self._settings.labels
@@ -37,10 +37,10 @@ class RowFormats:
         classes = self._classes(path) if path else config.classes if config else None
         if classes is None and self._tree.is_folder(folder_pair.labels):
             self._unnamed.append(folder_pair.labels or ".")
-        only_boxes = self._only_boxes[id(config)]
+        shapes = self._shapes[id(config)]
         if config and config.is_yaml and config.parsed:
-            return RowFormat(classes, config.keypoints, config.path, only_boxes)
-        return RowFormat(classes, only_boxes=only_boxes)
+            return RowFormat(classes, config.keypoints, config.path, shapes)
+        return RowFormat(classes, shapes=shapes)
 
     def skipped(self) -> list[str]:
         if not self._unnamed:

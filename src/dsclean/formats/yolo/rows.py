@@ -8,16 +8,24 @@ from typing import NamedTuple
 
 from dsclean.formats.shared.rows import bounds_of, to_number
 from dsclean.formats.yolo.classes import Classes
-from dsclean.formats.yolo.joined_rows import is_rectangle, joined_boxes
-from dsclean.model.boxes import Box, BoxStyle
+from dsclean.formats.yolo.edits import (
+    BoxesToPolygons,
+    DropBlankRows,
+    HideKeypoints,
+    LimitSize,
+    WholeClassIds,
+)
+from dsclean.formats.yolo.joined_rows import Shapes, is_rectangle, joined_boxes
+from dsclean.model.boxes import Box, BoxStyle, values_of
 from dsclean.model.causes import Cause
-from dsclean.model.edits import SetLabel
+from dsclean.model.edits import ClipOutline, SetLabel
 from dsclean.model.faults import Fault
 from dsclean.text.wording import count, quoted, short
 
 STYLE = BoxStyle(("x", "y", "w", "h"), "cxcywh", "normalised", slack=1e-5)
-# Outlines and keypoints cannot be clipped, and Ultralytics lets them pass the edge by this much.
+# Ultralytics lets values pass the edge by this much.
 POINT_SLACK = 0.01
+_FLOAT32_STEP = 6e-8  # loaders cannot tell 1 from a value that is nearer than this
 
 
 class RowFormat(NamedTuple):
@@ -26,7 +34,7 @@ class RowFormat(NamedTuple):
     classes: Classes | None = None
     keypoints: tuple[int, int] | None = None
     yaml: str | None = None
-    only_boxes: bool = False  # the set has no polygons
+    shapes: Shapes = Shapes()  # of the whole set
 
 
 class Rows(NamedTuple):
@@ -43,10 +51,11 @@ def parse_rows(lines: Sequence[str], row_format: RowFormat, shift: int = 0) -> R
     unknown: list[Box] = []
     bad: list[Fault] = []
     names = row_format.classes.names if row_format.classes else None
+    once: dict[Cause, Fault] = {}  # one edit repairs these in the whole file
     for number, line in enumerate(lines, 1):
         if not (words := line.split()):
             if boxes and line.strip("\r\n") and any(map(str.strip, lines[number : number + 9])):
-                faults = faults or [_spaces_only(number)]
+                once.setdefault(Cause.BLANK_LINE, _spaces_only(number))
             continue
         try:
             values = list(map(float, words))
@@ -56,6 +65,10 @@ def parse_rows(lines: Sequence[str], row_format: RowFormat, shift: int = 0) -> R
         if isinstance(box, Fault):
             bad.append(box)
             continue
+        if not words[0].isdecimal() and not words[0][1:].isdecimal():
+            once.setdefault(Cause.SIZE_WITH_POINT, _id_with_point(words[0], number))
+        if (values[3] > 1 or values[4] > 1) and box.shape == "box":
+            faults += _rounded_size_faults(box, values)
         class_id = box.class_id = int(values[0]) + shift
         if names is not None and class_id in names:
             box.label = names[class_id]
@@ -72,8 +85,8 @@ def parse_rows(lines: Sequence[str], row_format: RowFormat, shift: int = 0) -> R
         boxes.append(box)
     if len(bad) > 1:
         bad[0].message += f" ({count(len(bad) - 1, 'more row')} cannot be read either)"
-    _settle_outlines(boxes, faults)
-    return Rows(boxes, [*bad[:1], *faults], unknown, not bad)
+    _settle_outlines(boxes, faults, row_format)
+    return Rows(boxes, [*bad[:1], *once.values(), *faults], unknown, not bad)
 
 
 def _shift_fault(box: Box, old: str, new: int) -> Fault:
@@ -83,8 +96,43 @@ def _shift_fault(box: Box, old: str, new: int) -> Fault:
 
 
 def _spaces_only(line: int) -> Fault:
-    message = "the line holds only spaces, for which Ultralytics skips the image; delete the line"
-    return Fault(message, Cause.BLANK_LINE, line)
+    message = "the line holds only spaces, for which YOLOv5 skips the image"
+    edit = DropBlankRows(old="lines of spaces")
+    return Fault(message, Cause.BLANK_LINE, line, edit=edit, does="removes it", variant="row")
+
+
+def _id_with_point(written: str, line: int) -> Fault:
+    new = str(int(float(written)))
+    return Fault(
+        f"the class id is written as {quoted(written)}, which darknet reads as two numbers",
+        Cause.SIZE_WITH_POINT,
+        line,
+        edit=WholeClassIds(old=written, new=new),
+        does=f"writes {short(new)}",
+        variant="class-id",
+    )
+
+
+def _rounded_size_faults(box: Box, values: list[float]) -> list[Fault]:
+    """Report a size above 1 that counts as rounding, and so gets no other finding."""
+    if not -STYLE.slack <= min(box.corners) <= max(box.corners) <= 1 + STYLE.slack:
+        return []
+    fault = _range_fault(box, values[1:5])
+    if fault:
+        fault.edit, fault.does = LimitSize(box.at, old=str(max(values[3:5])), new="1.0"), "writes 1"
+    return [fault] if fault else []
+
+
+def _range_fault(box: Box, centre_and_size: Sequence[float]) -> Fault | None:
+    """Loaders check these four values, and not the corners."""
+    excess = [max(-value, value - 1 - _FLOAT32_STEP) for value in centre_and_size]
+    if (most := max(excess)) <= 0:
+        return None
+    index = excess.index(most)
+    name = ("centre x", "centre y", "width", "height")[index]
+    message = f"the row's {name} is {centre_and_size[index]:.8g}, which is outside 0 to 1"
+    variant = "far" if most > POINT_SLACK else "near"
+    return Fault(message, Cause.ROW_OUT_OF_RANGE, box.line, variant=variant)
 
 
 def _shape(
@@ -115,7 +163,7 @@ def _shape(
             f"(class x y w h) and a polygon at least 7{extra}"
         )
         return Fault(message, Cause.ROW_MALFORMED, line, values={"written": tuple(words)})
-    if row_format.only_boxes and (joined := joined_boxes(words)):
+    if row_format.shapes.only_boxes and (joined := joined_boxes(words)):
         message = (
             f"the row {quoted(' '.join(words))} looks like {joined} boxes on one line, in a set "
             "that has no polygons; put each box on its own line"
@@ -168,33 +216,69 @@ def _keypoint_faults(box: Box, words: list[str], values: list[float], each: int)
         return []  # the box has its own finding, with the same cause
     mild: list[Fault] = []
     for start in range(5, len(values), each):
-        x, y, *flag = point = values[start : start + each]
-        if isfinite(sum(point)) and min(x, y) >= -POINT_SLACK and max(x, y) <= 1 + POINT_SLACK:
+        x, y, *_ = point = values[start : start + each]
+        if isfinite(sum(point)) and min(point) >= -POINT_SLACK and max(x, y) <= 1 + POINT_SLACK:
             continue
-        name = f"keypoint {(start - 5) // each} ({short(' '.join(words[start : start + each]))})"
+        old = " ".join(words[start : start + each])
+        name = f"keypoint {(start - 5) // each} ({short(old)})"
         if not isfinite(sum(point)):
             return [Fault(f"{name} is not a number", Cause.POINT_NOT_A_NUMBER, box.line)]
-        if flag[0] > 0 if flag else min(x, y) >= 0:
+        if not is_refused_as_hidden(point):
             return [
                 Fault(f"{name} is outside the image (0 to 1)", Cause.KEYPOINT_OUTSIDE, box.line)
             ]
-        message = f"the unlabelled {name} makes Ultralytics skip the image; write it as zeros"
-        mild = mild or [Fault(message, Cause.UNLABELLED_KEYPOINT, box.line)]
+        new = "zeros" if each == 3 else "-0.001, which still marks it as hidden"
+        fault = Fault(
+            f"the unlabelled {name} is out of range, so Ultralytics skips the image",
+            Cause.UNLABELLED_KEYPOINT,
+            box.line,
+            edit=HideKeypoints(box.at, each, old=old),
+            does=f"writes {new}",
+        )
+        mild = mild or [fault]
     return mild
 
 
-def _settle_outlines(boxes: list[Box], faults: list[Fault]) -> None:
+def is_refused_as_hidden(point: Sequence[float]) -> bool:
+    """Whether a keypoint is hidden, and has a value that Ultralytics does not accept."""
+    x, y, *flag = point
+    is_hidden = flag[0] <= 0 if flag else min(x, y) < 0
+    return is_hidden and (min(point) < -POINT_SLACK or max(x, y) > 1 + POINT_SLACK)
+
+
+def _settle_outlines(boxes: list[Box], faults: list[Fault], row_format: RowFormat) -> None:
     outlines = [box for box in boxes if box.shape == "polygon"]
     for box in outlines:
         if isinstance(box.identity, tuple) and is_rectangle(box.identity):
             box.shape = "rotated"
-        elif -POINT_SLACK <= min(box.corners) <= max(box.corners) <= 1 + POINT_SLACK:
-            box.x1, box.y1, box.x2, box.y2 = (min(max(value, 0), 1) for value in box.corners)
-    if outlines and (
-        plain := next((box for box in boxes if box.identity is None and box.shape == "box"), None)
-    ):
-        message = (
-            "this box is among polygons, so Ultralytics takes it for a polygon of two points or "
-            "skips the image; write it as its four corners"
+        if min(box.corners) < 0 or max(box.corners) > 1:
+            faults += filter(None, [_settle_overhang(box)])
+    if not outlines and not row_format.shapes.mostly_polygons:
+        return
+    if plain := next((box for box in boxes if box.identity is None and box.shape == "box"), None):
+        cause, message = (
+            Cause.BOX_AMONG_POLYGONS,
+            "this box is among polygons, so Ultralytics skips the image and YOLOv5 takes the box "
+            "for a polygon of two points",
         )
-        faults.append(Fault(message, Cause.BOX_AMONG_POLYGONS, plain.line))
+        if not outlines:
+            cause = Cause.BOXES_IN_POLYGON_SET
+            message = "the file has only boxes, but training on outlines needs them in every file"
+        edit = BoxesToPolygons(old="boxes", new="polygons of four corners")
+        does = "writes each box as its four corners"
+        faults.append(Fault(message, cause, plain.line, edit=edit, does=does))
+
+
+def _settle_overhang(box: Box) -> Fault | None:
+    """Judge an outline that crosses the edge, unless the rules on boxes will."""
+    low, high = min(box.corners), max(box.corners)
+    fault = _range_fault(box, values_of(box.corners, STYLE))
+    if box.shape == "rotated":
+        is_partly_inside = box.x1 < 1 and box.y1 < 1 and box.x2 > 0 and box.y2 > 0
+        return fault if is_partly_inside and high <= 2 else None
+    if not -POINT_SLACK <= low <= high <= 1 + POINT_SLACK:
+        return None
+    box.x1, box.y1, box.x2, box.y2 = (min(max(value, 0), 1) for value in box.corners)
+    if fault:
+        fault.edit, fault.does = ClipOutline(box.at, old=f"{low:g} to {high:g}"), "clips it"
+    return fault

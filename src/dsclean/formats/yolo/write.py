@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from dsclean import limits
 from dsclean.errors import CleanRefusedError
 from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
 from dsclean.formats.shared.foreign_paths import path_in_copy
 from dsclean.formats.shared.line_edits import LineEditor
-from dsclean.formats.shared.rows import to_number
-from dsclean.formats.shared.split_lists import LineChange, read_list, rewrite_list
 from dsclean.formats.shared.text_files import read_text
 from dsclean.formats.yolo.config import Config
 from dsclean.formats.yolo.contents import Contents
-from dsclean.formats.yolo.lists import Entry, entries
-from dsclean.formats.yolo.rows import RowFormat, plain_box
-from dsclean.model.boxes import Corners
-from dsclean.model.edits import BoxEdit, DropBox, Edit, SetBox, SetLabel, SetPath
+from dsclean.formats.yolo.edits import RowsEdit, SetConfig, Splice
+from dsclean.formats.yolo.row_edits import edited_row
+from dsclean.formats.yolo.rows import RowFormat
+from dsclean.formats.yolo.write_lists import rewrite_image_list
+from dsclean.model.edits import BoxEdit, Edit, SetPath
 from dsclean.model.outcomes import Outcome
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
@@ -34,26 +33,22 @@ def write(
     """`row_formats` are by folder of labels. `contents` is None if only some files were planned."""
     for path, own in changes.records.items():
         # Images that share a label file ask for the same edits, so one of them is enough.
-        if edits := next(
-            (o.edits for o in own.values() if any(isinstance(e, BoxEdit) for e in o.edits)), ()
-        ):
+        if edits := next(filter(None, map(_row_edits, own.values())), None):
             file = read_text(tree.store, path, settings, limits.RECORD_FILE_BYTES)
             editor = LineEditor(file.lines)
             for edit in edits:
-                if isinstance(edit, BoxEdit) and editor[edit.box]:
-                    editor.set(
-                        edit.box,
-                        _edited_row(editor[edit.box], edit, row_formats[paths.parent(path)]),
-                        edit,
-                    )
+                lines = [edit.box] if isinstance(edit, BoxEdit) else range(1, len(file.lines) + 1)
+                for line in lines:
+                    new = edited_row(editor[line], edit, row_formats[paths.parent(path)])
+                    editor.set(line, new, edit)
             yield from editor.rewrite(path, file)
     if contents is None:
         return
     outcomes = {outcome.record.id: outcome for outcome in changes.outcomes()}
     _require_lists(contents, outcomes)
-    others = [_rewrite_config(config, changes.out) for config in contents.configs if config.moved]
+    others = [new for config in contents.configs for new in _rewrite_config(config, changes)]
     for path in contents.lists:
-        others += _rewrite_list(tree, contents, path, outcomes, settings, changes)
+        others += rewrite_image_list(tree, contents, path, outcomes, settings, changes)
     yield from others
     if outcomes or others:
         # YOLOv7 trusts its cache unchecked, and the image paths in it are those of the source.
@@ -61,16 +56,9 @@ def write(
             yield LeaveOut(path, STALE, "a trainer's cache of labels and paths that changed")
 
 
-def _edited_row(row: str, edit: BoxEdit, row_format: RowFormat) -> str:
-    pieces = re.split(r"(\S+)", row)  # words at the odd places
-    match edit:
-        case DropBox():
-            return ""
-        case SetLabel(label=label):
-            pieces[1] = str(row_format.classes.labels.ids[label]) if row_format.classes else label
-        case SetBox():
-            pieces[1:10:2] = _moved(pieces[1:10:2], edit.corners)
-    return "".join(pieces)
+def _row_edits(outcome: Outcome) -> list[Edit]:
+    edits: list[Edit] = [edit for edit in outcome.edits if isinstance(edit, BoxEdit)]
+    return edits + [edit for edit in outcome.edits if isinstance(edit, RowsEdit)]
 
 
 def _require_lists(contents: Contents, outcomes: dict[str, Outcome]) -> None:
@@ -90,70 +78,35 @@ def _require_lists(contents: Contents, outcomes: dict[str, Outcome]) -> None:
             )
 
 
-def _moved(words: list[str], corners: Corners) -> list[str]:
-    """Return a row's words with the new corners. An axis that did not move keeps its digits."""
-    old = plain_box(words, list(map(to_number, words)), 0).corners
-    for axis in (0, 1):
-        low, high = corners[axis], corners[axis + 2]
-        if (low, high) != (old[axis], old[axis + 2]):
-            for index, value in ((1 + axis, (low + high) / 2), (3 + axis, high - low)):
-                if abs(to_number(words[index]) - value) > 1e-12:
-                    words[index] = _decimal(value)
-    return words
-
-
-def _decimal(value: float) -> str:
-    """Write a value with the usual six decimals, or with more if it needs them."""
-    written = f"{value:.12f}"
-    return written[:-6] + written[-6:].rstrip("0")
-
-
-def _rewrite_config(config: Config, out: str) -> Rewrite:
+def _rewrite_config(config: Config, changes: Changes) -> Iterator[Rewrite]:
+    # An alias can give two keys one place in the text, so each place is written once.
+    splices: dict[Splice, Edit] = {
+        Splice(start, end, "", found): SetPath(line=line)
+        for start, end, line, found in config.moved.values()
+    }
+    for edit in changes.files.get(config.path, ()):
+        if isinstance(edit, SetConfig):
+            splices |= dict.fromkeys(edit.splices, edit)
+    if not splices:
+        return
     content, pieces, position = config.decoded.text, [], 0
     applied: list[Edit] = []
-    for start, end, line, found in sorted(config.moved.values()):
-        old, new = content[start:end], path_in_copy(out, found, config.decoded)
-        if config.is_yaml:
-            from dsclean.formats.shared.yaml_spans import spelled
-
-            new = spelled(new, old)
-        elif " " in out:
-            new = found or "."  # darknet removes every space from the lines of this file
-        pieces += [content[position:start], new]
-        position = end
+    for splice in sorted(splices, key=lambda splice: (splice.start, splice.end)):
+        old, new = content[splice.start : splice.end], splice.text
+        if splice.place is not None:
+            new += _spelled_path(config, splice.place, changes.out, old)
+        pieces += [content[position : splice.start], new, splice.after]
+        position = splice.end
         if new != old:
-            applied.append(SetPath(old=old, new=new, line=line))
+            applied.append(replace(splices[splice], old=old or None, new=new))
     data = "".join([*pieces, content[position:]]).encode()
-    return Rewrite(config.path, [data], applied, config.decoded.saved_as)
+    yield Rewrite(config.path, [data], applied, config.decoded.saved_as)
 
 
-def _rewrite_list(
-    tree: Tree,
-    contents: Contents,
-    path: str,
-    outcomes: dict[str, Outcome],
-    settings: Settings,
-    changes: Changes,
-) -> Iterator[Rewrite]:
-    file, home = read_list(tree.store, path, settings), paths.parent(path)
-    splits = {contents.splits[source] for source in contents.lists[path]}
-    owners = [owner for source in contents.lists[path] if (owner := contents.owners[source])]
-    only_for_yaml = bool(owners) and all(owner.is_yaml for owner in owners)
+def _spelled_path(config: Config, place: str, out: str, old: str) -> str:
+    path = path_in_copy(out, place, config.decoded)
+    if config.is_yaml:
+        from dsclean.formats.shared.yaml_spans import spelled
 
-    def new_path(entry: Entry) -> str:
-        """Trainers that read YAML start `./` from the list. Others need an absolute path."""
-        image = paths.join(entry.folder, entry.name)
-        if only_for_yaml and paths.is_under(image, home):
-            return f"./{paths.relative(image, home)}"
-        return path_in_copy(changes.out, image, file.decoded)
-
-    def change(entry: Entry) -> LineChange:
-        outcome = outcomes.get(contents.record_id(entry))
-        return LineChange(
-            entry.line,
-            outcome.rule_that_removes_from(splits) if outcome else None,
-            new_path(entry) if entry.leaves_copy else None,
-        )
-
-    lines = map(change, map(contents.after_renames, entries(tree, path, file.lines)))
-    return rewrite_list(path, file, lines, changes.files.get(path, ()))
+        return spelled(path, old)
+    return (place or ".") if " " in out else path  # darknet removes the spaces in this file
