@@ -35,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--only", action="append", metavar="GLOB", help="such as 'ultralytics/*' or '*/voc/list-*'")
     add("--seed", type=int, default=0, help="the first seed of the random damage (default 0)")
     add("--random", type=int, default=8, metavar="N", help="how many seeds to run (default 8)")
-    add("--keep", type=Path, metavar="DIR", help="keep the datasets and tracebacks in DIR")
+    add("--keep", type=Path, metavar="DIR", help="keep datasets, results and tracebacks in DIR")
     add("--markdown", action="store_true", help="print the table for docs/trainers.md")
     arguments = parser.parse_args()
     if arguments.keep and arguments.keep.exists() and any(arguments.keep.iterdir()):

@@ -1,4 +1,4 @@
-"""Real datasets: each must load after `clean --trainer`."""
+"""Real datasets: each must load after `clean --trainer`, and before it if it has no error."""
 
 import os
 import shutil
@@ -7,10 +7,11 @@ from pathlib import Path
 from judges import product
 from judges.loaders import Loader
 from judges.runner import Runner
-from judges.trial import Tally, load_copy
+from judges.trial import Tally, load, load_copy
 
-# A set suits a loader if it has one of these files.
+# A set suits a loader if it has one of these files. The key is the loader's name or its layout.
 NEEDS = {
+    "mmdetection/voc": ["ImageSets/Main/train.txt", "ImageSets/Main/default.txt"],
     "voc": ["ImageSets/Main/train.txt"],
     "voc-pairs": ["train.txt"],
     "coco": ["annotations/instances_*.json", "*/_annotations.coco.json"],
@@ -23,10 +24,11 @@ NEEDS = {
 def sets_for(loader: Loader) -> list[Path]:
     if not (corpus := os.environ.get("DSCLEAN_CORPUS")):
         return []
+    patterns = NEEDS.get(loader.name, NEEDS[loader.layout])
     return [
         folder
         for folder in sorted(Path(corpus).glob(f"{loader.format}/*"))
-        if any(any(folder.glob(pattern)) for pattern in NEEDS[loader.layout])
+        if any(any(folder.glob(pattern)) for pattern in patterns)
     ]
 
 
@@ -44,6 +46,9 @@ def judge_set(
     if isinstance(report, str):
         tally.fail(name, f"REAL SET: clean refused: {report}")
         return
+    if not report.errors and "stopped" in (before := load(runner, source)):
+        stop = before["last_line"]
+        tally.fail(name, f"MISSED STOP: the loader stopped with {stop}; scan gave no error")
     answer = load_copy(runner, folder / "copy", source)
     kept = report.records - len(report.quarantined)
     if "stopped" in answer:

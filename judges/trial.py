@@ -1,5 +1,6 @@
 """Judges one fault: the loader on the source, the scan, and the loader on the cleaned copy."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,8 @@ from judges.faults.files import write
 from judges.outcome import Outcome, outcome_of
 from judges.product import Verdict
 from judges.runner import Runner
+
+COLOUR = re.compile(r"\x1b\[\d+m")
 
 
 @dataclass
@@ -26,6 +29,8 @@ def load(runner: Runner, dataset: Path) -> dict:
     """Run the loader, and keep what it printed, with its traceback, beside the dataset."""
     answer = runner.load(dataset)
     dataset.with_suffix(".log").write_text(answer["log"])
+    if "stopped" in answer:
+        answer["last_line"] = COLOUR.sub("", answer["last_line"]).replace(f"{dataset}/", "")
     return answer
 
 
@@ -52,6 +57,7 @@ def judge_fault(
     answer = load(runner, source)
     outcome = outcome_of(answer, fault.images)
     verdict = product.scan(source, trainer)
+    (folder / "result.txt").write_text(f"loader: {outcome}\nscan: {verdict}\n", errors="replace")
     tally.counts["faults"] += 1
     if fault.name == NO_FAULT and (any(outcome) or any(verdict)):
         # Such a finding would count for every fault, and hide what scan misses.

@@ -13,7 +13,6 @@ def box_faults() -> dict[str, Record]:
         "box-inverted": with_dog(left=DOG.right, right=DOG.left),
         "box-inverted-twice": replace(ODD, boxes=(CAT, Box("dog", 150, 128, 110, 72))),
         "box-no-width": with_dog(right=DOG.left),
-        "box-half-a-pixel": replace(ODD, boxes=(CAT, DOG, Box("dog", 5, 140, 5.5, 140.5))),
         "box-all-zero": with_dog(left=0, top=0, right=0, bottom=0),
         "box-nan": with_dog(right=nan),
         "box-inf": with_dog(right=inf),

@@ -11,6 +11,7 @@ import faulthandler
 import importlib
 import json
 import os
+import random
 import resource
 import signal
 import sys
@@ -18,6 +19,8 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import TextIO
+
+import numpy as np
 
 from judges.runners import offline
 
@@ -36,6 +39,9 @@ def send(answers: TextIO, answer: dict) -> None:
 def serve(load: Callable[[Path], dict], answers: TextIO) -> None:
     for line in sys.stdin:
         signal.alarm(SECONDS_FOR_A_DATASET)
+        # So that flips and crops do not depend on the datasets that came before.
+        random.seed(0)
+        np.random.seed(0)
         try:
             answer = load(Path(line.rstrip("\n")))
         except (Exception, SystemExit) as error:

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-SPLITS = ("train", "trainval", "val", "test")
+SPLITS = ("train", "trainval", "val", "test", "default")  # the last is CVAT's
 
 
 def voc_folder(root: Path) -> Path:

@@ -6,8 +6,6 @@ import types
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
-
 # The `__init__` files of these packages import every model, and what each of those depends on.
 PPDET = Path(importlib.util.find_spec("ppdet").origin).parent
 for package in ("ppdet", "ppdet.modeling"):
@@ -70,7 +68,6 @@ def load_wider(root: Path) -> dict:
 
 
 def describe_all(dataset: DetDataset) -> list[dict]:
-    np.random.seed(0)
     dataset.parse_dataset()
     dataset.set_kwargs()
     dataset.set_transform(READER)

@@ -64,7 +64,9 @@ def load_yolo(root: Path) -> dict:
     model = tiny_model(task, data["nc"], data["channels"], tuple(data.get("kpt_shape") or ()))
     images = []
     for split in ("train", "val"):
-        settings = get_cfg(overrides={"task": task, "imgsz": SIDE, **NO_AUGMENTATION})
+        settings = get_cfg(
+            overrides={"task": task, "imgsz": SIDE, "fliplr": 1.0, **NO_AUGMENTATION}
+        )
         dataset = build_yolo_dataset(settings, data[split], 4, data, mode=split)
         for start in range(0, len(dataset), 4):
             samples = [dataset[index] for index in range(start, min(start + 4, len(dataset)))]
