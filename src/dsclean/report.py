@@ -24,6 +24,16 @@ class Loss(NamedTuple):
     rule: str  # the one that removes the most
 
 
+class TrainerVerdict(NamedTuple):
+    """What one trainer would do with the dataset as it is."""
+
+    trainer: str
+    # loads, stops, loses-records, loses-boxes, misreads, or unknown if its profile does not say
+    verdict: str
+    causes: tuple[str, ...] = ()  # the most frequent first, without those that the user ignores
+    example: str = ""
+
+
 @dataclass(repr=False)
 class Report:
     """What a scan found. From `clean`, it describes the source, and what was done about it."""
@@ -39,7 +49,9 @@ class Report:
     root: str = ""  # the folder or URL that the findings' paths are relative to
     _failing: list[Finding] = field(default_factory=list)
     _losses: tuple[Loss, ...] = ()
+    _emptied: tuple[str, ...] = ()  # training splits that `clean` would leave with nothing to learn
     _way_out: str = ""  # what to do first, if `clean` must change a file that it cannot change
+    trainers: tuple[TrainerVerdict, ...] = ()  # of this format; empty if a trainer was given
 
     @property
     def errors(self) -> list[Finding]:
@@ -86,7 +98,7 @@ class Report:
             "findings": [
                 {
                     "rule": finding.rule,
-                    "cause": finding.cause,
+                    "cause": finding.cause or finding.rule,
                     "severity": finding.severity,
                     "record": finding.record,
                     "path": finding.path,
@@ -99,6 +111,7 @@ class Report:
             ],
             "skipped": self.skipped,
             "notices": self.notices,
+            "trainers": [{**own._asdict(), "causes": list(own.causes)} for own in self.trainers],
         }
 
     def _repr_html_(self) -> str:
@@ -136,12 +149,21 @@ def refusal(report: Report, max_quarantine: float) -> str | None:
         return f"this error has no safe remedy{others}: {stuck[0]}"
     if len(report.quarantined) >= report.records:
         return "every record would be quarantined; see why with dsclean scan"
+    if emptied := emptied_split(report):
+        return f"{emptied}; see why with dsclean scan, and correct those errors in the source"
     if loss := loss_above(report, max_quarantine):
         return (
             f"{loss}, which suggests one cause behind them; see dsclean scan, or raise "
             f"--max-quarantine (now {max_quarantine:g}) to {share_needed(report):g}"
         )
     return None
+
+
+def emptied_split(report: Report) -> str | None:
+    """Describe the training splits that `clean` would empty. No setting allows that."""
+    return (
+        f"{some(report._emptied)} would have nothing left to train on" if report._emptied else None
+    )
 
 
 def loss_above(report: Report, max_quarantine: float) -> str | None:

@@ -9,6 +9,7 @@ from importlib import import_module
 
 import pytest
 from generate.scenes import LABELS, save, scene
+from generate.tfrecord import LABEL_MAP
 from support import (
     SAMPLES,
     clean,
@@ -119,6 +120,11 @@ def test_5_the_copy_is_clean_and_stays_so(faulty, tmp_path):
 def test_6_quiet_on_good_data(name, good):
     if name == "voc":
         save(good / "label_list.txt", "\n".join(LABELS))
+    elif name == "tfrecord":
+        save(good / "label_map.pbtxt", LABEL_MAP)
+    elif name == "mot":
+        for folder in good.glob("*/*/gt"):
+            save(folder / "labels.txt", "\n".join(LABELS))
     report = scan(good)
     assert (report.format, found(report), report.skipped) == (name, [], [])
     assert report.records >= 8
@@ -280,7 +286,7 @@ def with_image_files(folder):
 
 @pytest.mark.parametrize("name", [name for name in FORMATS if name != "tfrecord"])
 def test_a_deleted_image_is_one_error_on_its_record(name, good, tmp_path):
-    record = with_image_files(good)[2]
+    record = next(record for record in with_image_files(good) if "val" in record.splits)
     os.remove(record.image_path)
     report = clean(good, tmp_path / "out")
     assert [(f.cause, f.record, f.remedy) for f in report.errors] == [

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dsclean.cleaning.changes import files_of_quarantined_records, rewrites
+from dsclean.cleaning.image_files import edited_images
 from dsclean.cleaning.logs import change_lines, quarantine_lines, write_log
+from dsclean.cleaning.outdated_files import outdated_notices
 from dsclean.cleaning.target import Target
 from dsclean.cleaning.untouched_files import copy_files
 from dsclean.formats.interface import STALE, LeaveOut
@@ -28,6 +30,11 @@ def write_copy(scan: Scan, stage: str, out: str, progress: bool) -> list[str]:
             target.write(file.path, from_utf8(file.chunks, file.encoding))
             written.add(file.path)
             applied += [(file.path, edit) for edit in file.applied]
+    for image in edited_images(scan):
+        if target.make_room_for(image.path):
+            target.write(image.path, [image.data], image.new_path)
+            written.add(image.path)
+            applied += [(image.path, edit) for edit in image.applied]
     for path, left in list(left_out.items()):
         # A cache in someone else's folder is no reason to copy that folder in.
         if (left.rule == STALE and target.link_above(path)) or not target.make_room_for(path):
@@ -50,7 +57,7 @@ def write_copy(scan: Scan, stage: str, out: str, progress: bool) -> list[str]:
     notices = list(_notices(scan, outward, not_linked, len(forbidden)))
     if stale := sorted(path for path, left in left_out.items() if left.rule == STALE):
         notices.append(f"Left out as stale, to be made again from the copy: {some(stale)}.")
-    return notices
+    return [*notices, *([] if target.alone else outdated_notices(scan, written, left_out))]
 
 
 def _finish_folders(tree: Tree, target: Target, left_out: dict[str, LeaveOut]) -> None:

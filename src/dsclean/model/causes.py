@@ -26,6 +26,7 @@ class Cause(Enum):
     DARKNET_CLASS_COUNT = "label-map-invalid", "`classes` is not the number of names."
     NAMES_FILE_ABSENT = "label-map-invalid", "A .data file points to no names file."
     CATEGORY_INCOMPLETE = "label-map-invalid", "A COCO category has no id or no name."
+    CATEGORIES_DIFFER = "label-map-invalid", "Two COCO splits number their categories differently."
     KEYPOINT_SHAPE_INVALID = "label-map-invalid", "`kpt_shape` is not two valid numbers."
 
     FILE_EMPTY = "annotation-unreadable", "The file is empty."
@@ -62,6 +63,7 @@ class Cause(Enum):
     STRAY_BYTE_ORDER_MARK = "annotation-encoding", "A byte order mark is inside a list."
     XML_IN_UTF16 = "annotation-encoding", "An XML file is valid UTF-16."
     WRONG_DECLARATION = "annotation-encoding", "An XML file in UTF-8 declares another encoding."
+    ENCODING_DECLARED = "annotation-encoding", "An XML file names its encoding in its first line."
 
     BACKSLASH = "annotation-dialect", "A path has backslashes."
     BLANK_LINE = "annotation-dialect", "A line is empty, or holds only spaces."
@@ -76,12 +78,15 @@ class Cause(Enum):
     BARE_POLYGON = "annotation-dialect", "A polygon is not inside a list of polygons."
     LABELS_MISPLACED = "annotation-dialect", "Labels are not where Ultralytics looks."
     LABEL_FILE_CASE = "annotation-dialect", "A label file's name has the wrong letter case."
-    LABEL_FILE_MISNAMED = "annotation-dialect", "A label file's name has extra spaces or endings."
+    LABEL_FILE_MISNAMED = "annotation-dialect", "A label file has the wrong name or folder."
     KEYPOINTS_UNDECLARED = "annotation-dialect", "Rows have keypoints, but no `kpt_shape`."
     UNLABELLED_KEYPOINT = "annotation-dialect", "A hidden keypoint is outside the image."
     BOX_AMONG_POLYGONS = "annotation-dialect", "One file mixes boxes and polygons."
     FRAMES_FROM_ZERO = "annotation-dialect", "Frames and their images count from 0."
     FLAGGED_BOX_INVALID = "annotation-dialect", "A MOT row with flag 0 has an invalid box."
+    SIZE_WITH_POINT = "annotation-dialect", "A whole number is written with a point, as in 160.0."
+    ROTATED_BOX = "annotation-dialect", "A box is rotated, or has four free corners."
+    TEXT_IMAGE_ID = "annotation-dialect", "A COCO image id is text."
 
     LISTED_BUT_ABSENT = "annotation-missing", "A split lists a record that does not exist."
     LEFTOVER_LIST = "annotation-missing", "A list that is not a split names such records."
@@ -89,6 +94,7 @@ class Cause(Enum):
 
     LINE_REPEATED = "list-problem", "A list names the same thing more than once."
     NOT_LISTED = "list-problem", "Lists define the splits, and some records are in none."
+    LIST_SYNTAX = "list-problem", "A line is written in a way that some loaders cannot follow."
     LIST_UNUSABLE = "list-problem", "A list is damaged, or none of its names exists."
     SPLIT_LIST_UNUSABLE = "list-problem", "The same, in a list that training needs."
 
@@ -126,6 +132,7 @@ class Cause(Enum):
     IMAGE_ID_UNKNOWN = "id-dangling", "No image has an annotation's `image_id`."
     CATEGORY_ID_UNKNOWN = "id-dangling", "No category has an annotation's `category_id`."
     CATEGORIES_STALE = "id-dangling", "So many annotations lack a category that the list is wrong."
+    CATEGORY_IDS_SHIFTED = "id-dangling", "Each `category_id` is one too high, or one too low."
     ID_IN_QUOTES = "id-dangling", "An id is text in one place and a number in another."
     FRAME_OUTSIDE = "id-dangling", "A row's frame is not in its sequence."
     FRAMES_SHIFTED = "id-dangling", "Rows count frames from 0, and images count from 1."
@@ -133,8 +140,14 @@ class Cause(Enum):
     ID_ZERO = "id-zero", ""
 
     FILENAME_MISMATCH = "filename-mismatch", ""
+    FILENAME_INEXACT = "filename-mismatch", "`<filename>` has a folder, or lacks its extension."
 
     FIELD_MISSING = "field-missing", ""
+    FIELD_ABSENT = "field-missing", "An optional field that some trainers need is absent."
+    FIELD_VALUE_REFUSED = (
+        "field-missing",
+        "An optional field has a value that some trainers refuse.",
+    )
 
     FIELD_ORDER = "field-order", ""
 
@@ -180,7 +193,15 @@ class Cause(Enum):
     IMAGE_DAMAGED = "image-corrupt", "The image data is damaged."
 
     TYPE_DIFFERS = "image-wrong-type", "The content is not the type that the name says."
-    TYPE_NOT_DECODABLE = "image-wrong-type", "The type is not in `decodable`."
+    TYPE_NOT_DECODABLE = "image-wrong-type", "The trainer cannot open this type."
+    UNUSUAL_IMAGE = "image-wrong-type", "It is animated, has deep pixels, or has large extra data."
+
+    SPACE_IN_NAME = "name-unsafe", "An image's name has a space."
+    EXTENSION_NOT_READ = "name-unsafe", "The trainer does not look for this extension."
+
+    IMAGE_FILTERED = "loader-filter", "The image is under the trainer's smallest size."
+    BOX_FILTERED = "loader-filter", "A box is under the trainer's smallest size."
+    NOTHING_LEFT = "loader-filter", "The trainer leaves out every training record."
 
     EXIF_ORIENTATION = "image-rotated", "Loaders disagree on which way is up."
     EXIF_CONTRADICTS_SIZE = "image-rotated", "The boxes and the size are for different ways up."
@@ -200,7 +221,8 @@ class Cause(Enum):
     CLASS_ID_UNKNOWN = "label-unknown", "A class id is negative, or has no name."
     LABEL_DROPPED = "label-unknown", "The label is in `drop-labels`."
     LABEL_LIST_STALE = "label-unknown", "So many boxes disagree with the list that it is wrong."
-    CLASS_IDS_FROM_ONE = "label-unknown", "The boxes count class ids from 1, and the list from 0."
+    CLASS_IDS_FROM_ONE = "label-unknown", "Class ids are one too high, as if counted from 1."
+    CLASS_IDS_FROM_ZERO = "label-unknown", "Class ids are one too low, as if counted from 0."
     CLASS_ID_SHIFTED = "label-unknown", "`--shift-class-ids` changes the id."
     CLASS_ID_DIFFERS = "label-unknown", "The label map gives this label another id."
 
@@ -211,8 +233,11 @@ class Cause(Enum):
     WRONG_KIND_OF_FILE = "dataset-layout", "A file is not what its name or place says."
     SHARD_EMPTY = "dataset-layout", "A TFRecord shard holds no records."
     SPLIT_SHARDS_EMPTY = "dataset-layout", "No TFRecord shard of a split holds a record."
+    SHARDS_MISSING = "dataset-layout", "A series of numbered TFRecord shards is not complete."
     SPLIT_ABSENT = "dataset-layout", "A config names a split that is not there."
     TRAINING_SPLIT_ABSENT = "dataset-layout", "A config's train split, or every split, is absent."
+    TRAINING_SPLIT_EMPTY = "dataset-layout", "The list, folder or index of train holds no record."
+    TRAINING_SPLIT_UNLABELLED = "dataset-layout", "Train has no box, and other splits have boxes."
     TEST_SPLIT_ABSENT = "dataset-layout", "A config names a test split that is not there."
 
     SAME_SPLITS = "split-leak", "Two splits hold exactly the same records."

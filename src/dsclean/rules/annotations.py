@@ -16,6 +16,7 @@ declare(
     by_cause={
         Cause.LABEL_NAME_TWICE: "warning",
         Cause.LABEL_BYTE_ORDER_MARK: "warning",
+        Cause.CATEGORIES_DIFFER: "warning",
         Cause.DARKNET_CLASS_COUNT: "warning",
         Cause.NAMES_FILE_ABSENT: "warning",
     },
@@ -46,6 +47,7 @@ declare(
         Cause.BYTE_ORDER_MARK: "warning",
         Cause.STRAY_BYTE_ORDER_MARK: "warning",
         Cause.XML_IN_UTF16: "warning",
+        Cause.ENCODING_DECLARED: "off",
     },
     never_quarantines=[Cause.UNKNOWN_ENCODING],
     refuses=[Cause.ENCODING_UNCERTAIN],
@@ -64,6 +66,8 @@ declare(
         Cause.NUMBER_IN_QUOTES: "error",
         Cause.LABEL_FILE_CASE: "error",
         Cause.LABEL_FILE_MISNAMED: "error",
+        Cause.SIZE_WITH_POINT: "off",
+        Cause.ROTATED_BOX: "off",
     },
 )
 declare(
@@ -82,9 +86,10 @@ declare(
     "repair",
     """A split list that repeats lines, leaves records out, or cannot be used.
 
-    The repair drops repeated lines. Only you can correct the other causes.
+    The repairs drop repeated lines, and write a line as the trainer needs it. Only you can
+    correct the other causes.
     """,
-    by_cause={Cause.SPLIT_LIST_UNUSABLE: "error"},
+    by_cause={Cause.SPLIT_LIST_UNUSABLE: "error", Cause.LIST_SYNTAX: "off"},
     refuses=[Cause.NOT_LISTED, Cause.LIST_UNUSABLE, Cause.SPLIT_LIST_UNUSABLE],
 )
 declare(
@@ -174,6 +179,7 @@ declare(
 
     Converters that trust `<filename>` will open the wrong image, or none.
     """,
+    by_cause={Cause.FILENAME_INEXACT: "off"},
 )
 declare(
     "entries-removed",

@@ -14,6 +14,7 @@ from dsclean.model.findings import Ruling
 from dsclean.model.splits import Splits
 from dsclean.rules.dataset import RecordFacts
 from dsclean.rules.tallies import Tallies
+from dsclean.scanning.sightings import Sightings, merge
 from dsclean.scanning.unit import Unchecked, UnitResult
 from dsclean.storage import Tree, paths
 
@@ -23,12 +24,14 @@ _RECORDS_AT_ONCE = 50_000
 
 
 class Collector:
-    def __init__(self, tree: Tree, image_folders: Iterable[str]) -> None:
+    def __init__(self, tree: Tree, image_folders: Iterable[str], side_files: set[str]) -> None:
+        self.side_files = side_files  # each file that turns out to hold records is removed
         self.rulings: list[Ruling] = []
         self.file_faults: list[Fault] = []
         self.tallies = Tallies()
         self.splits: Counter[Splits] = Counter()
         self.unchecked: Counter[Unchecked] = Counter()
+        self.unreported: Sightings = {}
         self.record_count = self.box_count = 0
         self._tree = tree
         self._packed: IO[bytes] = io.BytesIO()
@@ -42,9 +45,11 @@ class Collector:
     def add(self, result: UnitResult) -> None:
         self.rulings += result.rulings
         self.file_faults += result.file_faults
+        self.side_files -= result.annotation_files
         self.tallies.merge(result.tallies)
         self.splits.update(result.splits)
         self.unchecked.update(result.unchecked)
+        merge(self.unreported, result.unreported)
         self.record_count += result.record_count
         self.box_count += result.box_count
         self._identities.extend(result.identities)

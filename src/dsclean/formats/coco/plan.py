@@ -6,18 +6,21 @@ Annotations come in any order, so workers could not read their share without eac
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import xxhash
 
 from dsclean import limits
+from dsclean.formats.coco.categories import conflict_faults
 from dsclean.formats.coco.detect import annotation_files, is_coco, is_split_file, split_files
-from dsclean.formats.coco.document import name_of, parse, require_split_shape
-from dsclean.formats.coco.edits import EDITS, SetPaths
+from dsclean.formats.coco.document import Document, name_of, parse, require_split_shape
+from dsclean.formats.coco.edits import EDITS, NumberImages, SetPaths
 from dsclean.formats.coco.files import Files, Index
-from dsclean.formats.coco.ids import IdLinks, link
+from dsclean.formats.coco.ids import IdLinks, link, spelled
 from dsclean.formats.coco.image_folders import find_image_folders, splits_of_file
 from dsclean.formats.coco.locate import files_of_image
+from dsclean.formats.coco.optional_fields import optional_field_faults
 from dsclean.formats.coco.read import Annotation, Context, Image, read
 from dsclean.formats.coco.write import write
 from dsclean.formats.interface import Plan, Unit, unit_size
@@ -25,16 +28,21 @@ from dsclean.formats.shared.find_root import files_without_aliases
 from dsclean.formats.shared.label_maps import read_label_list
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
-from dsclean.model.labels import LabelList
+from dsclean.model.labels import ClassIds, LabelList
 from dsclean.model.settings import Settings
 from dsclean.model.splits import is_selected
 from dsclean.storage import Tree, paths
-from dsclean.text.wording import quoted, some
+from dsclean.text.wording import count, quoted, some
 
 _UNIT_BYTES = limits.MIB
 
 
-def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
+@dataclass(kw_only=True)
+class CocoPlan(Plan):
+    categories: list[list[str]]  # the names in each file, in the order of their ids, for `records`
+
+
+def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> CocoPlan:
     files, faults = Files(tree, settings), list[Fault]()
     files.whole = focus is None
     for path in _paths(tree, settings, focus):
@@ -45,6 +53,10 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     if not any(index.links for index in files.indexes):
         for index in files.indexes:  # with no boxes anywhere, the images can still be checked
             _take_images(index)
+    if any(i.document.kind != "instances" and i.document.annotations for i in files.indexes):
+        for fault in filter(lambda fault: fault.cause is Cause.TEXT_IMAGE_ID, faults):
+            fault.edit, fault.does = None, "cannot number them, because other files use these ids"
+    faults += conflict_faults(files.indexes, settings)
     labels = None
     if settings.labels:
         labels, own = read_label_list(tree.store, settings.labels, settings)
@@ -56,7 +68,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
         for index in indexes:
             yield from _units(files, index, labels, settings, unit_size(records, settings))
 
-    return Plan(
+    return CocoPlan(
         units=units,
         write=partial(write, tree, settings, files),
         edits=EDITS,
@@ -64,6 +76,8 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
         faults=faults,
         image_folders=_image_folders(files),
         skipped=_skipped(files),
+        categories=[_category_names(index.links) for index in indexes if index.links],
+        empty_splits=_empty_splits(files),
     )
 
 
@@ -95,7 +109,10 @@ def _add(files: Files, tree: Tree, path: str, settings: Settings) -> list[Fault]
     faults = [*filter(None, [content.fault]), *document.faults]
     if document.kind == "instances":
         index.links = link(document, data)
-        return [*faults, *index.links.faults, *_name_faults(tree, index)]
+        faults += [*index.links.faults, *_name_faults(tree, index)]
+        if document.intact:
+            faults += optional_field_faults(document, data, index.links.odd)
+            faults += _text_id_faults(document, data, index.links)
     if document.kind == "images" and image_folders.found:
         _take_images(index)  # test sets are often not downloaded, and no trainer needs them
     return faults
@@ -103,6 +120,20 @@ def _add(files: Files, tree: Tree, path: str, settings: Settings) -> list[Fault]
 
 def _take_images(index: Index) -> None:
     index.links = IdLinks.of_images(len(index.document.images))
+
+
+def _text_id_faults(document: Document, data: bytes, links: IdLinks) -> Iterator[Fault]:
+    if links.text_ids:
+        example = spelled(document.images.value(data, links.text_ids[0])["id"])
+        yield Fault(
+            f"{count(len(links.text_ids), 'image id')} such as {example} cannot be used as a "
+            "number, which torchvision and DETR need",
+            Cause.TEXT_IMAGE_ID,
+            document.images.lines[links.text_ids[0]],
+            document.path,
+            edit=NumberImages(old=example, new="a number"),
+            does="numbers the images",
+        )
 
 
 def _name_faults(tree: Tree, index: Index) -> Iterator[Fault]:
@@ -132,9 +163,16 @@ def _name_faults(tree: Tree, index: Index) -> Iterator[Fault]:
             index.document.images.lines[0],
             index.document.path,
             edit=SetPaths(old=example, new=image_folders.portable(example)),
+            values={"all_records": len(image_folders.folders) == 1},
             does=f"makes them relative to {image_folders.base or 'the dataset'}",
         )
         return
+
+
+def _empty_splits(files: Files) -> dict[str, str]:
+    documents = (index.document for index in files.indexes)
+    empty = (d.path for d in documents if d.intact and not (d.images or d.annotations))
+    return {split: path for path in empty for split in splits_of_file(path)}
 
 
 def _image_folders(files: Files) -> list[str]:
@@ -153,15 +191,18 @@ def _skipped(files: Files) -> list[str]:
     return [f"These files hold no boxes, so they were not checked: {some(names)}."] if names else []
 
 
+def _category_names(links: IdLinks) -> list[str]:
+    by_id = sorted(links.categories.items(), key=lambda pair: (len(str(pair[0])), str(pair[0])))
+    return list(dict.fromkeys(category.name for _, category in by_id))
+
+
 def _labels(index: Index, links: IdLinks, settings: Settings) -> LabelList | None:
     """Return the categories as a label list, unless some are only spellings of one name."""
-    names = {category.name.strip() for category in links.categories.values()}
+    names = dict.fromkeys(map(str.strip, _category_names(links)))
     plain = {"".join(paths.fold(name).split()) for name in names}
     if settings.rename or not names or len(plain) < len(names):
         return None
-    by_id = sorted(links.categories.items(), key=lambda pair: (len(str(pair[0])), str(pair[0])))
-    ordered = dict.fromkeys(category.name.strip() for _, category in by_id)
-    return LabelList(index.document.path, {name: n for n, name in enumerate(ordered)})
+    return LabelList(index.document.path, {name: n for n, name in enumerate(names)})
 
 
 def _units(
@@ -169,11 +210,13 @@ def _units(
 ) -> Iterator[Unit[tuple[Context, list[Image]]]]:
     document, links, data = index.document, index.links, files.content(index).data
     assert links is not None
+    names = {id_: own.name for id_, own in links.categories.items() if type(id_) is int}
     context = Context(
         document.path,
         splits_of_file(document.path),
         links.categories,
         labels or _labels(index, links, settings),
+        ClassIds("coco", document.path, names, links.group_id),
         complete=document.intact and document.kind == "instances" and not links.unmatched,
         boxless=document.boxless,
         all_categories=document.intact and len(document.categories) > 0 and not links.unnumbered,
