@@ -4,11 +4,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import dsclean
-from dsclean.api.options import Options
 from dsclean.trainers import built_in_profiles
 
 OPTIONS = {"jobs": 0, "cache": False}
-CAN_CONVERT_IMAGES = "convert_images" in Options.__annotations__
 
 
 class Verdict(NamedTuple):

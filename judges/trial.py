@@ -66,7 +66,7 @@ def judge_fault(
         tally.fail(name, f"{failure}: the loader {outcome}; scan gave {verdict}")
 
     ways = {"copy": {}}
-    if fault.in_image and product.CAN_CONVERT_IMAGES:
+    if fault.in_image:
         ways["converted-copy"] = {"convert_images": True}
     known, known_answer = contents(source), answer
     for way, options in ways.items():
