@@ -86,7 +86,7 @@ def test_the_log_alone_gives_a_verdict_and_no_record(cli, tmp_path, signature):
         (OOM + PROGRESS + CROP, "crop-allocation"),
         (CROP + "Exception: the reader stopped\n", "crop-allocation"),
         (CROP + PROGRESS + "ChildFailedError: train.py FAILED\n", "crop-allocation"),
-        (CROP + PROGRESS + "ModuleNotFoundError: No module named 'x'\n", None),
+        (CROP + PROGRESS + "ModuleNotFoundError: No module named 'x'\n", "code-or-versions"),
         (NOISE + "TypeError: forward() takes 2 arguments\n", None),
         ("ImportError: no apex\n" + PROGRESS + NOISE, "jpeg-damaged"),
         ("Input to reshape is a tensor with 3\nPaddingFIFOQueue 'q' is closed\n", "reshape"),
@@ -113,7 +113,7 @@ def test_noise_is_mentioned_beside_an_unknown_error(crash):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
 def test_a_label_keeps_its_script(crash, encoding):
-    assert crash("训练中断\nKeyError: '行人'\n".encode(encoding)).clue("label") == "行人"
+    assert crash("训练中断\nKeyError: '行人'\n".encode(encoding)).literals.key == "行人"
 
 
 def test_a_message_may_lie_across_any_cut(crash, monkeypatch):

@@ -145,7 +145,7 @@ GONE = {"s1": put("image", None), "s2": put("image", None)}
         ("no-anchor-fits", {"s1": blank(1000, 102), "s2": put("boxes", [])}, [1]),
         ("no-boxes", {"s2": put("boxes", [])}, [2]),
         (
-            "key-error",
+            "KeyError: 'crtae'",
             {"s1": box(1, 1, 9, 9, label="crtae"), "s2": box(1, 1, 9, 9, label="x")},
             [1],
         ),
@@ -183,7 +183,8 @@ def test_a_good_dataset_is_never_blamed(why, voc, name):
     for path in voc.rglob("*.xml"):
         replace_in(path, "</name>", "</name><pose>Left</pose><truncated>0</truncated>", -1)
     document = why(name, voc)
-    environment = name in ("out-of-memory", "cudnn-no-algorithm", "cudnn-bad-param")
+    own = next(signature for signature in load_signatures() if signature.name == name)
+    environment = own.cleared == "environment" or own.setup or own.inquiry == "path"
     assert (document["verdict"], document["records"], document["command"]) == (
         "environment" if environment else "unknown",
         [],
@@ -223,7 +224,7 @@ def test_what_could_not_be_checked_is_said(why, tmp_path):
 def test_images_are_read_only_where_the_cause_may_lie_in_them(why, voc, monkeypatch):
     monkeypatch.setattr("dsclean.images.probe.Prober.probe", None)
     replace_in(voc / xml(3)[0], "ball", "crtae")
-    assert why("key-error", voc)["records"] == xml(3)
+    assert why("KeyError: 'crtae'", voc)["records"] == xml(3)
 
 
 def test_a_wrong_image_root_blames_no_record(why, tmp_path):

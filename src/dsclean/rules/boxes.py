@@ -53,6 +53,8 @@ def _not_a_number(box: Box, style: BoxStyle) -> Fault:
     why = "is not a number"
     if any(re.fullmatch(r"-?\d+,\d+", values[index]) for index in bad):
         fault.cause, why = Cause.DECIMAL_COMMA, "has a decimal comma where loaders need a point"
+    elif not all(re.fullmatch(r"(?i)[-+]?(?:nan|inf|infinity|[\d.e+]+)", values[i]) for i in bad):
+        fault.variant = "text"
     fault.message = f"{called(box, style)} has {written(box, style, *bad)}, which {why}"
     fault.values["written"] = tuple(values[index] for index in bad)
     return fault

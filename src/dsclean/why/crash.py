@@ -176,7 +176,12 @@ def _choose(last: dict[str, Hit], error: Hit | None, known: dict[str, Signature]
     crashes = [name for name in names if known[name].kind != "warning"]
     if crashes:
         latest = max(crashes, key=lambda name: last[name].end)
-        if not (error and _training_went_on(last[latest], error)):
+        # A program that went on after an error has survived it.
+        warned = [last[name] for name in names if name not in crashes]
+        is_survived = known[latest].verdict == "environment" and any(
+            _training_went_on(last[latest], hit) for hit in warned
+        )
+        if not (is_survived or (error and _training_went_on(last[latest], error))):
             return _cause_of(latest, crashes, last, known)
     warnings = [name for name in names if name not in crashes]
     if error:  # a warning is then the crash only if it was raised, or training passed the error

@@ -41,7 +41,8 @@ _KEY = pattern(
 )
 _TEXT = pattern(r"""(?:to float|with base 10): [ub]?(['"])(.{1,300}?)\1""")
 _LIMIT = pattern(
-    r"out of bounds for (?:axis|dimension) \d with size (\d+)|from shape \(\d+,.*into shape \((\d+),"
+    r"out of bounds for (?:axis|dimension) \d with size (\d+)"
+    r"|from shape \(\d+,.*into shape \((\d+),"
 )
 _BAD_BYTE = pattern(r"'([\w-]+)' codec can't decode byte 0x(\w\w) in position (\d+)")
 _SAME_IN_PYTHON = {"charmap": "cp1252"}  # the usual one; the message does not say which

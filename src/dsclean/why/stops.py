@@ -11,7 +11,6 @@ from dsclean.model.loaders import Effect
 from dsclean.rules import RULES
 from dsclean.rules.memory import is_for_training
 from dsclean.rules.registry import Stage
-from dsclean.scanning.result import Scan
 from dsclean.why.case import Blame, Case, ExtraSettings
 from dsclean.why.findings import suspect_of
 from dsclean.why.logged_paths import LoggedPaths
@@ -38,16 +37,20 @@ def by_stops(case: Case) -> Blame:
     if trace.place not in READING and not (is_empty and trace.place is Place.UNCLEAR):
         return Blame()
     scan = case.scan(ExtraSettings())
-    found = [
-        each
-        for each in scan.evidence
-        if (_empties_the_set(each, case) if is_empty else _stops(each, case)) and _fits(each, case)
-    ]
+    literals = case.crash.literals
+    named = LoggedPaths([*literals.absent_files, *literals.files], scan)
+
+    def is_cause(each: Evidence) -> bool:
+        if each.key in named.records and each.finding.rule == "image-corrupt":
+            return trace.is_about_image  # decoders differ in which damage they get past
+        return _empties_the_set(each, case) if is_empty else _stops(each, case)
+
+    found = [each for each in scan.evidence if is_cause(each) and _fits(each, case)]
     if case.loader:
         who, means = case.loader.title, f"{case.loader.title} failed {trace.place.value}"
     else:
         who, means = "any loader", f"The program failed {trace.place.value}"
-    found = _narrowed(found, case, scan)
+    found = _narrowed(found, case, named)
     if not found:
         return Blame(ruled_out=[f"the faults that are known to stop {who} there"])
     found.sort(key=lambda each: not is_for_training(each.splits))
@@ -58,9 +61,13 @@ def _stops(evidence: Evidence, case: Case) -> bool:
     finding = evidence.finding
     if case.loader and evidence.kind:
         effect = case.loader.effect(evidence.kind)
-        # A file that dsclean cannot read either needs no entry in the table.
-        is_plain = effect is None and finding.severity == "error" and evidence.key is None
-        return effect is Effect.STOPS or is_plain or _loses_all(evidence, effect)
+        if effect is not None:
+            return effect is Effect.STOPS or _loses_all(evidence, effect)
+        # These need no entry in the table: a file's error, and a rule that the profile turns on.
+        if finding.severity == "error" and (
+            not evidence.key or RULES[finding.rule].severity == "off"
+        ):
+            return True
     if finding.severity != "error":
         return False
     is_about_labels = re.search(r"(?i)label|class", case.crash.trace.failing_code)
@@ -93,10 +100,9 @@ def _fits(evidence: Evidence, case: Case) -> bool:
     return not is_in_image or trace.place is Place.SAMPLE
 
 
-def _narrowed(found: list[Evidence], case: Case, scan: Scan) -> list[Evidence]:
+def _narrowed(found: list[Evidence], case: Case, named: LoggedPaths) -> list[Evidence]:
     """Keep the findings that have the log's literals, if any has them."""
     literals, signature = case.crash.literals, case.crash.signature
-    named = LoggedPaths([*literals.absent_files, *literals.files], scan)
     if named.records:
         # The log names a record, so no other record is the cause.
         found = [each for each in found if each.key is None or each.key in named.records]

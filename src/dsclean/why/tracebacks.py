@@ -135,6 +135,9 @@ def _frames(text: str) -> tuple[list[Frame], str]:
 def _place(frames: list[Frame], other_lines: str) -> Place:
     places = [_place_of(frame) for frame in frames if not _LIBRARY.search(frame.path)]
     place = next(filter(None, places), None)
+    is_running = any(re.search(r"forward|loss|_call_impl", frame.function) for frame in frames)
+    if place is Place.MODEL and not is_running:  # a loader may call a helper that lives there
+        place = next((outer for outer in places if outer in READING), place)
     # Some loaders parse a record's annotation only when its sample is asked for.
     if place in (None, Place.ANNOTATIONS) and (
         Place.SAMPLE in places or _IN_A_LOADER.search(other_lines)
