@@ -26,10 +26,13 @@ def crash_section(signature: Signature) -> str:
     checks = []
     if looks_for := signature.looks_for or names(signature.rules):
         checks.append(f"Looks for {looks_for}.")
+    if signature.setup:
+        checks.append("If no record explains it, lists what the trainer's config must agree with.")
     if signature.rule_out:
         checks.append(f"Mentions, without blaming: {names(signature.rule_out)}.")
     # Without the backslashes, Markdown would take <difficult> for a tag and * for emphasis.
-    meaning = re.sub(r"([<*])", r"\\\1", f"{signature.means} {signature.advice}")
+    sentences = " ".join([signature.means, *signature.for_trainer.values(), signature.advice])
+    meaning = re.sub(r"([<*])", r"\\\1", sentences)
     paragraphs = [
         textwrap.fill(text, 100, break_on_hyphens=False)
         for text in (meaning, " ".join(checks))

@@ -10,7 +10,7 @@ from generate import coco, tfrecord, wider, yolo
 from generate import voc as pascal
 from generate.scenes import Scene, encode, resaved, scene, truncated, with_header_size
 from PIL import Image
-from support import replace_in, validate
+from support import replace_in
 
 from dsclean.why.signatures import load_signatures
 
@@ -18,19 +18,6 @@ EXAMPLES = {signature.name: signature.example for signature in load_signatures()
 CROP = "in crop_image_sampling\nUnable to allocate 9 GiB for an array with shape ({0}, {0}, 3)"
 MATCH = "OOM when allocating tensor with shape[{}] [[Node: rpn_losses/iou/Maximum]]"
 OOM = EXAMPLES["out-of-memory"]
-
-
-@pytest.fixture
-def why(cli, tmp_path):
-    def run(log, dataset, *options):
-        (tmp_path / "log").write_text(EXAMPLES.get(log, log), "utf-8")
-        words = ["--output-format", "json", "--jobs", "0", *options]
-        code, out, err = cli("why", tmp_path / "log", dataset, *words)
-        assert (code, err) == (0, "")
-        validate(document := json.loads(out), "why")
-        return document
-
-    return run
 
 
 @pytest.fixture

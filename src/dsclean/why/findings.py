@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import inf, isclose, isfinite
 from typing import Any, NamedTuple
 
+from dsclean.formats.shared.rows import to_number
 from dsclean.model.boxes import Box, Size, values_of
 from dsclean.model.findings import Evidence
 from dsclean.model.loaders import Effect
@@ -105,18 +106,26 @@ def _by_rounding(case: Case) -> Blame | None:
     logged = float(case.crash.clue("value") or 0.5)
     if not (1 < logged < 1.02 or -0.02 < logged < 0):
         return None
-    over, suspects = max(logged - 1, -logged), []
+    slack, suspects = max(logged - 1, -logged) / 4, []
     for record in case.scan(ExtraSettings()).reread():
-        size = (record.size.width, record.size.height) if record.size else (0, 0)
-        width, height = (1, 1) if record.style.space == "normalised" else size
-        corners = (box.corners for box in record.boxes) if width > 0 and height > 0 else ()
-        values = (
-            v / side for own in corners for v, side in zip(own, (width, height) * 2, strict=True)
-        )
-        if any(not 0 <= v <= 1 and isclose(v, logged, abs_tol=over / 4 + 1e-7) for v in values):
+        if any(isclose(own, logged, abs_tol=slack) for own in _fractions_as_written(record)):
             reason = f"a box passes the edge by a rounding error, to {logged}"
             suspects.append(Suspect(record.id, record.key, record.path, record.line, reason, ""))
     return Blame(suspects) if suspects else None
+
+
+def _fractions_as_written(record: Record) -> Iterator[float]:
+    """Yield each corner as a share of the image. A reader removes rounding from `Box.corners`."""
+    size = (record.size.width, record.size.height) if record.size else (0, 0)
+    width, height = (1, 1) if record.style.space == "normalised" else size
+    if not (width > 0 and height > 0):
+        return
+    for box in record.boxes:
+        x1, y1, x2, y2 = box.corners
+        if record.style.layout == "cxcywh" and box.shape == "box" and len(box.text) >= 4:
+            x, y, across, down = (to_number(str(text)) for text in box.text[:4])
+            x1, y1, x2, y2 = x - across / 2, y - down / 2, x + across / 2, y + down / 2
+        yield from (x1 / width, y1 / height, x2 / width, y2 / height)
 
 
 def by_offset(case: Case) -> Blame:

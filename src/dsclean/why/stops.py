@@ -28,6 +28,7 @@ _STOP_ANY_LOADER = frozenset(
     | {"label-map-invalid", "record-corrupt", "key-malformed", "dataset-layout", "list-problem"}
     | {"file-unreadable", "image-missing", "image-corrupt"}
 )
+_ABSENT = ("image-missing", "annotation-missing")
 _IMAGE_PATHS = (Cause.FOREIGN_PATH, Cause.BACKSLASH, Cause.BYTE_ORDER_MARK, Cause.LIST_SYNTAX)
 
 
@@ -43,6 +44,8 @@ def by_stops(case: Case) -> Blame:
     def is_cause(each: Evidence) -> bool:
         if each.key in named.records and each.finding.rule == "image-corrupt":
             return trace.is_about_image  # decoders differ in which damage they get past
+        if literals.absent_files and each.key and each.finding.rule in _ABSENT:
+            return each.key in named.records  # otherwise another file is absent
         return _empties_the_set(each, case) if is_empty else _stops(each, case)
 
     found = [each for each in scan.evidence if is_cause(each) and _fits(each, case)]
