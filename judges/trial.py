@@ -79,7 +79,8 @@ def judge_fault(
         files = contents(folder / way)
         if files != known or any(bytes(source) in data for data in files.values()):
             known, known_answer = files, load_copy(runner, folder / way, source)
-        after = outcome_of(known_answer, fault.images - len(report.quarantined))
+        kept = fault.images - max(len(report.quarantined), fault.unlisted)
+        after = outcome_of(known_answer, kept)
         tally.counts["copies stopped"] += bool(after.stopped)
         if failure := judge_copy(fault, after, verdict):
             tally.fail(name, f"{failure}: on the {way} the loader {after}; scan gave {verdict}")

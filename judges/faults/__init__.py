@@ -23,6 +23,7 @@ class Fault(NamedTuple):
     in_image: bool = False
     # Random damage can give another valid dataset, so boxes off the objects then prove nothing.
     boxes_known: bool = True
+    unlisted: int = 0  # list entries that random damage may have destroyed; no copy restores them
 
 
 class Layout(NamedTuple):
@@ -71,7 +72,7 @@ def faults_for(loader: Loader, seeds: range) -> Iterator[Fault]:
         rng = random.Random(seed)
         damaged, text = fault(f"random-text-{seed}", boxes_known=False), rng.choice(layout.texts)
         damaged.files[text] = damage_text(damaged.files[text], rng)
-        yield damaged
+        yield damaged._replace(unlisted=int(text in (voc.IDS, voc.PAIRS, wider.TEXT)))
         if loader.opens_images:
             odd = replace(ODD, image=damage_image(rng.choice([ODD.image, ODD.image, PNG]), rng))
             yield fault(f"random-image-{seed}", odd, in_image=True, boxes_known=False)

@@ -23,6 +23,8 @@ from judges.shades import NO_CLASS  # noqa: E402
 
 VERSION = ultralytics.__version__
 SETTINGS.update(sync=False)
+# A relative `path:` is looked up here. The default is beside the checkout, where real data may be.
+ultralytics.data.utils.DATASETS_DIR = CONFIG / "datasets"
 for font in ("Arial.ttf", "Arial.Unicode.ttf"):
     (USER_CONFIG_DIR / font).touch()
 
