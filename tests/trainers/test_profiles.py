@@ -38,7 +38,7 @@ def test_every_fact_names_its_source_and_the_docs_name_the_profile(profile):
     for fact in [*profile.reasons.values(), *profile.facts]:
         assert fact.says
         assert fact.sources
-        assert all(re.fullmatch(r"[\w-]+/[\w-]+@[\w.]+:\S+", each) for each in fact.sources)
+        assert all(re.fullmatch(r"[\w-]+/[\w.-]+@[\w.]+:\S+", each) for each in fact.sources)
     page = (ROOT / "docs" / "trainers.md").read_text("utf-8")
     row = next(line for line in page.splitlines() if line.startswith(f"| `{profile.name}`"))
     assert row.endswith(f"| {', '.join(profile.loaders)} | {'run' if profile.ran else 'read'} |")

@@ -204,6 +204,7 @@ class Cause(Enum):
 
     IMAGE_FILTERED = "loader-filter", "The image is under the trainer's smallest size."
     BOX_FILTERED = "loader-filter", "A box is under the trainer's smallest size."
+    ALL_BOXES_FLAGGED = "loader-filter", "Every box is marked as difficult or as a crowd."
     NOTHING_LEFT = "loader-filter", "The trainer leaves out every training record."
 
     EXIF_ORIENTATION = "image-rotated", "Loaders disagree on which way is up."

@@ -209,6 +209,7 @@ def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
             Cause.CROSSES_EDGE,
             box=box,
             weight=1 - kept,
+            variant="top-or-left" if min(box.x1, box.y1) < low else "",
         )
         depth = max(-box.x1 / width, -box.y1 / height, box.x2 / width - 1, box.y2 / height - 1)
         if 1 - kept > _DEEP_SHARE_OF_BOX and depth > _DEEP_SHARE_OF_IMAGE:

@@ -49,7 +49,7 @@ def image_filter_faults(subject: Subject, loader: Loader) -> Iterator[Fault]:
     "warning",
     "quarantine",
     Stage.RECORD,
-    by_cause={Cause.NOTHING_LEFT: "error"},
+    by_cause={Cause.NOTHING_LEFT: "error", Cause.ALL_BOXES_FLAGGED: "off"},
     refuses=[Cause.NOTHING_LEFT],
 )
 def loader_filter(subject: Subject) -> Iterator[Fault]:
@@ -58,6 +58,15 @@ def loader_filter(subject: Subject) -> Iterator[Fault]:
     Checked only under `--trainer`, and only for training records. The data is valid, so the way
     out is mostly a lower limit in the trainer's config. It is an error if nothing is left.
     """
+    boxes = subject.boxes
+    if (
+        boxes
+        and boxes[0].flagged
+        and all(b.flagged for b in boxes)
+        and is_trained_on(subject.record)
+    ):
+        message = "every box is marked as difficult or as a crowd, so the trainer is left with none"
+        yield Fault(message, Cause.ALL_BOXES_FLAGGED)
     if (loader := subject.settings.loader) is None:
         return
     filters = loader.filters

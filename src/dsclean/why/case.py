@@ -55,6 +55,7 @@ class Suspect(NamedTuple):
     line: int | None
     reason: str
     rule: str  # the one that makes `clean` deal with it
+    cause: str | None = None
 
     def __str__(self) -> str:
         place = (self.path or "dataset") + (f":{self.line}" if self.line else "")

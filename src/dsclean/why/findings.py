@@ -52,7 +52,9 @@ class Lead(NamedTuple):
 def suspect_of(evidence: Evidence) -> Suspect:
     found = evidence.finding
     reason = f"{found.rule}: {evidence.problem}"
-    return Suspect(found.record, evidence.key, found.path, found.line, reason, found.rule)
+    return Suspect(
+        found.record, evidence.key, found.path, found.line, reason, found.rule, found.cause
+    )
 
 
 def by_findings(case: Case, could_cause: Callable[[Lead], bool] = lambda _: True) -> Blame:
@@ -60,7 +62,9 @@ def by_findings(case: Case, could_cause: Callable[[Lead], bool] = lambda _: True
     options: dict[str, Mapping[str, Any]] = dict(signature.options)
     if fields := crash.all_of("field"):
         options["field-missing"] = {"fields": fields}
-    scan = case.scan(ExtraSettings([*signature.rules, *signature.rule_out], options))
+    scan = case.scan(
+        ExtraSettings([*signature.rules, *signature.rule_out, *signature.quirks], options)
+    )
     blame = Blame(options=options)
     leads = _leads(case, scan)
     fitting = [lead for lead in leads if could_cause(lead) and _has_literal(lead, crash)]
@@ -88,6 +92,8 @@ def by_range(case: Case) -> Blame:
         values, rule = list(_fractions(lead)), lead.evidence.finding.rule
         if rule == "dataset-convention":
             return True
+        if rule == "box-not-a-number":
+            return case.crash.clue("value") is None  # the log shows nan or inf
         if limit is not None:
             return any(value > float(limit) for value in values)
         # A box past the top or left edge is outside, even if the image's size is not known.

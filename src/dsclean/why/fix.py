@@ -26,8 +26,14 @@ def plan_fix(case: Case, blame: Blame, first: Scan) -> Fix:
     if "dataset-layout" in rules:
         return Fix(obstacle="point the trainer, and dsclean, to the folder with the images.")
     bare = case.settings.images != "none" and _lacks_images(first)
+    quirks = case.signature.quirks
+    names = (
+        s.cause if s.cause and s.cause in quirks else s.rule
+        for s in blame.suspects
+        if s.cause in quirks or usual[s.rule].severity != "error"
+    )
     changes = ExtraSettings(
-        [name for name in rules if usual[name].severity != "error"],
+        list(dict.fromkeys(names)),
         {name: options for name, options in blame.options.items() if name in rules},
         blame.budgets,
         "none" if bare else None,

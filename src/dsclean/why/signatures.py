@@ -26,6 +26,7 @@ class Signature(NamedTuple):
     inquiry: str = "findings"
     looks_for: str = ""
     rules: Sequence[str] = ()
+    quirks: Sequence[str] = ()
     only: Mapping[str, Mapping[str, Sequence[object]]] = {}
     formats: Mapping[str, str] = {}
     options: Mapping[str, Mapping[str, Any]] = {}

@@ -128,7 +128,7 @@ def test_valid_variations(changes, shard):
         (api(1, {XMIN: [1, 2, 3]}), "annotation-unreadable", "holds whole numbers"),
         (api(1, {"image/width": [320, 320]}), "annotation-unreadable", "2 values"),
         (api(1, {YMAX: [0.5]}), "count-mismatch", "ymax has 1 value"),
-        (api(1, {TEXT: [b"ball"]}), "count-mismatch", "1 value for 3 boxes"),
+        (api(1, {TEXT: [b"egg"]}), "count-mismatch", "1 value for 3 boxes"),
         (api(1, {"image/encoded": [b""]}), "image-missing", "no bytes in image/encoded"),
         (api(1, {"image/encoded": [b"<html>"]}), "image-corrupt", "the embedded image"),
         (api(1, {"image/shape": [9, 9, 3]}), "size-mismatch", "image/shape gives 9×9"),
@@ -249,7 +249,7 @@ def test_scan_and_clean_never_import_tensorflow(tmp_path):
     )
     words = [sys.executable, "-c", script, SAMPLES / "tfrecord", tmp_path / "out"]
     assert subprocess.check_output(words, text=True).split() == ["False", "24", "False"]
-    assert len(read(tmp_path / "out/train.record")) == 13
+    assert len(read(tmp_path / "out/train.record")) == 14
 
 
 @pytest.mark.parametrize(
