@@ -26,12 +26,14 @@ class Signature(NamedTuple):
     inquiry: str = "findings"
     looks_for: str = ""
     rules: Sequence[str] = ()
-    quirks: Sequence[str] = ()
     only: Mapping[str, Mapping[str, Sequence[object]]] = {}
     formats: Mapping[str, str] = {}
     options: Mapping[str, Mapping[str, Any]] = {}
     rule_out: Sequence[str] = ()
     images: str = "none"
+    setup: str = ""
+    setup_means: str = ""
+    for_trainer: Mapping[str, str] = {}
 
 
 @cache
