@@ -1,4 +1,4 @@
-"""TrackEval as MOT17, on a perfect tracker, which finds the rectangles in the pixels."""
+"""TrackEval as MOT17 or MOT15, on a perfect tracker, which finds the rectangles in the pixels."""
 
 import tempfile
 from importlib.metadata import version
@@ -29,7 +29,7 @@ def load_mot(root: Path) -> dict:
             {
                 "GT_FOLDER": str(root / "train"),
                 "TRACKERS_FOLDER": trackers,
-                "BENCHMARK": "MOT17",
+                "BENCHMARK": "MOT15" if all(map(has_ten_columns, sequences)) else "MOT17",
                 "SKIP_SPLIT_FOL": True,
                 "SEQ_INFO": dict.fromkeys(frames),
                 "PRINT_CONFIG": False,
@@ -47,6 +47,11 @@ def load_mot(root: Path) -> dict:
                     describe(f"{name}/{frame}", pictures.get(frame, BLANK), boxes, labels)
                 )
     return {"images": images, "score": ["MOTA", min(scores)]}
+
+
+def has_ten_columns(sequence: Path) -> bool:
+    gt = sequence / "gt/gt.txt"
+    return gt.is_file() and gt.read_bytes().partition(b"\n")[0].count(b",") == 9
 
 
 def read_frames(sequence: Path) -> dict[int, np.ndarray]:

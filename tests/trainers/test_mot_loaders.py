@@ -154,6 +154,12 @@ def test_a_box_that_trackeval_leaves_out_is_a_warning(root, end):
     assert verdicts(root)["trackeval"] == "loses-boxes"
 
 
+@pytest.mark.parametrize(("row", "verdict"), [("3,2,", "misreads"), ("3,1,", "stops")])
+def test_a_track_of_minus_one_is_taken_for_the_highest(root, row, verdict):
+    replace_in(root / GT, row, "3,-1,")
+    assert verdicts(root)["trackeval"] == verdict
+
+
 def test_fairmot_gets_the_rows_by_track(root):
     save(root / GT, "".join(sorted(ROWS.splitlines(True))))
     assert verdicts(root) == {"trackeval": "loads", "fairmot": "misreads"}

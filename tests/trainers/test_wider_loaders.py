@@ -82,11 +82,19 @@ def test_an_extension_is_corrected_in_the_index_and_in_its_list(tmp_path):
     save(names, "a/1.jpg\na/2.jpg\na/3.jpg\n")
     sound = contents(root)
     image = root / IMAGES[BLAZEFACE] / "a/2.jpg"
-    image.rename(image.with_suffix(".JPG"))
+    image.rename(image.with_suffix(".Jpg"))
     for path in (index, names):
-        replace_in(path, "2.jpg", "2.JPG")
+        replace_in(path, "2.jpg", "2.Jpg")
     clean(root, tmp_path / "out", trainer=BLAZEFACE)
     assert contents(tmp_path / "out") == sound
+
+
+def test_an_extension_that_only_the_old_loader_refuses_is_a_warning(tmp_path):
+    replace_in(write(tmp_path, BLAZEFACE), "2.jpg", "2.JPG")
+    image = tmp_path / IMAGES[BLAZEFACE] / "a/2.jpg"
+    image.rename(image.with_suffix(".JPG"))
+    findings = scan(tmp_path, trainer=BLAZEFACE).findings
+    assert [(f.rule, f.severity) for f in findings] == [("name-unsafe", "warning")]
 
 
 def test_a_crop_that_is_too_large_stops_blazeface(tmp_path):

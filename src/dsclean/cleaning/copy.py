@@ -26,7 +26,7 @@ def write_copy(scan: Scan, stage: str, out: str, progress: bool) -> list[str]:
     left_out, written = files_of_quarantined_records(scan), set()
     applied: list[tuple[str, Edit]] = []
     for file in rewrites(scan, left_out, out):
-        if target.make_room_for(file.path):
+        if target.make_room_for(file.path, file.is_new):
             target.write(file.path, from_utf8(file.chunks, file.encoding))
             written.add(file.path)
             applied += [(file.path, edit) for edit in file.applied]

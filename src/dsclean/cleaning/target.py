@@ -38,12 +38,12 @@ class Target:
         folders = reversed(paths.ancestors(path)) if self.links else ()
         return next((folder for folder in folders if folder in self.links), None)
 
-    def make_room_for(self, path: str) -> bool:
+    def make_room_for(self, path: str, is_new: bool = False) -> bool:
         """Prepare to write or leave out a file. Return False if the copy has no such file.
 
         A linked folder that holds one becomes a real folder, or it would show the old file.
         """
-        if not (path in self.alone if self.alone else self._tree.is_file(path)):
+        if not (path in self.alone if self.alone else is_new or self._tree.is_file(path)):
             return False
         while link := self.link_above(path):
             if not paths.is_absolute(self.links[link]):
@@ -54,7 +54,11 @@ class Target:
         return True
 
     def write(self, path: str, chunks: Iterable[bytes], new_path: str | None = None) -> None:
-        mode, place = self._mode(path, 0o666) | 0o200, self.place(new_path or path)
+        if self._tree.is_file(path):
+            mode = self._mode(path, 0o666) | 0o200
+        else:
+            mode = self._mode(paths.parent(path), 0o666) & 0o666 | 0o200
+        place = self.place(new_path or path)
         with open(place, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.writelines(chunks)
 

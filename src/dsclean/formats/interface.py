@@ -52,6 +52,7 @@ class Rewrite(NamedTuple):
     # The list is read after `chunks`, so a generator can fill it.
     applied: list[Edit]
     encoding: Encoding = Encoding()  # of the source; the copy keeps it, unless it is recoded
+    is_new: bool = False  # the source has no such file, but it has the folder
 
 
 class LeaveOut(NamedTuple):

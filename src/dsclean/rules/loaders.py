@@ -69,8 +69,9 @@ def name_unsafe(
     if len(name.split()) > 1:
         message = f"{name} has a space, at which this trainer splits its list's lines"
         yield Fault(message, None if no_spaces else Cause.SPACE_IN_NAME)
-    if must_contain not in name:
-        yield Fault(f"{name} lacks {must_contain}, by which this trainer knows a path")
+    is_unread = subject.settings.asks_for(Cause.EXTENSION_NOT_READ, paths.extension(image))
+    if must_contain not in name and not is_unread:
+        yield Fault(f"{name} lacks {must_contain}, by which some loaders know a path")
     elif not image.endswith(".jpg") and not (subject.image and subject.image.trouble):
         yield _extension_fault(subject, image, name)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dsclean.formats.mot.edits import AddColumns, SortByTrack
-from dsclean.formats.mot.rows import CLASS, FLAG, TRACK
+from dsclean.formats.mot.rows import CLASS, FLAG, TRACK, is_flagged
 from dsclean.formats.shared.line_edits import LineEditor
 from dsclean.formats.shared.rows import fields_of, to_number, with_fields
 from dsclean.model.causes import Cause
@@ -116,7 +116,7 @@ def _order_fault(rows: Rows, path: str) -> Fault | None:
 
 def refused_values(rows: Rows, has_classes: bool) -> Iterator[Fault]:
     """Yield a fault, with its line, for each value that some loaders stop on or misread."""
-    shared: set[tuple[str, float]] = set()
+    tracks: _Tracks | None = None  # most files never need it
     for line, values in rows.items():
         track = to_number(values[TRACK])
         flag = to_number(values[FLAG]) if len(values) > FLAG else 1
@@ -130,14 +130,44 @@ def refused_values(rows: Rows, has_classes: bool) -> Iterator[Fault]:
             yield _refused(line, values, "other-class", "is in use, but its class is not 1")
         if 0 < abs(flag) < 1:
             yield _refused(line, values, "flag", "has a flag that becomes 0 as a whole number")
-        if flag and (track < 0 or track >= _LAST_TRACK):
-            why = "has a negative track" if track < 0 else "has a very large track number"
-            yield _refused(line, values, "track", why)
-        elif track <= 0:
-            # If both rows are in use, `track-twice` reports them.
-            if (values[0], track) in shared and not flag:
+        if flag and track >= _LAST_TRACK:
+            yield _refused(line, values, "track", "has a very large track number")
+        elif track < 0 or (track == 0 and not flag):  # `track-twice` reports the others
+            tracks = tracks or _Tracks(rows)
+            if tracks.is_shared(line, values):
                 yield _refused(line, values, "track", "shares its track with a row of its frame")
-            shared.add((values[0], track))
+            elif flag:
+                variant = "negative-track" if tracks.has_a_place(values) else "track"
+                yield _refused(line, values, variant, "has a negative track")
+
+
+class _Tracks:
+    """The tracks of each frame. Used as an index, a negative one counts from the highest."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._first_lines: dict[tuple[float, float], int] = {}
+        self._in_use: set[tuple[float, float]] = set()
+        for line, values in rows.items():
+            place = self._place(values)
+            if not is_flagged(values):
+                if place not in self._in_use:
+                    self._first_lines[place] = line
+                self._in_use.add(place)
+            self._first_lines.setdefault(place, line)
+        self._highest = max((t for _, t in self._in_use if t < _LAST_TRACK), default=0)
+
+    @staticmethod
+    def _place(values: list[str]) -> tuple[float, float]:
+        return to_number(values[0]), to_number(values[TRACK])
+
+    def is_shared(self, line: int, values: list[str]) -> bool:
+        """Whether another row has the better right to this track: it is in use, or comes first."""
+        return self._first_lines.get(self._place(values), line) != line
+
+    def has_a_place(self, values: list[str]) -> bool:
+        frame, track = self._place(values)
+        index = self._highest + 1 + track
+        return index >= 0 and (frame, index) not in self._in_use
 
 
 def _refused(line: int, values: list[str], variant: str, why: str) -> Fault:

@@ -134,6 +134,8 @@ def _info_faults(
     *,
     checked: bool,
 ) -> Iterator[Fault]:
+    if sequence.touched and not info_of(sequence):
+        return  # a run on single files can add no file
     frames = sequence.frames if checked else sequence.frames._replace(names={})
     prove = partial(seqinfo.proven_settings, store, sequence.name, frames, annotated)
     for fault in info_faults(info, lines if info_of(sequence) else None, prove):

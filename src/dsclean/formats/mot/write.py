@@ -30,7 +30,8 @@ def write(
         file = TextFile(Decoded(""), [], [])
         if info_of(sequence):
             file = read_text(tree.store, path, settings)
-        yield from _rewrite_info(path, file, changes.files[path])
+        for rewrite in _rewrite_info(path, file, changes.files[path]):
+            yield rewrite._replace(is_new=not info_of(sequence))
     outcomes = changes.records.get(sequence.annotation, {})
     edits = changes.files.get(sequence.annotation, ())
     if outcomes or edits:
