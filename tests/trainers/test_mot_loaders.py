@@ -7,6 +7,8 @@ from generate.mot import write_sequence
 from generate.scenes import save, scene
 from support import clean, contents, json_lines, replace_in, scan
 
+from dsclean.formats.shared import sequences
+
 GT, INFO, SEQMAP = "train/a/gt/gt.txt", "train/a/seqinfo.ini", "seqmaps/train.txt"
 ROWS = "".join(
     f"{frame},{track},{track}0,5,20,30,1,1,1\n" for track in (1, 2) for frame in (1, 2, 3)
@@ -158,6 +160,12 @@ def test_a_box_that_trackeval_leaves_out_is_a_warning(root, end):
 def test_a_track_of_minus_one_is_taken_for_the_highest(root, row, verdict):
     replace_in(root / GT, row, "3,-1,")
     assert verdicts(root)["trackeval"] == verdict
+
+
+def test_a_refused_value_is_found_late_in_a_long_sequence(root, monkeypatch):
+    monkeypatch.setattr(sequences, "_FRAMES_PER_UNIT", 1)
+    replace_in(root / GT, LAST, "3,2,20,5,20,30,1,-1,1\n")
+    assert [f.record for f in scan(root, trainer="trackeval").errors] == ["a/3"]
 
 
 def test_fairmot_gets_the_rows_by_track(root):

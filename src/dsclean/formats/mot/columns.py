@@ -117,11 +117,17 @@ def _order_fault(rows: Rows, path: str) -> Fault | None:
 def refused_values(rows: Rows, has_classes: bool) -> Iterator[Fault]:
     """Yield a fault, with its line, for each value that some loaders stop on or misread."""
     tracks: _Tracks | None = None  # most files never need it
+    usual: set[tuple[str, ...]] = set()  # these repeat a lot, so each is checked only once
     for line, values in rows.items():
+        if (written := (values[TRACK], *values[FLAG : CLASS + 1])) in usual:
+            continue
         track = to_number(values[TRACK])
         flag = to_number(values[FLAG]) if len(values) > FLAG else 1
         kind = to_number(values[CLASS]) if has_classes else 1
-        if 0 < track < _LAST_TRACK and flag == kind == 1:
+        if 0 < track < _LAST_TRACK and (
+            flag == kind == 1 or (not flag and 1 <= kind <= _LAST_CLASS)
+        ):
+            usual.add(written)
             continue
         if not 1 <= kind < _LAST_CLASS + 1:
             why = f"has the class {short(values[CLASS])}, where the benchmarks have 1 to 13"
@@ -173,6 +179,12 @@ class _Tracks:
 def _refused(line: int, values: list[str], variant: str, why: str) -> Fault:
     message = f"{quoted(','.join(values))} {why}"
     return Fault(message, Cause.FIELD_VALUE_REFUSED, line, variant=variant)
+
+
+def may_be_refused(lines: Sequence[str], width: int) -> bool:
+    """Test some of a file's frames alone, to see if the whole file has to be read for them."""
+    has_classes = width > CLASS and width != MOT15_WIDTH
+    return any(refused_values(readable_rows(lines, width), has_classes))
 
 
 def summed_up(faults: Sequence[Fault], path: str) -> Fault:

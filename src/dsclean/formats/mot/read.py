@@ -55,7 +55,10 @@ def read(
     faults += [*unread_info, *found.faults, *sequence.faults]
     own_frames = work.of(found.frames)
     is_first = found.frames[0] in own_frames[:1]
-    needs_rows = is_first or settings.loader or settings.asks_for(Cause.FIELD_VALUE_REFUSED)
+    needs_rows = is_first
+    if not is_first and (settings.loader or settings.asks_for(Cause.FIELD_VALUE_REFUSED)):
+        own_lines = [lines[n - 1] for frame in own_frames for n in by_frame.get(frame, ())]
+        needs_rows = columns.may_be_refused(own_lines, width)
     readable = columns.readable_rows(lines, width) if needs_rows else {}
     refused = quirks.refused_values(readable, sequence.annotation, settings)
     if is_first:
