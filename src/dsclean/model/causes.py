@@ -204,6 +204,7 @@ class Cause(Enum):
     UNUSUAL_IMAGE = "image-wrong-type", "It is animated, has deep pixels, or has large extra data."
 
     SPACE_IN_NAME = "name-unsafe", "An image's name has a space."
+    HIDDEN_NAME = "name-unsafe", "An image's name starts with a dot."
     EXTENSION_NOT_READ = "name-unsafe", "The trainer does not look for this extension."
 
     IMAGE_FILTERED = "loader-filter", "The image is under the trainer's smallest size."

@@ -19,6 +19,7 @@ _LONG_LINE_PIXELS = 100
 # More than this is outside, so the box is not just a pixel or two too large.
 _DEEP_SHARE_OF_BOX = 0.05
 _DEEP_SHARE_OF_IMAGE = 0.01
+_STRAY_POINT = 0.1  # of the image; a polygon's point that is further out is a mistake
 
 declare(
     "polygon-invalid",
@@ -216,7 +217,7 @@ def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
             fault.values["view"] = b""  # `wrong_scale` looks again at boxes that go this far
         if kept >= min_kept:
             fault.edit, fault.does = set_box(box, style, (x1, y1, x2, y2)), "clips it"
-            if box.shape == "polygon" and style.space == "normalised":
+            if box.shape == "polygon" and style.space == "normalised" and depth < _STRAY_POINT:
                 fault.edit = ClipOutline(box.at, old=written(box, style))
         else:
             fault.message += f", and only {kept:.0%} of it is inside"

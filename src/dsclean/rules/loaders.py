@@ -48,7 +48,11 @@ declare(
     "repair quarantine",
     Stage.RECORD,
     once_per_sequence=True,
-    by_cause={Cause.SPACE_IN_NAME: "off", Cause.EXTENSION_NOT_READ: "off"},
+    by_cause={
+        Cause.SPACE_IN_NAME: "off",
+        Cause.HIDDEN_NAME: "off",
+        Cause.EXTENSION_NOT_READ: "off",
+    },
 )
 def name_unsafe(
     subject: Subject, *, no_spaces: bool = False, must_contain: str = ""

@@ -177,13 +177,17 @@ def _images(
         if sources not in splits:
             splits[sources] = _splits(contents, folder_pair, sources)
         label = _label_of(tree, folder_pair, name, used)
+        fault = None if label else beside_image_fault(tree, folder_pair, name)
+        if name[0] == "." and folder_pair.whole and not sources:
+            message = f"{name} starts with a dot, so a trainer that lists its folder misses it"
+            fault = Fault(f"{message}; rename it and its label file", Cause.HIDDEN_NAME)
         if label or sources or not shared:
             yield Pair(
                 folder_pair.record_id(name),
                 paths.join(folder_pair.images, name),
                 label,
                 splits[sources],
-                None if label else beside_image_fault(tree, folder_pair, name),
+                fault,
                 label_folder=folder_pair.labels if name in folder_pair.misnamed else None,
             )
 

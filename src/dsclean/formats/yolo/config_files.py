@@ -24,7 +24,8 @@ _SETTING = pattern(r"\s*(\w+)\s*=\s*(\S.*)")
 _COMMENT = pattern(r"(?<!\S)#[^\r\n]*")
 
 
-def read_config(tree: Tree, path: str, settings: Settings) -> Config:
+def read_config(tree: Tree, path: str, settings: Settings, *, find_quirks: bool = False) -> Config:
+    """`find_quirks` may list the whole dataset, which a check of a few files must not do."""
     file = read_text(tree.store, path, settings, CONFIG_BYTES)
     config = Config(path, file.decoded, list(file.faults))
     if not file.readable:
@@ -36,7 +37,7 @@ def read_config(tree: Tree, path: str, settings: Settings) -> Config:
 
         if _trainers_decode(file.decoded):
             config.faults.clear()
-        read_yaml(tree, config, settings)
+        read_yaml(tree, config, settings, find_quirks)
     else:
         _read_darknet(tree, config, file.lines, settings)
     return config

@@ -83,7 +83,7 @@ def read_contents(tree: Tree, settings: Settings) -> Contents:
     contents = Contents(find_folder_pairs(tree, settings.image_root))
     homes = dict.fromkeys(map(paths.parent, tree.with_suffix(*CONFIG_SUFFIXES)))
     found = [path for home in tree.without_aliases(homes) for path in configs_in(tree, home)]
-    configs = [read_config(tree, path, settings) for path in found]
+    configs = [read_config(tree, path, settings, find_quirks=True) for path in found]
     configs = [c for c in configs if c.places or not c.lacks_classes]  # other tools' files
     # A trainer's checkout holds configs for many datasets that are not here.
     if any(config.places and not config.downloads for config in configs):

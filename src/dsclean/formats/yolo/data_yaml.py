@@ -34,7 +34,7 @@ from dsclean.text.wording import count, quoted
 _NOT_SPLITS = ("names", "classes", "labels", "license", "readme")
 
 
-def read_yaml(tree: Tree, config: Config, settings: Settings) -> None:
+def read_yaml(tree: Tree, config: Config, settings: Settings, find_quirks: bool) -> None:
     document = yaml_spans.parse(config.decoded.text, config.path)
     if isinstance(document, Fault):
         config.faults.append(document)
@@ -57,7 +57,7 @@ def read_yaml(tree: Tree, config: Config, settings: Settings) -> None:
         config.faults += faults
     if shape := values.get("kpt_shape"):
         _read_keypoints(config, shape)
-    if found:
+    if found and find_quirks:
         config.quirks += path_faults(tree, config, document, found)
         config.quirks += split_key_faults(tree, config, document, found, start)
         config.quirks += name_key_faults(config, document)
