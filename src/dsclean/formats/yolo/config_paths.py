@@ -20,6 +20,13 @@ def find_place(tree: Tree, folder: str, base: str, written: str) -> str | None:
     return next((option for option in options if tree.is_folder(usual_labels(option))), None)
 
 
+def may_exist(tree: Tree, absolute: str) -> bool:
+    """A remote dataset may be mounted anywhere on the machine that trains, under its own name."""
+    if tree.store.remote:
+        return paths.name(tree.store.real("")) in paths.parts(absolute)
+    return bool(tree.store.kind(absolute.replace("\\", "/")))
+
+
 def _options(tree: Tree, folder: str, base: str, written: str) -> Iterator[str]:
     written, base = written.replace("\\", "/"), base.replace("\\", "/")
     absolute = paths.is_absolute(written)

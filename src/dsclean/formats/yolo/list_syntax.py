@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dsclean.formats.shared.list_syntax import OddLines
 from dsclean.formats.shared.text_files import TextFile
 from dsclean.formats.yolo.config import Config
+from dsclean.formats.yolo.config_paths import may_exist
 from dsclean.formats.yolo.edits import CorrectPaths, TrimLines, UseLineFeeds
 from dsclean.formats.yolo.lists import Entry, is_comment
 from dsclean.model.causes import Cause
@@ -68,9 +69,7 @@ def _variant(tree: Tree, home: str, entry: Entry, is_for_yaml: bool) -> str:
     head = entry.head
     if not paths.is_within_root(entry.folder) or not tree.is_folder(entry.folder):
         return ""  # the images are missing, which has its own finding
-    # The machine that trains may have a remote dataset at any path.
-    can_look = paths.is_absolute(head) and not tree.store.remote
-    if can_look and not tree.store.kind(head.replace("\\", "/")):
+    if paths.is_absolute(head) and not may_exist(tree, head):
         return "other-machine"
     if "\\" in head:
         return "backslash"

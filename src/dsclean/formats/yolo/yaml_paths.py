@@ -14,6 +14,7 @@ from yaml import Node
 
 from dsclean.formats.shared.yaml_spans import Document, line_of
 from dsclean.formats.yolo.config import Config
+from dsclean.formats.yolo.config_paths import may_exist
 from dsclean.formats.yolo.edits import SetConfig, Splice
 from dsclean.formats.yolo.yaml_splices import with_key
 from dsclean.model.causes import Cause
@@ -92,8 +93,7 @@ def _troubles(tree: Tree, config: Config, one: Found) -> Iterator[str]:
     if "\\" in one.written or (base and "\\" in config.base and not paths.is_absolute(base)):
         yield "backslash"
     if paths.is_absolute(tries[0]):
-        # The machine that trains may have a remote dataset at any path.
-        if not tree.store.remote and not any(map(tree.store.kind, tries)):
+        if not any(may_exist(tree, own) for own in tries):
             yield "not-found"
         return
     real = tree.store.real(one.place)
@@ -133,7 +133,7 @@ def _words(config: Config, one: Found, variant: str) -> tuple[str, str]:
         case "working-folder":
             why = "trainers start this path from the working directory or their own folder"
             return f"{opening}, but {why}, not from the YAML", _MAKES_ABSOLUTE
-    return f"{opening}, which does not lead to {one.place or '.'} here", _MAKES_ABSOLUTE
+    return f"{opening}, but the data is not there", _MAKES_ABSOLUTE
 
 
 def _with_slashes(config: Config, document: Document, found: Sequence[Found]) -> Iterator[Splice]:
