@@ -17,12 +17,12 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from judges import corpus, environments, product
+from judges import corpus, environments
 from judges.faults import faults_for
 from judges.loaders import LOADERS, Loader
 from judges.runner import Runner, RunnerError
 from judges.table import table
-from judges.trial import Tally, judge_fault
+from judges.trial import Tally, judge_fault, judge_share_explained
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -62,7 +62,7 @@ def judge_loader(
     loader: Loader, trials: dict[str, Callable], keep: Path | None
 ) -> tuple[str, Tally]:
     """Return the loader's version and its results."""
-    tally, trainer = Tally(), product.profile(loader.trainer)
+    tally = Tally()
     python = environments.python_of(loader.environment)
     module = f"judges.runners.run_{loader.package}"
     with (
@@ -72,7 +72,7 @@ def judge_loader(
         for name, trial in trials.items():
             folder = (keep or Path(scratch)).resolve() / name
             try:
-                trial(name, trainer, runner, folder, tally)
+                trial(name, loader.trainer, runner, folder, tally)
             except RunnerError as error:
                 raise RunnerError(f"{name}: {error}") from None
             except Exception as error:
@@ -80,6 +80,7 @@ def judge_loader(
                 tally.fail(name, f"EXCEPTION: {error!r}")
             if not keep:
                 shutil.rmtree(folder)
+        judge_share_explained(loader.name, tally)
         return runner.version, tally
 
 

@@ -33,7 +33,7 @@ def sets_for(loader: Loader) -> list[Path]:
 
 
 def judge_set(
-    dataset: Path, name: str, trainer: str | None, runner: Runner, folder: Path, tally: Tally
+    dataset: Path, name: str, trainer: str, runner: Runner, folder: Path, tally: Tally
 ) -> None:
     # A path in the copy could still lead to the source, and some loaders write where they read.
     source = folder / "source"

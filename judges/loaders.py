@@ -10,6 +10,7 @@ class Loader(NamedTuple):
     trainer: str  # dsclean's profile
     environment: str = "torch"
     opens_images: bool = True
+    older_release_stops_on: tuple[str, ...] = ()  # names of faults
 
     @property
     def name(self) -> str:
@@ -23,7 +24,14 @@ LOADERS = [
     Loader("ultralytics", "yolo", "yolo", "ultralytics"),
     Loader("torchvision", "voc", "voc", "torchvision"),
     Loader("torchvision", "coco", "coco", "torchvision"),
-    Loader("paddledet", "voc", "voc-pairs", "paddledet", "paddle"),
+    Loader(
+        "paddledet",
+        "voc",
+        "voc-pairs",
+        "paddledet",
+        "paddle",
+        older_release_stops_on=("no-difficult",),
+    ),
     Loader("paddledet", "coco", "coco", "paddledet", "paddle"),
     Loader("paddledet", "wider", "wider", "paddledet-blazeface", "paddle"),
     Loader("pycocotools", "coco", "coco", "pycocotools", opens_images=False),

@@ -1,10 +1,13 @@
 """Calls dsclean, in this process."""
 
+import io
+import json
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
 import dsclean
-from dsclean.trainers import built_in_profiles
+from dsclean.cli import main
 
 OPTIONS = {"jobs": 0, "cache": False}
 
@@ -22,11 +25,6 @@ class Verdict(NamedTuple):
         return "; ".join(parts) or "no error or warning"
 
 
-def profile(trainer: str) -> str | None:
-    """Return the trainer's name, or None while dsclean has no profile of that name."""
-    return trainer if any(known.name == trainer for known in built_in_profiles()) else None
-
-
 def scan(dataset: Path, trainer: str | None) -> Verdict:
     try:
         report = dsclean.scan(dataset, trainer=trainer, **OPTIONS)
@@ -39,9 +37,21 @@ def scan(dataset: Path, trainer: str | None) -> Verdict:
     )
 
 
-def clean(dataset: Path, out: Path, trainer: str | None, **options: object) -> dsclean.Report | str:
+def clean(dataset: Path, out: Path, trainer: str, **options: object) -> dsclean.Report | str:
     """Return the report, or the reason why `clean` wrote no copy."""
     try:
         return dsclean.clean(dataset, out, trainer=trainer, **OPTIONS, **options)
     except (dsclean.CleanRefusedError, dsclean.UsageError) as error:
         return str(error)
+
+
+def why(log: Path, dataset: Path) -> dict:
+    """Return the JSON of `dsclean why`, which must find the trainer by itself."""
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err):
+        main(
+            ["why", str(log), str(dataset), "--output-format", "json", "--jobs", "0", "--no-cache"]
+        )
+    if not out.getvalue():
+        raise RuntimeError(f"why gave no answer: {err.getvalue()}")
+    return json.loads(out.getvalue())

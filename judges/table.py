@@ -6,10 +6,13 @@ COLUMNS = {
     "faults": "Faults",
     "stopped": "Stopped",
     "stopped agreed": "with an error",
+    "tracebacks": "Tracebacks",
+    "explained": "explained by why",
     "silent": "Dropped or misread",
     "silent agreed": "with a finding",
     "sound": "Sound",
     "sound agreed": "with no new error",
+    "older": "Stop only an older release",
     "copies stopped": "Copies that crashed",
     "refusals": "Refusals",
 }

@@ -1,5 +1,6 @@
 """Judges one fault: the loader on the source, the scan, and the loader on the cleaned copy."""
 
+import json
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -13,12 +14,16 @@ from judges.product import Verdict
 from judges.runner import Runner
 
 COLOUR = re.compile(r"\x1b\[\d+m")
+LEAST_EXPLAINED = 0.85
+FEW_TRACEBACKS = 20  # a share of fewer, as under --only, says little
+IMAGE_WARNINGS = ("image-rotated", "image-wrong-type")
 
 
 @dataclass
 class Tally:
     counts: Counter[str] = field(default_factory=Counter)
     failures: list[str] = field(default_factory=list)
+    unexplained: list[str] = field(default_factory=list)  # names of faults
 
     def fail(self, name: str, text: str) -> None:
         line = f"{name}: {text}"
@@ -50,7 +55,7 @@ def contents(folder: Path) -> dict[Path, bytes]:
 
 
 def judge_fault(
-    fault: Fault, name: str, trainer: str | None, runner: Runner, folder: Path, tally: Tally
+    fault: Fault, name: str, trainer: str, runner: Runner, folder: Path, tally: Tally
 ) -> None:
     source = folder / "source"
     write(fault.files, source)
@@ -64,6 +69,10 @@ def judge_fault(
         tally.fail(name, f"NOISE: the loader {outcome}; scan gave {verdict}")
     if failure := judge_verdict(fault, outcome, verdict, source, tally.counts):
         tally.fail(name, f"{failure}: the loader {outcome}; scan gave {verdict}")
+    if answer.get("stopped", "").startswith("Traceback"):
+        said = product.why(source.with_suffix(".log"), source)
+        (folder / "why.json").write_text(json.dumps(said, indent=2))
+        judge_why(name, said, verdict, tally)
 
     ways = {"copy": {}}
     if fault.in_image:
@@ -82,7 +91,7 @@ def judge_fault(
         kept = fault.images - max(len(report.quarantined), fault.unlisted)
         after = outcome_of(known_answer, kept)
         tally.counts["copies stopped"] += bool(after.stopped)
-        if failure := judge_copy(fault, after, verdict):
+        if failure := judge_copy(fault, after, verdict, converted=bool(options)):
             tally.fail(name, f"{failure}: on the {way} the loader {after}; scan gave {verdict}")
 
 
@@ -96,6 +105,8 @@ def judge_verdict(
         kind, failure, agrees = "silent", "MISSED LOSS", any(verdict)
     elif any(outcome):
         return None
+    elif fault.stops_older_release:
+        kind, failure, agrees = "older", "MISSED STOP OF AN OLDER RELEASE", bool(verdict.errors)
     else:
         kind, failure = "sound", "FALSE ERROR"
         agrees = not verdict.errors or verdict.errors <= product.scan(source, None).errors
@@ -104,10 +115,37 @@ def judge_verdict(
     return None if agrees else failure
 
 
-def judge_copy(fault: Fault, after: Outcome, verdict: Verdict) -> str | None:
+def judge_copy(
+    fault: Fault, after: Outcome, verdict: Verdict, converted: bool = False
+) -> str | None:
     if after.stopped:
         return "COPY STOPS"
-    # An object without a box is no failure here: dropping a broken box is a repair.
-    if verdict.errors and (after.lost_images or (after.wrong_boxes and fault.boxes_known)):
+    if after.lost_images and verdict.errors:
         return "COPY WRONG"
-    return None
+    # An object without a box is no failure here: dropping a broken box is a repair.
+    if not (after.wrong_boxes and fault.boxes_known):
+        return None
+    if converted and fault.cured_by_converting:
+        return "COPY WRONG"
+    # clean does not act on a warning, even if it repairs an error in the same record.
+    is_warned_of = fault.in_image and any(rule in IMAGE_WARNINGS for rule, _ in verdict.warnings)
+    return "COPY WRONG" if verdict.errors and not is_warned_of else None
+
+
+def judge_why(name: str, said: dict, verdict: Verdict, tally: Tally) -> None:
+    """Count what `why` said of a traceback. It may blame only records that have a finding."""
+    faulty = {record for _, record in verdict.errors | verdict.warnings}
+    tally.counts["tracebacks"] += 1
+    if sound := [record for record in said["records"] if record not in faulty]:
+        tally.fail(name, f"WRONG BLAME: why named {', '.join(sound)}; scan gave {verdict}")
+    elif said["verdict"] == "data":
+        tally.counts["explained"] += 1
+    else:
+        tally.unexplained.append(name.rpartition("/")[2])
+
+
+def judge_share_explained(loader: str, tally: Tally) -> None:
+    explained, tracebacks = tally.counts["explained"], tally.counts["tracebacks"]
+    if tracebacks >= FEW_TRACEBACKS and explained < LEAST_EXPLAINED * tracebacks:
+        missed = ", ".join(tally.unexplained)
+        tally.fail(loader, f"UNEXPLAINED: why explained {explained} of {tracebacks}; not {missed}")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from judges.faults import coco, mot, voc, wider, yolo
 from judges.faults.damage import damage_image, damage_text
 from judges.faults.files import Edit, Files
-from judges.faults.images import PNG, image_faults
+from judges.faults.images import DEEP, PNG, TURNED, image_faults
 from judges.faults.records import box_faults, picture_faults, size_faults
 from judges.faults.scene import ODD, Record, around
 from judges.loaders import Loader
@@ -24,6 +24,8 @@ class Fault(NamedTuple):
     # Random damage can give another valid dataset, so boxes off the objects then prove nothing.
     boxes_known: bool = True
     unlisted: int = 0  # list entries that random damage may have destroyed; no copy restores them
+    stops_older_release: bool = False  # which the profile covers too, so an error is right
+    cured_by_converting: bool = False  # under --convert-images every loader must read it right
 
 
 class Layout(NamedTuple):
@@ -32,6 +34,7 @@ class Layout(NamedTuple):
     texts: list[str]  # the files that get random damage
     states_size: bool = False
     more_images: int = 0  # those that `build` adds
+    valid: tuple[str, ...] = ()  # faults in other formats that this one allows
 
 
 LAYOUTS = {
@@ -42,7 +45,9 @@ LAYOUTS = {
     "coco": Layout(coco.build, coco.faults, [coco.JSON], True),
     "yolo": Layout(yolo.build, yolo.faults, [yolo.LABEL, yolo.YAML], more_images=1),
     "wider": Layout(wider.build, wider.faults, [wider.TEXT]),
-    "mot": Layout(mot.build, mot.faults, [mot.GT, mot.GT, mot.INI], more_images=3),
+    "mot": Layout(
+        mot.build, mot.faults, [mot.GT, mot.GT, mot.INI], more_images=3, valid=("box-outside",)
+    ),
 }
 
 
@@ -52,6 +57,10 @@ def faults_for(loader: Loader, seeds: range) -> Iterator[Fault]:
     def fault(name: str, odd: Record = ODD, **facts: bool) -> Fault:
         records = around(odd)
         shown = sum(bool(record.boxes) for record in records) + layout.more_images
+        facts["stops_older_release"] = name in loader.older_release_stops_on
+        facts["cured_by_converting"] = name.endswith(DEEP) or (
+            name.endswith(TURNED) and layout.states_size  # only the size shows which way is up
+        )
         return Fault(name, layout.build(records), shown, **facts)
 
     yield fault(NO_FAULT)
@@ -63,7 +72,8 @@ def faults_for(loader: Loader, seeds: range) -> Iterator[Fault]:
         if loader.layout == "coco":
             edits |= coco.file_name_faults()
         yield from (fault(name, odd, in_image=True) for name, odd in image_faults().items())
-    yield from (fault(name, odd) for name, odd in records.items())
+    for name, odd in records.items():
+        yield fault(name, odd, boxes_known=name not in layout.valid)
     for name, edit in edits.items():
         edited = fault(name)
         edit(edited.files)

@@ -23,6 +23,8 @@ STORED = {
     6: Image.Transpose.ROTATE_90,
     8: Image.Transpose.ROTATE_270,
 }
+# How the names of the faults end that a conversion can cure.
+DEEP, TURNED = ("-16-bit", "-12-bit-in-16"), ("exif6-boxes-upright", "exif8-boxes-upright")
 
 
 @functools.cache

@@ -12,7 +12,7 @@ for package in ("ppdet", "ppdet.modeling"):
     sys.modules[package] = types.ModuleType(package)
     sys.modules[package].__path__ = [str(PPDET.parent.joinpath(*package.split(".")))]
 
-from ppdet.data.reader import Compose  # noqa: E402
+from ppdet.data.reader import Compose, TrainReader  # noqa: E402
 from ppdet.data.source import COCODataSet, VOCDataSet, WIDERFaceDataSet  # noqa: E402
 from ppdet.data.source.dataset import DetDataset  # noqa: E402
 
@@ -41,6 +41,8 @@ FACE_READER = Compose([{"Decode": {}}, {"CropWithDataAchorSampling": SAMPLER}])
 
 def load_voc(root: Path) -> dict:
     folder, images = layouts.voc_folder(root), []
+    if not (folder / "label_list.txt").exists():  # a user writes it along with the config
+        (folder / "label_list.txt").write_text("\n".join(layouts.voc_classes(folder)))
     for path in layouts.split_lists(folder):
         fields = [*FIELDS, "difficult"]
         images += describe_all(
@@ -53,7 +55,9 @@ def load_coco(root: Path) -> dict:
     images = []
     for annotations, folder in layouts.coco_splits(root):
         fields = [*FIELDS, "is_crowd"]
-        images += describe_all(COCODataSet(str(root), str(folder), str(annotations), fields))
+        dataset = COCODataSet(str(root), str(folder), str(annotations), fields)
+        images += describe_all(dataset)
+        make_tensors(dataset)
     return {"images": images}
 
 
@@ -65,6 +69,12 @@ def load_wider(root: Path) -> dict:
     for index in list(range(len(dataset))) * 4:  # the crop draws one face each time
         dataset[index]
     return {"images": images}
+
+
+def make_tensors(dataset: DetDataset) -> None:
+    """Run an epoch of the training reader, which makes a tensor of each field, ids too."""
+    reader = TrainReader([{"Decode": {}}, {"Permute": {}}], collate_batch=False)
+    list(reader(dataset, worker_num=0))
 
 
 def describe_all(dataset: DetDataset) -> list[dict]:

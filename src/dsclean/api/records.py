@@ -178,4 +178,4 @@ def _size(record: model.Record, headers: Prober) -> Size | None:
     if record.size and record.size.width > 0 and record.size.height > 0:
         return record.size.width, record.size.height
     image = headers.probe(record) if record.style.space == "normalised" else None
-    return (image.width, image.height) if image and image.width else None
+    return image.usual_size if image and image.width else None

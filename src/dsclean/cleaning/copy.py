@@ -27,7 +27,7 @@ def write_copy(scan: Scan, stage: str, out: str, progress: bool) -> list[str]:
     applied: list[tuple[str, Edit]] = []
     for file in rewrites(scan, left_out, out):
         if target.make_room_for(file.path, file.is_new):
-            target.write(file.path, from_utf8(file.chunks, file.encoding))
+            target.write(file.path, from_utf8(file.chunks, file.encoding), file.new_path)
             written.add(file.path)
             applied += [(file.path, edit) for edit in file.applied]
     for image in edited_images(scan):

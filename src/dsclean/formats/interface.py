@@ -53,6 +53,7 @@ class Rewrite(NamedTuple):
     applied: list[Edit]
     encoding: Encoding = Encoding()  # of the source; the copy keeps it, unless it is recoded
     is_new: bool = False  # the source has no such file, but it has the folder
+    new_path: str | None = None  # if the file has another name in the copy
 
 
 class LeaveOut(NamedTuple):

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import io
-import struct
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from dsclean.images.header import ORIENTATION_TAG, jpeg_segments, read_header, tiff_tag
+from dsclean.images.header import ORIENTATION_TAG, read_header
 from dsclean.images.kinds import PNG_SIGNATURE
+from dsclean.images.orientation import without_orientation
 from dsclean.images.pillow import opened
 from dsclean.images.png import chunks
 from dsclean.images.varieties import COMPRESSED_CHUNKS
@@ -29,21 +29,12 @@ def edited_image(data: bytes, edits: Iterable[Edit]) -> bytes:
     conversions = []
     for edit in edits:
         if isinstance(edit, ResetOrientation):
-            data = _without_orientation(data)
+            data = without_orientation(data)
         elif isinstance(edit, ConvertImage):
             conversions.append(edit)
     if not conversions:
         return data
     return _converted(data, conversions[0].kind, any(edit.upright for edit in conversions))
-
-
-def _without_orientation(jpeg: bytes) -> bytes:
-    new = bytearray(jpeg)
-    for marker, start, end in jpeg_segments(jpeg):
-        is_exif = marker == 0xE1 and jpeg.startswith(b"Exif\0", start + 4)
-        if is_exif and (tag := tiff_tag(jpeg[start + 10 : end], ORIENTATION_TAG)):
-            struct.pack_into(tag.layout, new, start + 10 + tag.position, 1)
-    return bytes(new)
 
 
 def _converted(data: bytes, kind: str, upright: bool) -> bytes:
@@ -53,7 +44,8 @@ def _converted(data: bytes, kind: str, upright: bool) -> bytes:
         kept = (chunk.whole for chunk in chunks(data) if chunk.name not in COMPRESSED_CHUNKS)
         data = b"".join([PNG_SIGNATURE, *kept])
     exif = Image.Exif()
-    if header.orientation != 1 and not upright:
+    # Pillow turns a TIFF by itself, like every loader.
+    if header.orientation != 1 and not upright and header.kind != "tiff":
         exif[ORIENTATION_TAG] = header.orientation  # so that each loader turns it as before
     with opened(data, header.kind) as source:
         image = _with_8_bits(ImageOps.exif_transpose(source) if upright else source)

@@ -92,6 +92,18 @@ def _png_header(data: bytes) -> ImageFacts:
     return ImageFacts(None, "", "png", width, height, channels, orientation)
 
 
+def webp_exif(data: bytes) -> slice:
+    """Return where a WebP's EXIF data is. The slice is empty if it has none."""
+    position = 12
+    while position + 8 <= len(data):
+        name, length = struct.unpack_from("<4sI", data, position)
+        start = position + 8
+        if name == b"EXIF":
+            return slice(start + 6 * data.startswith(b"Exif\0", start), start + length)
+        position = start + length + length % 2
+    return slice(0, 0)
+
+
 def exif_orientation(tiff: bytes) -> int:
     """Return the orientation. Like the loaders, return 1 if the EXIF data cannot be read."""
     tag = tiff_tag(tiff, ORIENTATION_TAG)
@@ -101,15 +113,18 @@ def exif_orientation(tiff: bytes) -> int:
 def tiff_tag(tiff: bytes, wanted: int) -> Tag | None:
     """Find a tag with one whole number in the first directory."""
     order = "<" if tiff.startswith(b"II") else ">"
+    is_big = b"+" in tiff[2:4]  # BigTIFF has wider offsets and counts
+    offset, number, width = ("Q", "Q", 8) if is_big else ("I", "H", 4)
     try:
-        (directory,) = struct.unpack_from(order + "I", tiff, 4)
-        (entries,) = struct.unpack_from(order + "H", tiff, directory)
-        for entry in range(directory + 2, directory + 2 + 12 * entries, 12):
+        (directory,) = struct.unpack_from(order + offset, tiff, width)
+        (entries,) = struct.unpack_from(order + number, tiff, directory)
+        first, step = directory + struct.calcsize(order + number), 4 + 2 * width
+        for entry in range(first, first + step * entries, step):
             tag, field_type = struct.unpack_from(order + "HH", tiff, entry)
             if tag == wanted:
-                layout = order + "HI"[field_type == 4]
-                return Tag(struct.unpack_from(layout, tiff, entry + 8)[0], entry + 8, layout)
-    except struct.error:
+                layout, position = order + "HI"[field_type == 4], entry + 4 + width
+                return Tag(struct.unpack_from(layout, tiff, position)[0], position, layout)
+    except (struct.error, OverflowError):
         pass
     return None
 

@@ -14,8 +14,10 @@ from PIL import Image, ImageOps, features
 
 from dsclean.errors import StorageError
 from dsclean.images.containers import undecodable_header
+from dsclean.images.header import exif_orientation, webp_exif
 from dsclean.images.kinds import NEVER_DECODED, DamagedImageError, kind_of
 from dsclean.images.memory import require_memory
+from dsclean.images.orientation import without_orientation
 from dsclean.model.causes import Cause
 from dsclean.model.images import ImageFacts
 
@@ -78,14 +80,21 @@ def pillow_header(data: bytes, kind: str) -> ImageFacts:
         with opened(data, kind) as image:
             deep = image.mode.startswith(("I", "F"))
             channels = "16-bit" if deep else _CHANNELS.get(image.mode, "")
-            # Every loader turns a TIFF upright, so its orientation misleads nobody.
-            turn = image.getexif().get(0x0112, 1) if kind == "webp" else 1
-            orientation = turn if turn in range(1, 9) else 1
-            return ImageFacts(None, "", kind, image.width, image.height, channels, orientation)
+            size, exif = image.size, data[webp_exif(data)] if kind == "webp" else b""
+            if kind == "tiff":
+                size, exif = _stored_size(image), data
+            return ImageFacts(None, "", kind, *size, channels, exif_orientation(exif))
     except DamagedImageError:
         if kind == "tiff" and (size := _tiff_size(data)):
             return ImageFacts(decodable=False, kind=kind, width=size[0], height=size[1])
         raise
+
+
+def _stored_size(image: Image.Image) -> tuple[int, int]:
+    """Newer versions of Pillow give a TIFF's size after its orientation is applied."""
+    from dsclean.images import tiff
+
+    return tiff.size_of(image.tag_v2)  # type: ignore[attr-defined]
 
 
 def _raw_tiff_header(data: bytes) -> ImageFacts | None:
@@ -140,6 +149,8 @@ def load_rgb(data: bytes, size: tuple[int, int] | None, is_raw: bool, name: str)
         # The user may have registered a plug-in for a type that Pillow lacks.
         formats = [kind.upper()] if _has_decoder(kind) else None
         with Image.open(io.BytesIO(data), formats=formats) as image:
+            if kind == "tiff" and size == _stored_size(image) != image.size:
+                return Image.open(io.BytesIO(without_orientation(data))).convert("RGB")
             turned = size not in (None, image.size)
             return (ImageOps.exif_transpose(image) if turned else image).convert("RGB")
     except (OSError, ValueError, Image.DecompressionBombError) as error:

@@ -9,6 +9,7 @@ from PIL import Image, ImageFile
 
 from dsclean.images.header import read_header
 from dsclean.images.kinds import DamagedImageError
+from dsclean.images.orientation import without_orientation
 from dsclean.images.pillow import opened
 from dsclean.model.images import ImageFacts
 
@@ -73,6 +74,8 @@ def raw_thumbnail(data: bytes, width: float, height: float, max_pixels: float) -
 
 
 def _decode_what_is_there(data: bytes, facts: ImageFacts) -> Image.Image:
+    if facts.kind == "tiff" and facts.orientation != 1:
+        data = without_orientation(data)  # or Pillow would turn it
     with opened(data, facts.kind) as image:  # whose lock also guards Pillow's global below
         if image.width * image.height > facts.width * facts.height:
             raise DamagedImageError("has a second header, with a size that was not checked")

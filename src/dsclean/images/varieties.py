@@ -8,6 +8,7 @@ from dsclean.images.header import jpeg_segments, tiff_tag
 from dsclean.images.png import Chunk, chunks
 
 LARGE_TEXT = "large-text"
+UNKNOWN_CHUNK = "unknown-chunk"
 DARK = "dark-16-bit"
 # Each name, as a profile gives it, with words that complete "the image …".
 VARIETIES = {
@@ -18,8 +19,10 @@ VARIETIES = {
     "grey-16-bit": "has 16-bit grey pixels, which turn white where a loader cuts them off at 255",
     DARK: "uses only the low bits of its 16-bit pixels, so that loaders see it as nearly blank",
     LARGE_TEXT: "has over 1 MiB of compressed text, which Pillow refuses",
+    UNKNOWN_CHUNK: "has a critical PNG chunk of no known type, which OpenCV and TensorFlow refuse",
 }
 COMPRESSED_CHUNKS = (b"zTXt", b"iTXt", b"iCCP")
+_CRITICAL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"IEND")
 _MOST_TEXT = 1 << 20  # Pillow's MAX_TEXT_CHUNK
 _BRIGHTEST_DARK = 1 << 13  # leaves 32 of 256 grey levels
 _NUMBER_OF_IMAGES = 0xB001
@@ -29,8 +32,12 @@ def variety_of(data: bytes, kind: str) -> str:
     """Return a key of `VARIETIES`, or "" for an ordinary image. The image must be sound."""
     if kind == "jpeg":
         return "mpo" if _has_several_pictures(data) else ""
-    if kind == "png" and any(map(_is_large_text, chunks(data))):
-        return LARGE_TEXT
+    if kind == "png":
+        for chunk in chunks(data):
+            if chunk.name[:1].isupper() and chunk.name not in _CRITICAL_CHUNKS:
+                return UNKNOWN_CHUNK
+            if _is_large_text(chunk):
+                return LARGE_TEXT
     if kind == "png" and data[24:26] != b"\x10\x00":  # all but 16-bit grey
         return ""
     from dsclean.images.pillow import opened

@@ -77,6 +77,8 @@ class Cause(Enum):
     DIALECT_NOT_READ = "annotation-dialect", "The trainer reads another dialect of WIDER FACE."
     FOREIGN_PATH = "annotation-dialect", "Image names do not lead to the images as written."
     TAG_SPELLING = "annotation-dialect", "An XML tag has capitals or a namespace."
+    ROOT_SPELLING = "annotation-dialect", "The same, in `<annotation>` alone."
+    FIELD_TWICE = "annotation-dialect", "An `<object>` has its name, box or a coordinate twice."
     NESTED_OBJECT = "annotation-dialect", "An `<object>` is inside another element."
     SEVERAL_BOXES = "annotation-dialect", "An `<object>` has more than one box."
     NUMBER_IN_QUOTES = "annotation-dialect", "A size or a box is written as text."
@@ -100,6 +102,8 @@ class Cause(Enum):
     SIZE_WITH_POINT = "annotation-dialect", "A whole number is written with a point, as in 160.0."
     ROTATED_BOX = "annotation-dialect", "A box is rotated, or has four free corners."
     TEXT_IMAGE_ID = "annotation-dialect", "A COCO image id is text."
+    ID_NOT_INTEGER = "annotation-dialect", "A COCO id is 2.0, too large, or a category's text."
+    CATEGORY_ID_ZERO = "annotation-dialect", "Boxes have the COCO category id 0."
 
     LISTED_BUT_ABSENT = "annotation-missing", "A split lists a record that does not exist."
     BACKGROUND_WITHOUT_FILE = "annotation-missing", "A YOLO training image has no label file."
@@ -192,6 +196,7 @@ class Cause(Enum):
         "box-overhang",
         "So many boxes go far past the edge that their scale is wrong.",
     )
+    BOX_HUGE = "box-overhang", "A tracked box is over ten times as wide or high as its frame."
     BOX_PASTED = "box-overhang", "The same box crosses the edge of several unrelated images."
 
     IMAGE_ABSENT = "image-missing", "The image file does not exist."
@@ -222,6 +227,7 @@ class Cause(Enum):
 
     EXIF_ORIENTATION = "image-rotated", "Loaders disagree on which way is up."
     EXIF_CONTRADICTS_SIZE = "image-rotated", "The boxes and the size are for different ways up."
+    TIFF_TURNED = "image-rotated", "Loaders turn a TIFF, but its annotation is not turned."
 
     SIZE_MISSING = "size-invalid", "The width or the height is not given."
     SIZE_ZERO = "size-invalid", "The width or the height is 0."

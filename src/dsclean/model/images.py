@@ -31,3 +31,9 @@ class ImageFacts(NamedTuple):
     blank: bool = False
     decodable: bool = True  # False for a valid image that none of our decoders can open
     variety: str = ""  # see `images.varieties`
+
+    @property
+    def usual_size(self) -> tuple[int, int]:
+        """The size to assume with no other evidence. Every loader turns a TIFF."""
+        is_turned = self.kind == "tiff" and self.orientation >= 5
+        return (self.height, self.width) if is_turned else (self.width, self.height)

@@ -52,12 +52,12 @@ class Loader(NamedTuple):
 
     def effect(self, kind: FaultKind) -> Effect | None:
         """Return None if the profile does not say. The most exact entry wins."""
+        if exact := self.effects.get(f"{kind.name}:{kind.variant}"):
+            return exact
         if self._accepts(kind.cause, kind.variant):
             return Effect.COPES
-        return (
-            self.effects.get(f"{kind.name}:{kind.variant}")
-            or self.effects.get(kind.name)
-            or (None if kind.is_quirk else self.effects.get(kind.rule))
+        return self.effects.get(kind.name) or (
+            None if kind.is_quirk else self.effects.get(kind.rule)
         )
 
     def fails_on(self, cause: Cause, variant: str = "") -> bool:
@@ -71,5 +71,5 @@ class Loader(NamedTuple):
             written = variant.lower() if self.extensions_in_any_case else variant
             return not self.extensions or written in self.extensions
         if cause is Cause.EXIF_ORIENTATION:
-            return variant == ("rotated" if self.applies_exif else "stored")
+            return variant.endswith("rotated" if self.applies_exif else "stored")
         return False

@@ -84,6 +84,10 @@ declare(
         Cause.CONFIG_PATH: "off",
         Cause.SIZE_WITH_POINT: "off",
         Cause.ROTATED_BOX: "off",
+        Cause.ROOT_SPELLING: "off",
+        Cause.FIELD_TWICE: "off",
+        Cause.ID_NOT_INTEGER: "off",
+        Cause.CATEGORY_ID_ZERO: "off",
     },
 )
 declare(

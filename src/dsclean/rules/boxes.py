@@ -184,7 +184,25 @@ def box_outside(subject: Subject) -> Iterator[Fault]:
             )
 
 
-@rule("box-overhang", "error", "repair quarantine", Stage.BOXES, refuses=[Cause.OVERHANG_COMMON])
+def _huge_boxes(subject: Subject) -> Iterator[Fault]:
+    if not subject.size:
+        return
+    style, (width, height) = subject.record.style, subject.size
+    for box in subject.doubtful:
+        if box.x2 - box.x1 > 10 * width or box.y2 - box.y1 > 10 * height:
+            what = f"{called(box, style)} at {written(box, style)}"
+            message = f"{what} is over ten times as wide or high as {_the_image(subject)}"
+            yield Fault(message, Cause.BOX_HUGE, box=box)
+
+
+@rule(
+    "box-overhang",
+    "error",
+    "repair quarantine",
+    Stage.BOXES,
+    by_cause={Cause.BOX_HUGE: "warning"},
+    refuses=[Cause.OVERHANG_COMMON],
+)
 def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
     """The box crosses the image's edge by more than the format's rounding.
 
@@ -193,9 +211,11 @@ def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
     (and ten or more) have a box that goes far past the edge, that is one error, and `clean` refuses
     until you choose.
 
-    Off for tracking formats and rotated
-    boxes, which leave the frame on purpose.
+    Tracked and rotated boxes leave the frame on purpose. A tracked box gets a warning if it is
+    over ten times as wide or high as the frame.
     """
+    if subject.doubtful and subject.record.style.may_leave:
+        yield from _huge_boxes(subject)
     if not subject.doubtful or not (extent := _extent(subject)):
         return
     style = subject.record.style

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from dsclean.images.varieties import VARIETIES
+from dsclean.model.boxes import Size
 from dsclean.model.causes import Cause
 from dsclean.model.edits import ConvertImage, ResetOrientation
 from dsclean.model.faults import Fault
@@ -111,7 +112,7 @@ def image_wrong_type(subject: Subject, *, decodable: tuple[str, ...] = ()) -> It
     "repair quarantine",
     Stage.IMAGE,
     once_per_sequence=True,
-    by_cause={Cause.EXIF_CONTRADICTS_SIZE: "error"},
+    by_cause={Cause.EXIF_CONTRADICTS_SIZE: "error", Cause.TIFF_TURNED: "error"},
     adviser=_advise_conversion,
 )
 def image_rotated(subject: Subject) -> Iterator[Fault]:
@@ -119,13 +120,17 @@ def image_rotated(subject: Subject) -> Iterator[Fault]:
 
     OpenCV's `imread` and Detectron2 turn the image; Pillow and TensorFlow do not. It is an error
     if the declared size is in one frame and the boxes are in the other. Such boxes are never
-    clipped, since they are right for one of the frames.
+    clipped, since they are right for one of the frames. Every loader turns a TIFF, so it is an
+    error if a TIFF's annotation is for the stored pixels.
 
-    There are two repairs, both only under `--trainer`. If the boxes fit only the stored pixels, a
-    JPEG's tag is reset. If they are for the rotated image, `--convert-images` turns the pixels.
+    There are two repairs, both only under `--trainer`. If the boxes fit only the stored pixels, the
+    tag is reset. If they are for the rotated image, `--convert-images` turns the pixels.
     """
     image, real, record = subject.image, subject.real, subject.record
     if not image or not real or image.orientation == 1:
+        return
+    if image.kind == "tiff":
+        yield from _tiff_faults(subject, image, real)
         return
     other = real[1], real[0]
     frames = ["stored", "rotated"] if real == (image.width, image.height) else ["rotated", "stored"]
@@ -134,13 +139,18 @@ def image_rotated(subject: Subject) -> Iterator[Fault]:
         f"{image_name(subject)} has EXIF orientation {image.orientation}",
         Cause.EXIF_ORIENTATION,
         values={"orientation": image.orientation},
-        variant=frames[0],
+        variant=f"webp-{frames[0]}" if image.kind == "webp" else frames[0],
     )
     told = image.orientation >= 5 and other != real
     fits = f": the boxes fit the {frames[0]} {dimensions(*real)} frame"
     if told and subject.declared == other:
         loader = subject.settings.loader
-        if frames[0] == "rotated" and loader and loader.applies_exif:
+        is_turned = (
+            loader
+            and loader.applies_exif
+            and not loader.fails_on(Cause.EXIF_ORIENTATION, fault.variant)
+        )
+        if frames[0] == "rotated" and is_turned:
             return  # for this loader only the size is wrong
         fault.message += (
             f"{fits}, but the declared size is the {frames[1]} {dimensions(*other)}, so {wrong} "
@@ -159,15 +169,31 @@ def image_rotated(subject: Subject) -> Iterator[Fault]:
     yield _offer_turning(fault, subject, image)
 
 
+def _tiff_faults(subject: Subject, image: ImageFacts, real: Size) -> Iterator[Fault]:
+    record, stored = subject.record, (image.width, image.height)
+    fault = Fault(
+        f"{image_name(subject)} has TIFF orientation {image.orientation}, which loaders apply",
+        Cause.EXIF_ORIENTATION,
+        values={"orientation": image.orientation},
+        variant="either",
+    )
+    if real != image.usual_size:
+        fault.message += f", but the annotation is for the stored {dimensions(*stored)} frame"
+        fault.cause, fault.variant, fault.weight = Cause.TIFF_TURNED, "stored", 1
+        yield _offer_turning(fault, subject, image)
+    elif real == stored or not (subject.declared or misfits(record.boxes, record.style, stored)):
+        fault.message += ": the boxes are misplaced if they were drawn on the stored pixels"
+        yield fault
+
+
 def _offer_turning(fault: Fault, subject: Subject, image: ImageFacts) -> Fault:
     boxes, style = subject.record.boxes, subject.record.style
     if subject.settings.loader is None or misfits(boxes, style, subject.real or (0, 0)):
         return fault
-    if fault.variant == "rotated":
+    if fault.variant.endswith("rotated"):
         return _offer_conversion(fault, subject, upright=True)
     # The declared size alone is no proof: scripts often take it from the stored pixels later.
-    is_proven = fault.variant == "stored" and misfits(boxes, style, (image.height, image.width))
-    if is_proven and image.kind == "jpeg":
+    if fault.variant.endswith("stored") and misfits(boxes, style, (image.height, image.width)):
         fault.edit = ResetOrientation(old=str(image.orientation), new="1")
         fault.does = "resets the tag, and leaves the pixels alone"
     return fault

@@ -11,6 +11,7 @@ from dsclean.model.faults import Fault
 from dsclean.rules.registry import Stage, declare, rule
 from dsclean.rules.subject import Subject, called, set_box, written
 from dsclean.storage import paths
+from dsclean.text.integers import int_accepts
 from dsclean.text.wording import number
 
 declare(
@@ -125,7 +126,7 @@ def coordinate_fractional(subject: Subject) -> Iterator[Fault]:
 
 def _is_integer(text: object) -> bool:
     """Whether `int()` accepts a coordinate. One that is not stored as text always passes."""
-    return not isinstance(text, str) or text.strip().lstrip("+-").isdecimal()
+    return not isinstance(text, str) or int_accepts(text)
 
 
 @rule("coordinate-zero", "off", "repair quarantine", Stage.ROUNDING)

@@ -63,7 +63,7 @@ def make_subject(
         if min(real) < sizes_allowed[0] or image.width * image.height > sizes_allowed[1]:
             real = None  # a placeholder or a broken header, against which everything would fail
         elif image.orientation >= 5:
-            real = _frame_of_boxes(record, real, declared)
+            real = _frame_of_boxes(record, image.usual_size, declared)
     subject = Subject(
         record, image, settings, [], len(record.boxes), declared, real, real or declared
     )
@@ -71,9 +71,9 @@ def make_subject(
     return subject
 
 
-def _frame_of_boxes(record: Record, stored: Size, declared: Size | None) -> Size:
-    turned = stored[1], stored[0]
-    frames = (turned, stored) if declared == turned else (stored, turned)
+def _frame_of_boxes(record: Record, usual: Size, declared: Size | None) -> Size:
+    other = usual[1], usual[0]
+    frames = (other, usual) if declared == other else (usual, other)
     return min(frames, key=lambda frame: len(misfits(record.boxes, record.style, frame)))
 
 

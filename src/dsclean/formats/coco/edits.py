@@ -20,7 +20,7 @@ from dsclean.model.edits import (
 @edit_type
 class SetId(BoxEdit):
     action = "set-id"
-    key: Literal["id", "image_id", "category_id"]
+    key: Literal["id", "image_id", "category_id", "track_id"]
     value: object
 
 
@@ -64,9 +64,23 @@ class FillField(Edit):
 
 
 class NumberImages(Edit):
-    """Give a number to each image whose id is text, also in its annotations."""
+    """Give a number to each image whose id is not an integer, also in its annotations."""
 
     action = "number-images"
+
+
+class NumberCategories(Edit):
+    """Write category ids such as "2" and 2.0 as integers, also in the annotations."""
+
+    action = "number-categories"
+
+
+@edit_type
+class NumberTracks(Edit):
+    """Give a free number to each `track_id` of these annotations."""
+
+    action = "number-tracks"
+    positions: Sequence[int]
 
 
 class SetPaths(Edit):
@@ -100,5 +114,7 @@ EDITS: EditTypes = frozenset(
         SetPaths,
         FillField,
         NumberImages,
+        NumberCategories,
+        NumberTracks,
     }
 )

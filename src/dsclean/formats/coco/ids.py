@@ -19,6 +19,7 @@ from dsclean.text.wording import count, quoted, short, some
 
 Id = int | float | str
 _MOST_LISTED = 20  # absent images; more than this share one cause and one finding
+_TOO_LARGE = 1 << 63  # for a tensor
 _DENSE_IDS = 1 << 25
 
 
@@ -34,6 +35,8 @@ class _Ids(msgspec.Struct, gc=False):
     area: Any = None
     iscrowd: Any = None
     ignore: Any = None
+    category_id: Any = None
+    track_id: Any = 0
 
 
 _decode_ids = msgspec.json.Decoder(_Ids).decode
@@ -52,7 +55,8 @@ class IdLinks:
     new_ids: dict[int, int] = field(default_factory=dict)  # for annotations that need one
     # Annotations whose optional fields may be unusable.
     odd: array[int] = field(default_factory=lambda: array("i"))
-    text_ids: list[int] = field(default_factory=list)  # images whose id is text
+    odd_image_ids: list[int] = field(default_factory=list)  # images whose id is no 64-bit integer
+    of_category_zero: array[int] = field(default_factory=lambda: array("i"))  # annotations
     zero: int = -1  # the annotation that is the first to have id 0
     unnumbered: bool = False  # a category lacks its id, so annotations may mean it
     unmatched: bool = False  # no annotation has an image, so the images only look empty
@@ -78,6 +82,14 @@ def other_spelling(value: object) -> Id | None:
     if isinstance(value, str):
         return int(value) if value.isdecimal() and len(value) < 100 else None
     return str(value) if type(value) is int else None
+
+
+def as_integer(value: object) -> int | None:
+    """Return 3 for 3, 3.0 and "3". Return None for any value that no 64-bit integer equals."""
+    number = other_spelling(value) if isinstance(value, str) else value
+    if isinstance(number, float) and number.is_integer():
+        number = int(number)
+    return number if type(number) is int and abs(number) < _TOO_LARGE else None
 
 
 def spelled(value: object) -> str:
@@ -149,8 +161,8 @@ def _read_images(document: Document, data: bytes, links: IdLinks) -> dict[Id, in
     for at, entry in enumerate(images.values(data)):
         if not is_id(entry.get("id")):
             continue
-        if type(entry["id"]) is str:
-            links.text_ids.append(at)
+        if type(entry["id"]) is not int or abs(entry["id"]) >= _TOO_LARGE:
+            links.odd_image_ids.append(at)
         if (first := positions.setdefault(entry["id"], at)) == at:
             continue
         earlier = images.value(data, first)
@@ -179,13 +191,17 @@ def _read_annotations(
     for at, (start, end) in enumerate(zip(entries.starts, entries.ends, strict=True)):
         try:
             ids = _decode_ids(data[start:end])
-            id_, image_id = ids.id, ids.image_id
-            if not (ids.iscrowd in (0, 1) and ids.area > 0) or ids.ignore:
+            id_, image_id, category_id = ids.id, ids.image_id, ids.category_id
+            are_integers = type(ids.category_id) is type(ids.track_id) is int
+            if not (are_integers and ids.iscrowd in (0, 1) and ids.area > 0) or ids.ignore:
                 links.odd.append(at)
         except (ValueError, TypeError):
             links.odd.append(at)
             fields = fields_of(data[start:end])
             id_, image_id = fields.get("id"), fields.get("image_id")
+            category_id = fields.get("category_id")
+        if category_id == 0:
+            links.of_category_zero.append(at)
         image_id = image_id if is_id(image_id) else None
         image = images.get(image_id)  # type: ignore[arg-type]
         if image is None and (image := images.get(other_spelling(image_id))) is None:  # type: ignore[arg-type]

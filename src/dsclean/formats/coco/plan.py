@@ -14,10 +14,11 @@ import xxhash
 from dsclean import limits
 from dsclean.formats.coco.categories import conflict_faults
 from dsclean.formats.coco.detect import annotation_files, is_coco, is_split_file, split_files
-from dsclean.formats.coco.document import Document, name_of, parse, require_split_shape
-from dsclean.formats.coco.edits import EDITS, NumberImages, SetPaths
+from dsclean.formats.coco.document import name_of, parse, require_split_shape
+from dsclean.formats.coco.edits import EDITS, SetPaths
 from dsclean.formats.coco.files import Files, Index
-from dsclean.formats.coco.ids import IdLinks, link, spelled
+from dsclean.formats.coco.id_types import id_type_faults
+from dsclean.formats.coco.ids import IdLinks, link
 from dsclean.formats.coco.image_folders import find_image_folders, splits_of_file
 from dsclean.formats.coco.locate import files_of_image
 from dsclean.formats.coco.optional_fields import optional_field_faults
@@ -32,7 +33,7 @@ from dsclean.model.labels import ClassIds, LabelList
 from dsclean.model.settings import Settings
 from dsclean.model.splits import is_selected
 from dsclean.storage import Tree, paths
-from dsclean.text.wording import count, quoted, some
+from dsclean.text.wording import quoted, some
 
 _UNIT_BYTES = limits.MIB
 
@@ -111,8 +112,8 @@ def _add(files: Files, tree: Tree, path: str, settings: Settings) -> list[Fault]
         index.links = link(document, data)
         faults += [*index.links.faults, *_name_faults(tree, index)]
         if document.intact:
-            faults += optional_field_faults(document, data, index.links.odd)
-            faults += _text_id_faults(document, data, index.links)
+            faults += optional_field_faults(document, data, index.links)
+            faults += id_type_faults(document, data, index.links)
     if document.kind == "images" and image_folders.found:
         _take_images(index)  # test sets are often not downloaded, and no trainer needs them
     return faults
@@ -120,20 +121,6 @@ def _add(files: Files, tree: Tree, path: str, settings: Settings) -> list[Fault]
 
 def _take_images(index: Index) -> None:
     index.links = IdLinks.of_images(len(index.document.images))
-
-
-def _text_id_faults(document: Document, data: bytes, links: IdLinks) -> Iterator[Fault]:
-    if links.text_ids:
-        example = spelled(document.images.value(data, links.text_ids[0])["id"])
-        yield Fault(
-            f"{count(len(links.text_ids), 'image id')} such as {example} cannot be used as a "
-            "number, which torchvision and DETR need",
-            Cause.TEXT_IMAGE_ID,
-            document.images.lines[links.text_ids[0]],
-            document.path,
-            edit=NumberImages(old=example, new="a number"),
-            does="numbers the images",
-        )
 
 
 def _name_faults(tree: Tree, index: Index) -> Iterator[Fault]:

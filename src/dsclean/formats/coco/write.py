@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from dsclean.formats.coco import entries, related_files
@@ -13,14 +13,17 @@ from dsclean.formats.coco.edits import (
     DropEntries,
     FillField,
     NestPolygon,
+    NumberCategories,
     NumberIds,
     NumberImages,
+    NumberTracks,
     SetId,
     SetPaths,
     Unquote,
 )
 from dsclean.formats.coco.files import Files, Index
-from dsclean.formats.coco.ids import Id, described, other_spelling
+from dsclean.formats.coco.id_types import is_track_number
+from dsclean.formats.coco.ids import Id, as_integer, described, spelled
 from dsclean.formats.coco.optional_fields import filled
 from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
 from dsclean.formats.shared import json_spans
@@ -69,9 +72,11 @@ def write(tree: Tree, settings: Settings, files: Files, changes: Changes) -> Ite
             _edit_file(draft, edit)
         for at, outcome in outcomes.items():
             _edit_record(draft, int(at), outcome)
-        for edit in file_edits:  # last, because a record's edit may set an image_id too
+        for edit in file_edits:  # last, because a record's edit may set these ids too
             if isinstance(edit, NumberImages):
                 _number_images(draft, edit)
+            elif isinstance(edit, NumberCategories):
+                _number_categories(draft, edit)
         if follows:
             gone, log, masks = related_files.follow(tree, index, content.data, left_out, outcomes)
             draft.gone.update(gone)
@@ -104,6 +109,8 @@ def _edit_file(draft: _Draft, edit: Edit) -> None:
                 if draft.text(span).startswith(b"{"):
                     draft.texts[span] = filled(draft.text(span), key)
             draft.log.append(edit)
+        case NumberTracks():
+            _number_tracks(draft, edit)
         case NumberIds():
             array = document.annotations
             draft.log.append(edit)
@@ -120,16 +127,14 @@ def _number_images(draft: _Draft, edit: NumberImages) -> None:
     document, links = draft.index.document, draft.index.links
     assert links is not None
     ids = [image.get("id") for image in document.images.values(draft.data)]
-    taken = {id_ for id_ in ids if type(id_) in (int, float)}
-    numbers = [
-        n for id_ in ids if type(n := other_spelling(id_) if type(id_) is str else id_) is int
-    ]
+    taken = {id_ for id_ in ids if type(id_) is int}
+    numbers = [number for number in map(as_integer, ids) if number is not None]
     free = count(max(numbers, default=0) + 1)
     draft.log.append(edit)
-    for at in links.text_ids:
+    for at in links.odd_image_ids:
         if (image := document.images.span(at)) in draft.gone:
             continue
-        new = other_spelling(ids[at])
+        new = as_integer(ids[at])
         if new is None or new in taken:
             new = next(free)
         taken.add(new)
@@ -137,7 +142,34 @@ def _number_images(draft: _Draft, edit: NumberImages) -> None:
         for span in map(document.annotations.span, links.annotations_of(at)):
             draft.set_value(span, "image_id", new)
         line = document.images.lines[at]
-        draft.log.append(SetId(at, "id", new, old=ids[at], new=str(new), rule=edit.rule, line=line))
+        old = str(ids[at])
+        draft.log.append(SetId(at, "id", new, old=old, new=str(new), rule=edit.rule, line=line))
+
+
+def _number_categories(draft: _Draft, edit: NumberCategories) -> None:
+    document = draft.index.document
+    for array, key in ((document.categories, "id"), (document.annotations, "category_id")):
+        for span in map(array.span, range(len(array))):
+            old = fields_of(draft.text(span)).get(key)
+            if type(old) is not int and (new := as_integer(old)) is not None:
+                draft.set_value(span, key, new)
+    draft.log.append(edit)
+
+
+def _number_tracks(draft: _Draft, edit: NumberTracks) -> None:
+    """The log has each old and new id. A null becomes -1, which loaders read as no track."""
+    array = draft.index.document.annotations
+    ids = (fields.get("track_id") for fields in array.values(draft.data))
+    numbers = (int(i) if isinstance(i, str) else as_integer(i) for i in ids if is_track_number(i))
+    free, new_ids = count(max(0, max(filter(None, numbers), default=0)) + 1), dict[str, int]()
+    draft.log.append(edit)
+    for at in edit.positions:
+        old = array.value(draft.data, at)["track_id"]
+        if (key := repr(old)) not in new_ids:
+            new = new_ids[key] = -1 if old is None else next(free)
+            logged = SetId(at, "track_id", new, old=spelled(old), new=str(new))
+            draft.log.append(replace(logged, rule=edit.rule, line=array.lines[at]))
+        draft.set_value(array.span(at), "track_id", new_ids[key])
 
 
 def _edit_record(draft: _Draft, at: int, outcome: Outcome) -> None:

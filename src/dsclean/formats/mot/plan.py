@@ -221,7 +221,7 @@ def _seqmap_syntax(tree: Tree, first: ListEntry, settings: Settings) -> Iterator
     for line, text in enumerate(file.lines, 1):
         if text.isspace():
             if line > 1 or has_heading:  # otherwise an empty first line serves as one
-                odd.add(line, "blank-sequence", "nothing on it", "")
+                odd.add(line, "blank-sequence", "blank line", "")
         elif line >= first.line and text.rstrip("\r\n") != text.strip():
             odd.add(line, "sequence-with-spaces", "spaces around the name", text.strip())
     yield from odd.faults()

@@ -56,6 +56,20 @@ class OrderFields(BoxEdit):
     action = "order-fields"
 
 
+@edit_type
+class DropRepeatedFields(BoxEdit):
+    """Keep only the first child with each of these tags, in an object and in its box."""
+
+    action = "drop-repeated-fields"
+    tags: tuple[str, ...]
+
+
+@edit_type
+class RenameXml(Edit):
+    action = "rename-file"
+    path: str
+
+
 class DropAbsent(Edit):
     """Drop the lines of a list that name no XML file."""
 
@@ -64,5 +78,6 @@ class DropAbsent(Edit):
 
 EDITS: EditTypes = LIST_EDITS | frozenset(
     {SetBox, DropBox, SetLabel, SetSize, Unlist, SetFilename, SetField, OrderFields, DropAbsent}
-    | {SetRootField, RespellTags, DropDeclaredEncoding, RenameImage}
+    | {SetRootField, RespellTags, DropDeclaredEncoding, RenameImage, RenameXml}
+    | {DropRepeatedFields}
 )

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from dsclean.formats.shared.foreign_paths import inside_dataset, leads_to_source
 from dsclean.formats.shared.list_syntax import OddLines
+from dsclean.formats.shared.split_lists import listed_names
 from dsclean.formats.shared.text_files import TextFile
 from dsclean.formats.voc.lists import Entry, SplitList, first_pair, home_of
 from dsclean.model.causes import Cause
@@ -29,6 +30,7 @@ class SyntaxCheck:
         self._tree, self._file, self._images_of = tree, file, images_of
         self._path, self._home = split_list.path, home_of(split_list)
         self._odd, self._kind = OddLines(split_list.path, file), ""
+        self._comments = {n for n, name in listed_names(file.lines) if name.startswith("#")}
         if split_list.split and first_pair(tree, split_list.path):
             self._kind = "pair"
         elif split_list.split and "/imagesets/" in f"/{split_list.path.lower()}":
@@ -39,18 +41,26 @@ class SyntaxCheck:
 
     def see(self, entry: Entry) -> Entry:
         text = self._file.lines[entry.line - 1].rstrip("\r\n")
+        self._comments.discard(entry.line)  # a name can start with # too
         if entry.position is None or "\ufeff" in text:
             return entry  # these have findings of their own
-        if self._kind == "id" and not f"/{entry.xml}".endswith(f"/{text}.xml"):
+        if self._kind == "id" and not f"/{entry.xml[:-4]}".endswith(f"/{text}"):
             self._see_id(entry, text)
-        elif self._kind == "pair" and text.split() != [entry.image, entry.xml]:
+        elif self._kind == "pair" and text.split()[:2] != [entry.image, entry.xml]:
             self._see_pair(entry, text)
         return entry
 
     def faults(self) -> Iterator[Fault]:
         if self._kind:
             self._odd.add_blank_lines(f"blank-{self._kind}")
+            for line in sorted(self._comments):
+                self._see_comment(line)
         return self._odd.faults()
+
+    def _see_comment(self, line: int) -> None:
+        # In a list of pairs, two words pass for paths that do not exist, and are skipped.
+        if self._kind == "id" or len(self._file.lines[line - 1].split()) < 2:
+            self._odd.add(line, f"comment-{self._kind}", "comment", "")
 
     def _see_id(self, entry: Entry, text: str) -> None:
         below = f"/{entry.xml}".rpartition("/Annotations/")
@@ -66,10 +76,11 @@ class SyntaxCheck:
         image = entry.image or next(iter(self._images_of(entry)), None)
         if image is None or not paths.is_within_root(image):
             return
-        words, found = text.split(), (image, entry.xml)
+        words, found = text.rstrip().removesuffix(entry.rest).split(), (image, entry.xml)
         new = " ".join(paths.relative(path, self._home) for path in found)
         if len(new.split()) > 2:
             return  # no spelling helps a name with a space
+        new += entry.rest
         if entry.image is None:
             self._odd.add(entry.line, "one-path", "one path in place of two", new)
         elif "," in entry.gap:

@@ -19,7 +19,7 @@ from dsclean.model.splits import fold_in, role, splits_of
 from dsclean.storage import Tree, paths
 from dsclean.text.patterns import pattern
 
-_PAIR = pattern(rf"(.*?{paths.IMAGE_ENDING})[\s,]+(\S.*\.xml)", re.IGNORECASE)
+_PAIR = pattern(rf"(.*?{paths.IMAGE_ENDING})[\s,]+(\S.*\.xml)(\s.*)?", re.IGNORECASE)
 # Matched against the reversed line, since a search would start again at every space.
 _FLAGS_BACKWARDS = pattern(r"(?:\d++-?\s++)*+")
 _BOX_LINE = pattern(rf"{paths.IMAGE_ENDING} [\d.]{{1,20}}(?:,[\d.]{{1,20}}){{4}}", re.IGNORECASE)
@@ -42,6 +42,7 @@ class Entry(NamedTuple):
     # The line's paths within the dataset, if as written they would lead out of a copy.
     moved: tuple[str, ...] = ()
     gap: str = ""  # between two such paths
+    rest: str = ""  # after them
 
 
 def find_lists(tree: Tree, folders: Sequence[str]) -> Iterator[SplitList]:
@@ -145,11 +146,12 @@ def _share_found(tree: Tree, candidate: SplitList) -> float:
 def entries(tree: Tree, split_list: SplitList, lines: Sequence[str]) -> Iterator[Entry]:
     resolver = PathResolver(tree, paths.parent(split_list.path))
     for number, written in listed_names(lines):
-        if written[-4:].lower() == ".xml" and (pair := _PAIR.fullmatch(written)):
+        if ".xml" in written.lower() and (pair := _PAIR.fullmatch(written)):
             image, xml = resolver.resolve(pair[1]), resolver.resolve(pair[2])
             moved = (image.path, xml.path) if image.leaves_copy or xml.leaves_copy else ()
             gap = written[pair.end(1) : pair.start(2)]
-            yield Entry(number, xml.path, _position(tree, xml.path), image.path, moved, gap)
+            position = _position(tree, xml.path)
+            yield Entry(number, xml.path, position, image.path, moved, gap, pair[3] or "")
             continue
         xml_path, position = _find_id(tree, split_list.folders, written)
         if position is None and written.startswith("#"):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from dsclean.formats.shared.quirks import Quirks
 from dsclean.formats.shared.rows import rotated_bounds_of, to_number
-from dsclean.formats.voc.edits import OrderFields
+from dsclean.formats.voc.edits import DropRepeatedFields, OrderFields
 from dsclean.formats.voc.optional_fields import (
     OBJECT_FIELDS,
     are_usable,
@@ -35,11 +35,11 @@ def read_objects(root: Element, record: Record, quirks: Quirks) -> None:
     """Add the boxes to `record`. A box's `at` is its position among all <object> elements."""
     needs_more = has_own_fields(quirks.settings)
     for at, element in enumerate(root.iter("object")):
-        label, shapes, optional = None, [], {}
+        label, names, shapes, optional = None, 0, [], {}
         for child in element.iterchildren("name", "bndbox", "robndbox", *OBJECT_FIELDS):
             tag = child.tag
             if tag == "name":
-                label = label or child.text
+                label, names = label or child.text, names + 1
             elif tag in OBJECT_FIELDS:
                 optional[tag] = child.text
             else:
@@ -61,7 +61,7 @@ def read_objects(root: Element, record: Record, quirks: Quirks) -> None:
             continue
         if len(shapes) > 1:
             shapes = [shape for shape in shapes if shape.tag == "bndbox"] or shapes
-            if len(shapes) > 1:
+            if len(set(map(_content, shapes))) > 1:
                 _add_once(
                     record,
                     "an <object> has several boxes, and loaders read only the first",
@@ -81,6 +81,8 @@ def read_objects(root: Element, record: Record, quirks: Quirks) -> None:
                 continue
             box = unusual
         record.boxes.append(box)
+        if names > 1 or len(shapes) > 1 or len(values) < len(shapes[0]):
+            record.faults += _repeat_faults(element, shapes, box, quirks)
         if needs_more or not are_usable(*map(optional.get, OBJECT_FIELDS)):
             record.faults += object_faults(element, box, quirks)
         if box.shape != "box" or shapes[0].tag != "bndbox":
@@ -88,6 +90,29 @@ def read_objects(root: Element, record: Record, quirks: Quirks) -> None:
             _add_once(record, message, Cause.ROTATED_BOX, shapes[0])
         elif tuple(values)[:-5:-1] != CORNERS and quirks.wants(Cause.FIELD_ORDER):
             record.faults.append(_order_fault(shapes[0], box))
+
+
+def _content(element: Element) -> Hashable:
+    return (element.text or "").strip(), frozenset((c.tag, _content(c)) for c in element)
+
+
+def _repeat_faults(
+    element: Element, shapes: list[Element], box: Box, quirks: Quirks
+) -> Iterator[Fault]:
+    """Boxes that differ are `several-boxes`. A repeat is dropped only if it says the same."""
+    groups = [element.findall("name"), *(shapes[0].findall(tag) for tag in CORNERS)]
+    if len(set(map(_content, shapes))) == 1:
+        groups.append(shapes)
+    repeated = [group for group in groups if len(group) > 1]
+    if repeated and quirks.wants(Cause.FIELD_TWICE):
+        repeat = repeated[0][1]
+        message = f"{short(box.label.strip())} has <{repeat.tag}> more than once"
+        fault = Fault(message, Cause.FIELD_TWICE, repeat.sourceline, box=box)
+        if all(len(set(map(_content, group))) == 1 for group in repeated):
+            tags = tuple(str(group[0].tag) for group in repeated)
+            fault.edit = DropRepeatedFields(box.at, tags, old=f"a second <{repeat.tag}>")
+            fault.does = "drops the repeat"
+        yield fault
 
 
 def _order_fault(bndbox: Element, box: Box) -> Fault:

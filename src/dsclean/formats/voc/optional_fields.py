@@ -15,6 +15,7 @@ from dsclean.model.faults import Fault
 from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.storage import paths
+from dsclean.text.integers import int_accepts
 from dsclean.text.wording import dimensions, quoted, short
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def _why_unusable(name: str, text: str | None) -> Cause | None:
     """`text` is None if the object has no such field."""
     if text is None or (name == "pose" and not text.strip()):
         return Cause.FIELD_ABSENT
-    return None if name == "pose" or text.strip().isdecimal() else Cause.FIELD_VALUE_REFUSED
+    return None if name == "pose" or int_accepts(text) else Cause.FIELD_VALUE_REFUSED
 
 
 def object_faults(element: Element, box: Box, quirks: Quirks) -> Iterator[Fault]:
@@ -90,9 +91,9 @@ def file_faults(
     """`fields` are the children of <annotation>, by tag. `top_folder` is the dataset's name."""
     if b"encoding" in data[:100] or b"\0" in data[:4]:
         yield from _declaration_faults(data, quirks)
-    if record.size and not f"{record.size.written[0]}{record.size.written[1]}".isdecimal():
+    if record.size and not all(map(int_accepts, record.size.written)):
         yield from _size_faults(record, quirks)
-    if (id_ := fields.get("id")) is not None and not (id_.text or "").strip().isdecimal():
+    if (id_ := fields.get("id")) is not None and not int_accepts(id_.text):
         yield from _id_faults(id_, quirks)
     if record.image:
         yield from _filename_faults(paths.name(record.image), fields.get("filename"), quirks)

@@ -13,7 +13,7 @@ from dsclean import limits
 from dsclean.formats.shared.quirks import Quirks
 from dsclean.formats.shared.rows import to_number
 from dsclean.formats.shared.text_files import read_or_fault
-from dsclean.formats.voc.edits import SetFilename
+from dsclean.formats.voc.edits import RenameXml, SetFilename
 from dsclean.formats.voc.fast_path import split_off_objects
 from dsclean.formats.voc.objects import read_objects
 from dsclean.formats.voc.optional_fields import (
@@ -93,6 +93,8 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
             record.size = _declared_size(fields.get("size"), root)
             _pair(store, record, images, work, fields.get("filename"))
             record.faults += file_faults(record, fields, data, top_folder, quirks)
+            if not xml.endswith(".xml"):
+                record.faults += _extension_faults(store, xml)
             if boxes is None:
                 read_objects(root, record, quirks)
             else:
@@ -103,6 +105,18 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
         if fault:
             record.faults.append(fault)
         yield record
+
+
+def _extension_faults(store: Store, xml: str) -> Iterator[Fault]:
+    new = xml[:-4] + ".xml"
+    if store.kind(new) is None:  # otherwise loaders open that file
+        yield Fault(
+            f"the name ends in {xml[-4:]}, but this trainer adds .xml to each id",
+            Cause.LAYOUT_NOT_READ,
+            edit=RenameXml(new, old=xml, new=new),
+            does=f"renames it to {paths.name(new)}",
+            variant="xml-extension",
+        )
 
 
 def _is_by_roboflow(xml: str, data: bytes, root: Element) -> bool:

@@ -8,7 +8,7 @@ from dsclean import limits
 from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
 from dsclean.formats.shared.foreign_paths import path_in_copy
 from dsclean.formats.shared.split_lists import LineChange, SetLines, read_list, rewrite_list
-from dsclean.formats.voc.edits import DropAbsent, DropDeclaredEncoding
+from dsclean.formats.voc.edits import DropAbsent, DropDeclaredEncoding, RenameXml
 from dsclean.formats.voc.folders import is_mask_folder
 from dsclean.formats.voc.lists import Entry, SplitList, entries, home_of, lists_of_boxes
 from dsclean.formats.voc.xml import decode_xml
@@ -19,15 +19,17 @@ from dsclean.model.splits import role
 from dsclean.storage import Store, Tree, paths
 from dsclean.text.encodings import Decoded
 
+Rename = RenameImage | RenameXml
+
 
 def write(
     tree: Tree, settings: Settings, lists: Sequence[SplitList], changes: Changes
 ) -> Iterator[Output]:
-    leaving, renames = {}, dict[str, RenameImage]()
+    leaving, renames = {}, dict[str, list[Rename]]()
     for outcome in changes.outcomes():
         for edit in outcome.edits:
-            if isinstance(edit, RenameImage):
-                renames[outcome.record.path] = edit
+            if isinstance(edit, Rename):
+                renames.setdefault(outcome.record.path, []).append(edit)
         if outcome.quarantined or outcome.unlisted:
             leaving[outcome.record.path] = outcome
         if outcome.quarantined:
@@ -56,7 +58,11 @@ def _rewrite_xml(store: Store, path: str, edits: Sequence[Edit], settings: Setti
         content = xml_edits.declaring_utf8(content)
     else:  # the file's encoding may lack a new label's characters
         content = content.encode(decoded.encoding, "xmlcharrefreplace").decode(decoded.encoding)
-    return Rewrite(path, [content.encode()], applied, decoded.saved_as)
+    new_path = None
+    if rename := next((edit for edit in edits if isinstance(edit, RenameXml)), None):
+        new_path = rename.path
+        applied.append(rename)
+    return Rewrite(path, [content.encode()], applied, decoded.saved_as, new_path=new_path)
 
 
 def _rewrite_list(
@@ -64,7 +70,7 @@ def _rewrite_list(
     settings: Settings,
     split_list: SplitList,
     leaving: Mapping[str, Outcome],
-    renames: Mapping[str, RenameImage],
+    renames: Mapping[str, Sequence[Rename]],
     changes: Changes,
 ) -> Iterator[Rewrite]:
     file = read_list(tree.store, split_list.path, settings)
@@ -82,17 +88,16 @@ def _rewrite_list(
         new = None
         if entry.line not in corrected:
             new = _new_line(entry, split_list, changes.out, file.decoded)
-        if rename := renames.get(entry.xml):
+        old_text = text = corrected.get(entry.line, file.lines[entry.line - 1])
+        for rename in renames.get(entry.xml, ()):
             old_name, new_name = paths.name(rename.old or ""), paths.name(rename.path)
-            text = corrected.get(entry.line, file.lines[entry.line - 1])
-            if new:
-                new = new.replace(old_name, new_name)
-            elif old_name in text:
-                lines = {entry.line: text.replace(old_name, new_name)}
-                edit = SetLines(
-                    lines, old=old_name, new=new_name, rule=rename.rule, line=entry.line
-                )
-                renamed.append(edit)
+            new, text = new and new.replace(old_name, new_name), text.replace(old_name, new_name)
+        if text != old_text and not new:
+            by = renames[entry.xml][0].rule
+            lines = {entry.line: text}
+            renamed.append(
+                SetLines(lines, old=old_text.strip(), new=text.strip(), rule=by, line=entry.line)
+            )
         return LineChange(entry.line, rule, new)
 
     lines = list(map(change, entries(tree, split_list, file.lines)))
@@ -106,8 +111,10 @@ def _new_line(entry: Entry, split_list: SplitList, out: str, file: Decoded) -> s
     if entry.gap and " " in out:
         # PaddleDetection splits a line at spaces. It starts a relative path from the dataset.
         home = home_of(split_list)
-        return entry.gap.join(paths.relative(path, home) for path in entry.moved) or None
-    return entry.gap.join(path_in_copy(out, path, file) for path in entry.moved) or None
+        new = entry.gap.join(paths.relative(path, home) for path in entry.moved)
+    else:
+        new = entry.gap.join(path_in_copy(out, path, file) for path in entry.moved)
+    return new + entry.rest if new else None
 
 
 def _why_unlisted(outcome: Outcome, split_list: SplitList) -> str | None:

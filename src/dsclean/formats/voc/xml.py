@@ -122,20 +122,31 @@ def _name_fault(data: bytes) -> Fault | None:
 
 
 def _normalise_tags(root: Element, faults: list[Fault]) -> None:
-    first = None
+    first = of_root = None
     for element in root.iter("*"):
-        written = str(element.tag)
-        if (tag := plain_tag(written)) != written:
-            if first is None and tag in _TAGS_THAT_LOADERS_READ:
-                how = "in a namespace" if "}" in written else f"written <{written}>"
-                message = f"<{tag}> is {how}, so the usual loaders will not find it"
-                first = Fault(message, Cause.TAG_SPELLING, element.sourceline, variant=tag)
-                first.edit = RespellTags(old=f"<{short(written)}>", new=f"<{tag}>")
-                first.does = "corrects the tags"
+        if (tag := plain_tag(str(element.tag))) != element.tag:
+            if element is root and tag == "annotation":
+                of_root = _spelling_fault(element, tag, Cause.ROOT_SPELLING)
+            elif first is None and tag in _TAGS_THAT_LOADERS_READ:
+                first = _spelling_fault(element, tag, Cause.TAG_SPELLING)
             if tag.isidentifier():
                 element.tag = tag
-    if first:
-        faults.append(first)
+    if fault := first or of_root:  # one repair corrects all tags
+        faults.append(fault)
+
+
+def _spelling_fault(element: Element, tag: str, cause: Cause) -> Fault:
+    written = str(element.tag)
+    how = "in a namespace" if "}" in written else f"written <{written}>"
+    who = "the usual loaders" if cause is Cause.TAG_SPELLING else "this trainer"
+    return Fault(
+        f"<{tag}> is {how}, so {who} will not find it",
+        cause,
+        element.sourceline,
+        edit=RespellTags(old=f"<{short(written)}>", new=f"<{tag}>"),
+        does="corrects the tags",
+        variant=tag,
+    )
 
 
 def _encoding_fault(decoded: Decoded, path: str) -> Fault | None:

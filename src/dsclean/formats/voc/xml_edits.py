@@ -7,7 +7,14 @@ from collections.abc import Sequence
 from html import escape
 
 from dsclean.formats.shared.rows import to_number
-from dsclean.formats.voc.edits import OrderFields, RespellTags, SetField, SetFilename, SetRootField
+from dsclean.formats.voc.edits import (
+    DropRepeatedFields,
+    OrderFields,
+    RespellTags,
+    SetField,
+    SetFilename,
+    SetRootField,
+)
 from dsclean.formats.voc.objects import CORNERS
 from dsclean.formats.voc.splice import Node, Splicer
 from dsclean.formats.voc.xml import DECLARED_ENCODING
@@ -92,6 +99,12 @@ def _apply(splicer: Splicer, objects: list[Node], edits: list[Edit]) -> None:
                 splicer.add_first(root, f"<{tag}>{escape(text)}</{tag}>")
         case DropBox(box=at):
             splicer.remove(objects[at])
+        case DropRepeatedFields(box=at, tags=tags):
+            shape = objects[at].child("bndbox") or _required(objects[at], "robndbox")
+            for tag in tags:
+                parent = shape if tag in CORNERS else objects[at]
+                for repeat in [child for child in parent.children if child.tag == tag][1:]:
+                    splicer.remove(repeat)
         case SetLabel(box=at, label=label):
             node = next(
                 child for child in objects[at].children if child.tag == "name" and child.text

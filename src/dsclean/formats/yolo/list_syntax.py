@@ -109,11 +109,8 @@ def _line_faults(path: str, file: TextFile) -> Iterator[Fault]:
     if "#" in file.decoded.text:
         for number, line in enumerate(file.lines, 1):
             if is_comment(line.strip()):
-                odd.add(number, "comment", "a comment", "")
-    for fault in odd.faults():
-        if fault.variant == "comment":
-            fault.message, fault.does = "the list has a comment", "removes comments"
-        yield fault
+                odd.add(number, "comment", "comment", "")
+    yield from odd.faults()
     if "\r" in file.decoded.text:
         yield Fault(
             "the list has a carriage return at the end of its lines, as on Windows",
