@@ -37,7 +37,7 @@ def test_the_summary_names_the_trainer_that_would_stop(voc, cli, jobs):
     code, out, _ = cli("scan", voc, "--jobs", jobs)
     line = next(line for line in out.splitlines() if "would stop" in line)
     assert (code, NOTHING_STOPS in out) == (0, False)
-    assert line.startswith("tf-object-detection would stop (field-absent): dsclean scan ")
+    assert line.startswith("tf-object-detection would stop (field-absent:pose): dsclean scan ")
     assert "mmdetection" in next(line for line in out.splitlines() if "would load" in line)
     assert cli(*line.partition(": dsclean ")[2].split())[0] == 1
 

@@ -53,6 +53,7 @@ class Record:
     sequence: str | None = None
     maskable: bool = False
     droppable: bool = True  # False if taking a box out would put other data out of step
+    only_integers: bool = False  # True if the reader saw that no coordinate has a decimal point
     origin: str = ""  # the file that an embedded image was made from
 
     @property

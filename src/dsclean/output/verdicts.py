@@ -9,9 +9,9 @@ from dsclean.text.wording import some
 
 _WOULD = {
     "stops": "would stop",
-    "loses-records": "would silently skip records",
-    "loses-boxes": "would silently lose boxes",
-    "misreads": "would silently misread records",
+    "loses-records": "would load it, but silently skip records",
+    "loses-boxes": "would load it, but silently lose boxes",
+    "misreads": "would load it, but misread records",
 }
 
 

@@ -103,6 +103,8 @@ def coordinate_fractional(subject: Subject) -> Iterator[Fault]:
     style = subject.record.style
     if style.space != "pixels" or style.layout != "xyxy":
         return
+    if subject.record.only_integers and subject.boxes is subject.record.boxes:
+        return
     width, height = subject.size or (inf, inf)
     for box in subject.boxes:
         text = box.text

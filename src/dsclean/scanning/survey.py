@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
-from dsclean.model.loaders import Effect, Loader
+from dsclean.model.loaders import Effect, FaultKind, Loader
 from dsclean.report import TrainerVerdict
 from dsclean.rules import RULES
 from dsclean.rules.filters import image_filter_faults
@@ -110,6 +110,11 @@ def _effect(loader: Loader, sighting: Sighting) -> Effect | None:
     return Effect.STOPS if sighting.kind.rule in _SHAPE_RULES else Effect.DROPS_RECORD
 
 
+def _exact_name(kind: FaultKind) -> str:
+    """A quirk has no finding that gives the details, so its variant is a part of its name."""
+    return f"{kind.name}:{kind.variant}" if kind.is_quirk and kind.variant else kind.name
+
+
 def _verdict(
     loader: Loader, by_effect: Mapping[Effect | None, list[Sighting]], seen: Sightings
 ) -> TrainerVerdict:
@@ -117,7 +122,7 @@ def _verdict(
         if found := by_effect.get(effect):
             # The user has asked not to hear of what is ignored, but it is still true.
             heard = sorted((s for s in found if not s.is_ignored), key=lambda s: -seen[s].times)
-            causes = tuple(dict.fromkeys(sighting.kind.name for sighting in heard))
+            causes = tuple(dict.fromkeys(_exact_name(sighting.kind) for sighting in heard))
             first = seen[heard[0]] if heard else None
             example = ": ".join(filter(None, (first.path, first.message))) if first else ""
             return TrainerVerdict(loader.trainer, verdict, causes, example)

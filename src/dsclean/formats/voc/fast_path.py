@@ -41,6 +41,7 @@ class SplitDocument(NamedTuple):
     without_objects: bytes
     boxes: list[Box]  # those that `read_objects` would make
     optional_fields: set[tuple[str | None, ...]]  # each combination of pose, truncated, difficult
+    only_integers: bool
 
 
 def split_off_objects(data: bytes, encoding: str | None) -> SplitDocument | None:
@@ -66,4 +67,4 @@ def split_off_objects(data: bytes, encoding: str | None) -> SplitDocument | None
         optional.add((pose, truncated, difficult))
     if content[position:].rstrip(" \t\r\n") != _END:
         return None
-    return SplitDocument((head + _END).encode(), boxes, optional)
+    return SplitDocument((head + _END).encode(), boxes, optional, content.find(".", start) < 0)

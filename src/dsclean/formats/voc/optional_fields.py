@@ -95,9 +95,11 @@ def file_faults(
     if (id_ := fields.get("id")) is not None and not (id_.text or "").strip().isdecimal():
         yield from _id_faults(id_, quirks)
     if record.image:
-        yield from _filename_faults(paths.name(record.image), fields.get("filename"), quirks)
+        name, filename = paths.name(record.image), fields.get("filename")
+        if filename is None or filename.text != name:
+            yield from _filename_faults(name, filename, quirks)
         folder = fields.get("folder")
-        if folder is None or not folder.text or f"{folder.text}/JPEGImages/" not in record.image:
+        if folder is None or not folder.text or "VOC20" in f"{top_folder}/{record.image}":
             yield from _folder_faults(top_folder, record.image, folder, quirks)
 
 
@@ -140,7 +142,7 @@ def _id_faults(element: Element, quirks: Quirks) -> Iterator[Fault]:
 
 def _filename_faults(image: str, element: Element | None, quirks: Quirks) -> Iterator[Fault]:
     written = element.text or "" if element is not None else ""
-    if written == image or not image.isprintable():
+    if not image.isprintable():
         return
     if element is None or not written.strip():
         if quirks.wants(Cause.FIELD_ABSENT, "filename"):

@@ -126,6 +126,7 @@ def _parse(
             faults: list[Fault] = []
             root = parse(split.without_objects, record.path, settings, faults)
             if not faults:
+                record.only_integers = split.only_integers
                 return root, split.boxes
     return parse(data, record.path, settings, record.faults), None
 
