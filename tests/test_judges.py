@@ -14,7 +14,7 @@ from judges.loaders import LOADERS
 from judges.outcome import Outcome, outcome_of
 from judges.product import Verdict
 from judges.runner import Runner, RunnerError
-from judges.trial import judge_copy, judge_verdict
+from judges.trial import Tally, judge_copy, judge_share_explained, judge_verdict, judge_why
 
 CAT = {"box": [0, 10, 60, 50], "label": "cat"}
 FOUND = frozenset({("box-empty", "odd")})
@@ -113,6 +113,40 @@ def test_each_disagreement_is_a_failure(outcome, verdict, on_source, on_copy, mo
     fault = Fault("any", {}, 4)
     assert judge_verdict(fault, outcome, verdict, Path(), Counter()) == on_source
     assert judge_copy(fault, outcome, verdict) == on_copy
+
+
+def test_an_error_for_an_older_release_is_counted_apart():
+    fault, counts = Fault("any", {}, 4, stops_older_release=True), Counter()
+    assert judge_verdict(fault, Outcome(), ERROR, Path(), counts) is None
+    assert (counts["older"], counts["sound"]) == (1, 0)
+    assert judge_verdict(fault, Outcome(), NOTHING, Path(), counts)
+
+
+def test_a_warning_excuses_a_misread_image_unless_converting_cures_it():
+    verdict = Verdict(FOUND, frozenset({("image-wrong-type", "odd")}))
+    fault = Fault("any", {}, 4, in_image=True, cured_by_converting=True)
+    assert judge_copy(fault, Outcome(wrong_boxes="x"), verdict) is None
+    assert judge_copy(fault, Outcome(wrong_boxes="x"), verdict, converted=True) == "COPY WRONG"
+
+
+def test_why_must_explain_most_crashes_and_blame_no_sound_record():
+    tally = Tally()
+    for _ in range(17):
+        judge_why("right", {"verdict": "data", "records": ["odd"]}, ERROR, tally)
+    for _ in range(3):
+        judge_why("unknown", {"verdict": "unknown", "records": []}, ERROR, tally)
+    judge_share_explained("loader", tally)
+    assert tally.failures == []
+    judge_why("wrong", {"verdict": "data", "records": ["odd", "first"]}, ERROR, tally)
+    judge_share_explained("loader", tally)
+    assert [line.split(": ")[1] for line in tally.failures] == ["WRONG BLAME", "UNEXPLAINED"]
+
+
+def test_why_is_asked_as_on_the_command_line(voc, tmp_path):
+    (tmp_path / "train.log").write_text("OSError: image file is truncated\n")
+    image = voc / "JPEGImages/0001.jpg"
+    image.write_bytes(image.read_bytes()[:-900])
+    assert product.why(tmp_path / "train.log", voc)["records"] == ["Annotations/0001.xml"]
 
 
 @pytest.mark.parametrize("loader", LOADERS, ids=lambda loader: loader.name)

@@ -36,6 +36,12 @@ def with_large_text(image):
     return saved(image, "PNG", pnginfo=info)
 
 
+def with_unknown_chunk(image):
+    info = PngImagePlugin.PngInfo()
+    info.add(b"AbCD", b"1234")
+    return saved(image, "PNG", pnginfo=info)
+
+
 # How the image is saved, a trainer that cannot use it, and one that can.
 CASES = {
     "png": (lambda image: saved(image, "PNG"), "tf-object-detection", "paddledet"),
@@ -46,6 +52,7 @@ CASES = {
     "16-bit": (deep("PNG", np.uint16, 257), "torchvision", "mmdetection"),
     "12-bit": (deep("PNG", np.uint16, 16), "mmdetection", None),
     "text": (with_large_text, "torchvision", "mmdetection"),
+    "chunk": (with_unknown_chunk, "mmdetection", "torchvision"),
 }
 
 

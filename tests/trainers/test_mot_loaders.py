@@ -185,3 +185,10 @@ def test_files_in_other_places(root):
     assert stopped_by(root) == ["fairmot"]
     (root / GT).rename(root / "train/a/gt.txt")
     assert stopped_by(root) == BOTH
+
+
+def test_a_box_may_leave_the_frame_but_not_dwarf_it(root):
+    replace_in(root / GT, LAST, "3,2,900,5,20,30,1,1,1\n")
+    assert scan(root, trainer="trackeval").findings == []
+    replace_in(root / GT, "900,5,20,", "20,5,1e30,")
+    assert [own.cause for own in scan(root).warnings] == ["box-huge"]

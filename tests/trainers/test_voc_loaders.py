@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from PIL import Image
 from support import clean, contents, found, json_lines, replace_in, scan
@@ -10,6 +12,7 @@ BREAKS = [
     ("mmdetection", "field-value-refused", XML, "<difficult>0<", "<difficult>False<"),
     ("mmdetection", "list-syntax", IDS, "0001\n", "0001\n\n"),
     ("mmdetection", "list-syntax", IDS, "0001\n", "0001 \n"),
+    ("mmdetection", "list-syntax", IDS, "0001\n", "0001\n# by a script\n"),
     ("torchvision", "list-syntax", IDS, "0001\n", "JPEGImages/0001.jpg\n"),
     ("detectron2", "list-syntax", IDS, "0001\n", "0001 1\n"),
     ("paddledet", "field-value-refused", XML, "<annotation>", "<annotation><id>a7</id>"),
@@ -91,6 +94,7 @@ def pair_list(voc, odd=None):
         "JPEGImages/0001.jpg,Annotations/0001.xml\n",
         "JPEGImages/0001.jpg\n",
         "JPEGImages/0001.jpg Annotations/0001.xml\n\n",
+        "JPEGImages/0001.jpg Annotations/0001.xml\n#checked\n",
     ],
 )
 def test_a_list_of_pairs_is_repaired_for_the_trainer_that_reads_it(voc, tmp_path, line):
@@ -136,3 +140,50 @@ def test_a_renamed_image_is_converted_to_the_type_of_its_new_name(voc, tmp_path)
     clean(voc, tmp_path / "out", trainer="mmdetection", convert_images=True)
     with Image.open(tmp_path / "out/JPEGImages/0001.jpg") as image:
         assert (image.format, image.getpixel((5, 5))) == ("JPEG", 128)
+
+
+def test_a_third_column_and_a_comment_of_two_words_do_no_harm(voc, tmp_path):
+    good = pair_list(voc, "JPEGImages/0001.jpg Annotations/0001.xml 1\n# by a script\n")
+    assert scan(voc, trainer="paddledet").errors == []
+    replace_in(voc / "train.txt", "JPEGImages/0001", "JPEGImages\\0001")
+    clean(voc, tmp_path / "out", trainer="paddledet")
+    assert (tmp_path / "out/train.txt").read_text() == good
+
+
+def test_a_number_that_int_accepts_is_sound(voc):
+    replace_in(voc / XML, "<width>320<", "<width>+320<")
+    replace_in(voc / XML, "<difficult>0<", "<difficult>+0<")
+    assert scan(voc, trainer="mmdetection").errors == []
+
+
+def test_an_xml_file_is_renamed_to_the_extension_that_loaders_add(voc, tmp_path):
+    pair_list(voc)
+    good = contents(voc)
+    (voc / XML).rename(voc / "Annotations/0001.XML")
+    replace_in(voc / "train.txt", "0001.xml", "0001.XML")
+    assert found(scan(voc)) == scan(voc, trainer="paddledet").errors == []
+    assert causes(clean(voc, tmp_path / "out", trainer="torchvision")) == ["layout-not-read"]
+    assert contents(tmp_path / "out") == good
+
+
+def test_only_some_loaders_ask_for_the_root_by_name(voc, tmp_path):
+    good = contents(voc)
+    replace_in(voc / XML, "annotation>", "Annotation>", -1)
+    assert found(scan(voc)) == scan(voc, trainer="mmdetection").errors == []
+    assert causes(clean(voc, tmp_path / "out", trainer="torchvision")) == ["root-spelling"]
+    assert contents(tmp_path / "out") == good
+
+
+@pytest.mark.parametrize("tag", ["name", "bndbox", "xmin"])
+def test_a_field_that_is_there_twice_is_dropped_if_it_says_the_same(voc, tmp_path, tag):
+    good = contents(voc)
+    field = re.search(rf"<{tag}>.*?</{tag}>", (voc / XML).read_text(), re.DOTALL)[0]
+    replace_in(voc / XML, field, field * 2)
+    assert found(scan(voc)) == scan(voc, trainer="mmdetection").errors == []
+    assert causes(clean(voc, tmp_path / "out", trainer="torchvision")) == ["field-twice"]
+    assert contents(tmp_path / "out") == good
+
+
+def test_a_coordinate_with_two_values_is_quarantined(voc, tmp_path):
+    replace_in(voc / XML, "</xmin>", "</xmin><xmin>1</xmin>")
+    assert clean(voc, tmp_path / "out", trainer="torchvision").quarantined == [XML]

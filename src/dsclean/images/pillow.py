@@ -80,10 +80,9 @@ def pillow_header(data: bytes, kind: str) -> ImageFacts:
         with opened(data, kind) as image:
             deep = image.mode.startswith(("I", "F"))
             channels = "16-bit" if deep else _CHANNELS.get(image.mode, "")
-            size, exif = image.size, data[webp_exif(data)] if kind == "webp" else b""
-            if kind == "tiff":
-                size, exif = _stored_size(image), data
-            return ImageFacts(None, "", kind, *size, channels, exif_orientation(exif))
+            width, height = _stored_size(image) if kind == "tiff" else image.size
+            exif = data[webp_exif(data)] if kind == "webp" else data if kind == "tiff" else b""
+            return ImageFacts(None, "", kind, width, height, channels, exif_orientation(exif))
     except DamagedImageError:
         if kind == "tiff" and (size := _tiff_size(data)):
             return ImageFacts(decodable=False, kind=kind, width=size[0], height=size[1])

@@ -106,11 +106,11 @@ def _repeat_faults(
     repeated = [group for group in groups if len(group) > 1]
     if repeated and quirks.wants(Cause.FIELD_TWICE):
         repeat = repeated[0][1]
-        message = f"{short(box.label.strip())} has <{repeat.tag}> more than once"
+        message = f"{short(box.label.strip())} has <{repeat.tag!s}> more than once"
         fault = Fault(message, Cause.FIELD_TWICE, repeat.sourceline, box=box)
         if all(len(set(map(_content, group))) == 1 for group in repeated):
             tags = tuple(str(group[0].tag) for group in repeated)
-            fault.edit = DropRepeatedFields(box.at, tags, old=f"a second <{repeat.tag}>")
+            fault.edit = DropRepeatedFields(box.at, tags, old=f"a second <{repeat.tag!s}>")
             fault.does = "drops the repeat"
         yield fault
 
