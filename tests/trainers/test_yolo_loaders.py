@@ -82,7 +82,6 @@ def test_all_three_load_a_sound_set(park):
         ),
         ("ultralytics", f"{TRAIN}{VAL}{NAMES}nc:\n", f"{TRAIN}{VAL}{NAMES}nc: 3\n"),
         (None, f"{TRAIN}{VAL}{NAMES}nc: 80 # coco\n", f"{TRAIN}{VAL}{NAMES}nc: 3 # coco\n"),
-        ("yolov5", TRAIN + VAL + NAMES, f"path: COPY\n{TRAIN}{VAL}{NAMES}"),
         (
             "yolov5",
             f"path:\n{TRAIN}validation: images\\val\n{NAMES}",
@@ -152,9 +151,17 @@ def test_an_unfinished_config_beside_a_sound_one_is_no_error(park):
 
 
 def test_a_quirk_gets_a_verdict_and_no_finding(park):
-    write(park, "data.yaml", TRAIN + VAL + NAMES)
+    write(park, "data.yaml", f"{ROOT}{TRAIN}validation: images/val\n{NAMES}")
     assert scan(park).findings == []
     assert verdicts(park) == {"darknet": "loads", "ultralytics": "loads", "yolov5": "stops"}
+
+
+def test_no_path_key_is_only_a_warning_for_yolov5(park, tmp_path):
+    write(park, "data.yaml", TRAIN + VAL + NAMES)
+    report = scan(park, trainer="yolov5")
+    assert (report.errors, [f.cause for f in report.warnings]) == ([], ["config-path"])
+    clean(park, tmp_path / "out", trainer="yolov5", error="config-path")
+    assert (tmp_path / "out/data.yaml").read_text().startswith("path: ")
 
 
 def listing(prefix, end="\n"):

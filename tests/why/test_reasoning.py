@@ -77,7 +77,8 @@ def test_an_unknown_message_is_explained_by_what_stops_this_loader_there(why, vo
     damage(voc, lambda image: resaved(image, "GIF"))
     replace_in(voc / "Annotations/0005.xml", "<difficult>0", "<difficult>")
     set_boxes(voc, 7, ("ball", 20, 30, 90, 100), ("ball", 5, 5, 5, 9))
-    assert result(why(log("OddError: ?", PADDLE_PARSER), voc)) == ("data", ["Annotations/0005.xml"])
+    error = "TypeError: a number is needed, not 'NoneType'"
+    assert result(why(log(error, PADDLE_PARSER), voc)) == ("data", ["Annotations/0005.xml"])
     found = why(log("OddError: ?", PADDLE_DECODER, code="cv2.imdecode(data)"), voc)
     assert (*result(found), found["trainer"], found["place"]) == (
         "data",
@@ -90,6 +91,20 @@ def test_an_unknown_message_is_explained_by_what_stops_this_loader_there(why, vo
     copy = scan(words[words.index("--out") + 1], trainer="paddledet")
     assert (copy.errors, copy.records) == ([], 12)
     assert why(log("OddError: ?", "ppdet/modeling/heads/head.py:forward"), voc)["records"] == []
+
+
+@pytest.mark.parametrize("frame", [PADDLE_PARSER, "data/voc0712.py:pull_item", OWN_LOADER])
+def test_a_fault_that_cannot_raise_this_error_is_not_blamed(why, voc, frame):
+    damage(voc, lambda image: b"<html>")
+    set_boxes(voc, 7, ("ball", 20, 30, 90, 100), ("ball", 5, 5, 5, 9))
+    replace_in(voc / "Annotations/0005.xml", "<difficult>0</difficult>", "")
+    assert result(why(log("ValueError: the mode is unknown", frame), voc)) == ("unknown", [])
+
+
+def test_a_text_is_looked_for_in_the_files(why, voc):
+    replace_in(voc / XML, "<bndbox>", "<part><name>head</name></part><bndbox>")
+    error = "ValueError: invalid literal for int() with base 10: 'head'"
+    assert result(why(log(error, "xml_to_csv.py:xml_to_csv"), voc)) == ("data", [XML])
 
 
 def test_a_real_traceback_of_pycocotools(why, make, capsys):

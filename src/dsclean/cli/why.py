@@ -15,7 +15,7 @@ from dsclean.model.settings import Settings
 from dsclean.output.text import SHOWN_PER_RULE
 from dsclean.report import SCHEMA_VERSION
 from dsclean.text.shell import command
-from dsclean.text.wording import count, printable
+from dsclean.text.wording import count, printable, short
 from dsclean.why.crash import Crash, find_crash
 from dsclean.why.explain import explain
 from dsclean.why.explanation import Explanation, from_the_log_alone
@@ -99,7 +99,11 @@ def _lines(
     crash: Crash, found: Explanation, fixing: str | None, arguments: argparse.Namespace
 ) -> Iterator[str]:
     if crash.quote:
-        yield from (f"In the log: {crash.quote}", "")
+        is_bare = (
+            crash.quote.endswith("Error") and crash.trace.frames and crash.trace.frames[0].code
+        )
+        at = f" (at: {short(crash.trace.frames[0].code, 120)})" if is_bare else ""
+        yield from (f"In the log: {crash.quote}{at}", "")
     opening = _VERDICTS[found.verdict]
     if found.setup:
         opening = "The cause is the set-up, not the data."
@@ -110,7 +114,8 @@ def _lines(
     yield f"{opening} {found.text}"
     if found.setup:
         yield from ("", "The trainer's config must agree with this:")
-        yield from (f"  {line}" for line in fact_lines(found.setup))
+        uses_ids = crash.signature is not None and crash.signature.setup == "ids"
+        yield from (f"  {line}" for line in fact_lines(found.setup, ids_are_outputs=uses_ids))
     if found.suspects:
         yield ""
         if records := found.records:

@@ -54,4 +54,6 @@ def summary_line(report: Report, title: str) -> str:
 
 
 def cleaning_words(report: Report) -> str:
+    if not (report.repaired or report.quarantined):
+        return "repair these files"
     return f"repair {count(report.repaired, 'record')} and quarantine {len(report.quarantined):,}"

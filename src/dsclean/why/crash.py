@@ -49,7 +49,8 @@ class Hit(NamedTuple):
     def quote(self) -> str:
         """The line of the log on which the message ends."""
         opening = re.split(r"[\r\n]", self.before + self.matched.rstrip())[-1]
-        opening = opening[-max(len(self.matched) + 60, 120) :]
+        if len(opening) > (most := max(len(self.matched) + 60, 120)):
+            opening = re.sub(r"^\S*\s+", "... ", opening[-most:], count=1)
         line = opening + re.split(r"[\r\n]", self.after[:100])[0]
         return short(" ".join(readable(line).lstrip("\ufeff").split()), 240)
 

@@ -15,7 +15,7 @@ from dsclean.text.wording import count, some
 from dsclean.why.allocations import by_crop, by_match, by_outliers
 from dsclean.why.case import Blame, Case, ExtraSettings, Suspect
 from dsclean.why.crash import Crash
-from dsclean.why.explanation import Explanation, meaning
+from dsclean.why.explanation import Explanation, meaning, trainer_hint
 from dsclean.why.findings import by_findings, by_offset, by_range
 from dsclean.why.fix import plan_fix
 from dsclean.why.lookup_keys import by_class_number, by_key
@@ -97,7 +97,7 @@ def _is_open(crash: Crash) -> bool:
         signature.verdict == "environment"
         or signature.inquiry in _MEMORY
         or signature.kind == "warning"
-        or signature.setup in ("classes", "masks")
+        or signature.setup in ("classes", "ids", "masks")
     )
 
 
@@ -146,7 +146,7 @@ def _conclude(case: Case, blame: Blame, scan: Scan) -> Explanation:
     if blame.environment or blame.setup:
         explanation.verdict, explanation.text = "environment", blame.environment or blame.setup
         explanation.setup = setup_facts(scan) if blame.setup else None
-        explanation.advice = ""
+        explanation.advice = trainer_hint(crash) if blame.setup else ""
     elif crash.trace.place is Place.ELSEWHERE and not (signature and signature.verdict != "data"):
         explanation.verdict, explanation.advice, explanation.unchecked = "unknown", "", []
         explanation.text = f"The program failed {Place.ELSEWHERE.value}, so no record is blamed."

@@ -41,11 +41,15 @@ class Explanation:
         return list(dict.fromkeys(s.id for s in self.suspects if s.id is not None))
 
 
+def trainer_hint(crash: Crash) -> str:
+    hints = crash.signature.for_trainer if crash.signature else {}
+    return next((hints[name] for name in crash.trainers if name in hints), "")
+
+
 def meaning(crash: Crash) -> str:
     signature, trace, key = crash.signature, crash.trace, crash.literals.key
     if signature:
-        own = (signature.for_trainer.get(name, "") for name in crash.trainers)
-        return " ".join(filter(None, (signature.means, *dict.fromkeys(own))))
+        return f"{signature.means} {trainer_hint(crash)}".rstrip()
     if not crash.quote:
         return (
             "The log shows no error that dsclean knows, and no traceback. Check that it holds "

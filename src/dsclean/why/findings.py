@@ -136,6 +136,11 @@ def by_offset(case: Case) -> Blame:
         return stated is not None and offset - stated in (0, _FRAME_HEADER)
 
     blame = by_findings(case, is_there)
+    if not blame.suspects and offset == 0 and case.loader:
+        # This trainer's reader has no setting for compression, so the shard must change.
+        evidence = case.scan(ExtraSettings()).evidence
+        packed_shards = [e for e in evidence if e.finding.cause == "shard-compressed"]
+        blame.suspects = [suspect_of(each) for each in packed_shards]
     if not blame.suspects and offset == 0 and (packed := _compressed_shard(case)):
         blame.environment = (
             f"{packed[0]} is compressed, but the reader does not expect that: give it "

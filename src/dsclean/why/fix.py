@@ -55,6 +55,8 @@ def plan_fix(case: Case, blame: Blame, first: Scan) -> Fix | None:
     # A clean that reads more of the images may find more, so the numbers would not hold.
     is_exact = bare or trial.source.settings.images == case.settings.images
     effect = cleaning_words(trial.report) if is_exact else "deal with this and any other error"
+    if is_exact and trial.report.repaired + len(trial.report.quarantined) > len(blame.suspects):
+        effect += " (for this and the other errors)"
     return Fix(tuple(words), effect, lifted_guard=loss or "")
 
 

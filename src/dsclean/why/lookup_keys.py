@@ -88,7 +88,8 @@ def _by_label(case: Case, key: str) -> Blame:
         if exact:
             return Blame(
                 setup=f"{quoted(key)} is a class of this dataset, in {records}, and the trainer's "
-                "list of classes lacks it. Add it there."
+                "list of classes lacks it. Add it there, and check that the trainer does not use "
+                "its default list."
             )
         return Blame(
             setup=f"The dataset's class is {quoted(found[0][1].label)}, in {records}. The loader "

@@ -13,7 +13,7 @@ from dsclean.text.wording import short
 from dsclean.why.case import Blame, Case, ExtraSettings, Suspect
 from dsclean.why.findings import suspect_of
 from dsclean.why.logged_paths import LoggedPaths, shared_end
-from dsclean.why.stops import PATH_RULES
+from dsclean.why.symptoms import PATH_RULES
 
 _MEANS = "The loader asked for a file that is not there."
 _TURNED_ON = ("filename-mismatch", "filename-inexact", "placeholder-row", "list-syntax")
@@ -29,6 +29,12 @@ def by_absent_file(case: Case) -> Blame:
     for path in logged:
         if blame := _by_spelling(path, scan):
             return blame
+    if folder := _absent_folder(logged[0], scan):
+        return Blame(
+            setup=f"The trainer looked for {short(logged[0], 300)}. This dataset has no folder "
+            f"{folder} in any place, so a step that makes it was left out, or the "
+            "config's path is wrong."
+        )
     return Blame(ruled_out=[f"an annotation or a list that names {short(paths.name(logged[0]))}"])
 
 
@@ -80,6 +86,16 @@ def _by_spelling(logged: str, scan: Scan) -> Blame | None:
     if paths.is_image(name) and (record := next(iter(alike), None)):
         return Blame([_spelt_otherwise(record, name)], means=_MEANS)
     return None
+
+
+def _absent_folder(logged: str, scan: Scan) -> str | None:
+    """Return the deepest folder of the path that the dataset lacks, if it has those below it."""
+    known = {paths.name(folder) for folder in scan.source.tree.walk()}
+    folders = logged.split("/")[-2::-1]
+    if not folders or folders[0] not in known:
+        return None
+    lacking = [name for name in folders if name not in known]
+    return next((name for name in lacking if re.search(r"(?i)label|anno|crop|image", name)), None)
 
 
 def _folder_like(logged: str, scan: Scan) -> str | None:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 
 from dsclean import limits
 from dsclean.errors import LimitError
+from dsclean.scanning.result import Scan
 from dsclean.storage import paths
 from dsclean.text.wording import count, quoted
 from dsclean.why.case import Blame, Case, ExtraSettings, Suspect
@@ -40,7 +43,24 @@ def by_text(case: Case) -> Blame:
             "is sound, so the loader expects another layout. WIDER FACE has two: the official one "
             'with a count after each name, and one with "# " before each name.'
         )
-    return Blame(ruled_out=[f"an annotation with {quoted(text)} in place of a number"])
+    if suspects := list(_files_with(text, scan)):
+        return Blame(suspects, means=f"The loader read {quoted(text)} where it expects a number.")
+    return Blame(ruled_out=[f"an annotation with the value {quoted(text)}"])
+
+
+def _files_with(text: str, scan: Scan) -> Iterator[Suspect]:
+    """Yield the records that have the text as a value, if each has its own file and few have it."""
+    value = re.compile(rb"(?:^|[>\s,])%b(?:$|[<\s,])" % re.escape(text.encode(errors="replace")))
+    found = []
+    for record in scan.records():
+        if record.path in record.files and scan.source.tree.is_file(record.path):
+            with suppress(OSError, LimitError):
+                data = scan.source.tree.store.read(record.path, limits.RECORD_FILE_BYTES)
+                if text not in record.labels and (match := value.search(data)):
+                    line, reason = data.count(b"\n", 0, match.end() - 1) + 1, f"has {quoted(text)}"
+                    found.append(Suspect(record.id, record.key, record.path, line, reason, ""))
+    if len(found) <= scan.report.records / 2:
+        yield from found
 
 
 def by_box_count(case: Case) -> Blame:

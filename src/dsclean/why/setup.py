@@ -64,13 +64,14 @@ def _has_coco_masks(scan: Scan, path: str) -> bool:
     return False
 
 
-def fact_lines(facts: SetupFacts) -> Iterator[str]:
+def fact_lines(facts: SetupFacts, *, ids_are_outputs: bool) -> Iterator[str]:
+    """`ids_are_outputs` is for a crash which shows that the model takes the ids as they are."""
     if facts.classes:
         names = some(map(quoted, facts.classes), _MOST_NAMES)
         yield f"{count(len(facts.classes), 'class')}: {names}"
     if facts.highest_id is not None:
         line = f"class ids from {facts.lowest_id} to {facts.highest_id}"
-        if facts.highest_id >= len(facts.classes):
+        if ids_are_outputs and facts.highest_id >= len(facts.classes):
             line += f", so a model that takes them as they are needs {facts.highest_id + 1} classes"
         yield line
     yield "boxes and masks" if facts.has_masks else "boxes, but no masks or polygons"

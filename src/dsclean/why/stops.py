@@ -5,23 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from dsclean.model.causes import Cause
 from dsclean.model.findings import Evidence
 from dsclean.model.loaders import Effect
 from dsclean.rules import RULES
 from dsclean.rules.memory import is_for_training
-from dsclean.rules.registry import Stage
 from dsclean.why.case import Blame, Case, ExtraSettings
 from dsclean.why.findings import suspect_of
 from dsclean.why.logged_paths import LoggedPaths
+from dsclean.why.symptoms import can_raise
 from dsclean.why.tracebacks import READING, Place
 
-# Rules whose faults make a loader ask for a file that is not there.
-PATH_RULES = frozenset(
-    {"image-missing", "annotation-missing", "path-outside", "filename-mismatch", "name-unsafe"}
-    | {"dataset-layout", "list-problem", "annotation-dialect", "annotation-encoding"}
-    | {"count-mismatch", "placeholder-row", "key-malformed"}
-)
 # If the loader is not known, only these are sure to stop it.
 _STOP_ANY_LOADER = frozenset(
     {"annotation-unreadable", "annotation-encoding", "annotation-missing", "count-mismatch"}
@@ -29,7 +22,6 @@ _STOP_ANY_LOADER = frozenset(
     | {"file-unreadable", "image-missing", "image-corrupt"}
 )
 _ABSENT = ("image-missing", "annotation-missing")
-_IMAGE_PATHS = (Cause.FOREIGN_PATH, Cause.BACKSLASH, Cause.BYTE_ORDER_MARK, Cause.LIST_SYNTAX)
 
 
 def by_stops(case: Case) -> Blame:
@@ -48,16 +40,18 @@ def by_stops(case: Case) -> Blame:
             return each.key in named.records  # otherwise another file is absent
         return _empties_the_set(each, case) if is_empty else _stops(each, case)
 
-    found = [each for each in scan.evidence if is_cause(each) and _fits(each, case)]
-    if case.loader:
-        who, means = case.loader.title, f"{case.loader.title} failed {trace.place.value}"
-    else:
-        who, means = "any loader", f"The program failed {trace.place.value}"
+    found = [each for each in scan.evidence if is_cause(each) and can_raise(each, case.crash)]
+    who = "this loader" if case.loader else "any loader"
+    means = (
+        f"The program failed {trace.place.value}. The dataset has a fault that stops {who} there."
+    )
+    if is_empty:
+        means = "The loader ended up with no records."
     found = _narrowed(found, case, named)
     if not found:
         return Blame(ruled_out=[f"the faults that are known to stop {who} there"])
     found.sort(key=lambda each: not is_for_training(each.splits))
-    return Blame([suspect_of(each) for each in found], means=f"{means}, and this stops it there.")
+    return Blame([suspect_of(each) for each in found], means=means)
 
 
 def _stops(evidence: Evidence, case: Case) -> bool:
@@ -89,18 +83,6 @@ def _empties_the_set(evidence: Evidence, case: Case) -> bool:
         return False
     effect = case.loader.effect(evidence.kind) if case.loader and evidence.kind else None
     return effect is not Effect.COPES and evidence.values.get("all_records", True)
-
-
-def _fits(evidence: Evidence, case: Case) -> bool:
-    """Whether a fault of this kind can show in the way that the crash does."""
-    trace, rule, kind = case.crash.trace, evidence.finding.rule, evidence.kind
-    if case.crash.literals.absent_files and not trace.is_about_image:
-        return rule in PATH_RULES
-    is_in_image = RULES[rule].stage is Stage.IMAGE
-    if trace.is_about_image:
-        leads_to_image = rule in PATH_RULES - {"annotation-dialect", "annotation-encoding"}
-        return is_in_image or leads_to_image or bool(kind and kind.cause in _IMAGE_PATHS)
-    return not is_in_image or trace.place is Place.SAMPLE
 
 
 def _narrowed(found: list[Evidence], case: Case, named: LoggedPaths) -> list[Evidence]:
