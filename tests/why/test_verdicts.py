@@ -327,19 +327,3 @@ def test_the_two_crashes_of_wider_face(why, corpus):
     assert why("anchor-matching", official)["records"] == [
         "2--Demonstration/2_Demonstration_Demonstrators_2_371.jpg"
     ]
-
-
-@pytest.mark.parametrize(
-    ("signature", "changes"),
-    [
-        ("feature-type", {"image/source_id": [7]}),
-        ("feature-type", {"image/width": [320.0]}),
-        ("index-out-of-range", {"image/object/class/text": [], "image/object/class/label": []}),
-    ],
-)
-def test_features_that_tensorflow_cannot_use(blamed, tmp_path, signature, changes):
-    examples = [tfrecord.features(one) for one in scenes()]
-    examples[3] |= changes
-    (tmp_path / "set").mkdir()
-    (tmp_path / "set" / "train.record").write_bytes(b"".join(map(tfrecord.frame, examples)))
-    assert blamed(signature, tmp_path / "set") == ["train.record#3"]

@@ -126,6 +126,8 @@ def shift_fault(signs: str, step: int, format_name: str, paths: Sequence[str]) -
         way_out = f"write the annotations again, and {lower} each class id by one"
     if step > 0 and format_name in ("yolo", "mot"):
         way_out += ", or add a first name to the list"
+    if step > 0 and format_name == "tfrecord":
+        way_out += "; but if the label map starts at 0, raise each id in the label map instead"
     others = f", also with {some(paths[1:])}" if paths[1:] else ""
     message = (
         f"{signs}{others}, so every class is probably wrong; {way_out}. If the other ids are "

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 
 import pytest
 import tensorflow as tf
@@ -246,3 +247,10 @@ def test_rows_with_x_first_are_misread(shard):
 def test_rows_get_the_features_that_their_reader_parses(shard, record, cause, name):
     assert not parses(write(shard, [fpn(0), record]), FPN)
     assert cleaned(shard, cause, FPN)[1] == fpn(1) | {"img_name": [name]}
+
+
+def test_a_map_that_counts_from_zero_is_told_to_count_from_one(shard):
+    lowered = re.sub(r"id: (\d)", lambda match: f"id: {int(match[1]) - 1}", LABEL_MAP)
+    save(shard.with_name("map.pbtxt"), lowered)
+    (error,) = scan(write(shard, [api(seed) for seed in range(6)]).parent).errors
+    assert "raise each id in the label map" in error.message
