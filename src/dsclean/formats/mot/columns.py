@@ -12,11 +12,17 @@ from dsclean.formats.shared.rows import fields_of, to_number, with_fields
 from dsclean.model.causes import Cause
 from dsclean.model.edits import Edit
 from dsclean.model.faults import Fault
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import count, quoted, short
 
 USUAL_WIDTH, MOT15_WIDTH = 9, 10
 _LAST_CLASS = 13  # of the MOT benchmarks
 _LAST_TRACK = 1e9  # a table with a place for each number up to this takes 8 GB
+
+# Nine values, with a positive track, and class 1 or else flag 0 with a class of the benchmarks.
+_USUAL_ROWS = pattern(
+    r"(?:\d++,[1-9]\d{0,7}+(?:,[-.\d]++){4},(?:1,1|0,1[0-3]|0,[1-9]),[-.\d]++(?:\r?\n|\Z))++"
+)
 
 Rows = dict[int, list[str]]  # the values of each line
 
@@ -31,6 +37,21 @@ class Neighbours(NamedTuple):
 def readable_rows(lines: Sequence[str], width: int) -> Rows:
     numbered = enumerate(map(fields_of, lines), 1)
     return {line: values for line, values in numbered if len(values) == width >= FLAG}
+
+
+def telling_rows(lines: Sequence[str], width: int) -> Rows:
+    """Like `readable_rows`, but leave out rows in which the checks here can find nothing."""
+    if not _USUAL_ROWS.fullmatch("".join(lines)):
+        return readable_rows(lines, width)
+    # Only the number of rows and their order can still be wrong.
+    wanted, seen, last = {1, min(2, len(lines))}, set(), ""
+    for line, text in enumerate(lines, 1):
+        if (track := text.split(",", 2)[TRACK]) != last:
+            wanted.add(line)
+            if track in seen:
+                break
+            seen.add(last := track)
+    return {line: fields_of(lines[line - 1]) for line in sorted(wanted)}
 
 
 def lacks_classes(rows: Rows) -> bool:
@@ -184,7 +205,7 @@ def _refused(line: int, values: list[str], variant: str, why: str) -> Fault:
 def may_be_refused(lines: Sequence[str], width: int) -> bool:
     """Test some of a file's frames alone, to see if the whole file has to be read for them."""
     has_classes = width > CLASS and width != MOT15_WIDTH
-    return any(refused_values(readable_rows(lines, width), has_classes))
+    return any(refused_values(telling_rows(lines, width), has_classes))
 
 
 def summed_up(faults: Sequence[Fault], path: str) -> Fault:

@@ -59,7 +59,7 @@ def read(
     if not is_first and (settings.loader or settings.asks_for(Cause.FIELD_VALUE_REFUSED)):
         own_lines = [lines[n - 1] for frame in own_frames for n in by_frame.get(frame, ())]
         needs_rows = columns.may_be_refused(own_lines, width)
-    readable = columns.readable_rows(lines, width) if needs_rows else {}
+    readable = columns.telling_rows(lines, width) if needs_rows else {}
     refused = quirks.refused_values(readable, sequence.annotation, settings)
     if is_first:
         faults += spelling_faults(lines, sequence.annotation)
