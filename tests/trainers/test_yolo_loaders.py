@@ -84,7 +84,7 @@ def test_all_three_load_a_sound_set(park):
         (None, f"{TRAIN}{VAL}{NAMES}nc: 80 # coco\n", f"{TRAIN}{VAL}{NAMES}nc: 3 # coco\n"),
         (
             "yolov5",
-            f"path:\n{TRAIN}validation: images\\val\n{NAMES}",
+            f"path: .\n{TRAIN}validation: images\\val\n{NAMES}",
             f"path: COPY\n{TRAIN}{VAL}{NAMES}",
         ),
         (

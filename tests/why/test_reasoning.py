@@ -54,6 +54,7 @@ CHAINED = "\nDuring handling of the above exception, another exception occurred:
             log("E", PADDLE_PARSER, "/usr/lib/python3.11/xml/etree/ElementTree.py:parse"),
             "annotations",
         ),
+        (log("E", f"/envs/torch/lib/python3.11/site-packages/{PADDLE_PARSER}"), "annotations"),
         (log("E", OWN_LOADER, "utils.py:parse_xml"), "sample"),
         (log("E", r"C:\work\mmdet\models\dense_heads\rpn_head.py:loss"), "model"),
         (log("E", "site-packages/pycocotools/cocoeval.py:evaluateImg"), "evaluation"),

@@ -20,8 +20,10 @@ from dsclean.why.trainers import trainers_in
 _ONE_CRASH = 64 * 1024  # the most text that the tracebacks of one crash take
 _START_OF_LOG = 64 * 1024  # where a trainer prints its name and its config
 _MOST_REPEATS = 2000  # of a warning, whose clues are kept
-_ERROR = pattern(r"(?:Error|Exception|Interrupt)(?::[ \t]|[ \t]*(?=[\r\n]|\Z))[^\r\n]{0,300}")
-_ERROR_CUES = ("Error", "Exception", "Interrupt")
+_ERROR = pattern(
+    r"(?:Error|Exception|Interrupt|\.error)(?::[ \t]|[ \t]*(?=[\r\n]|\Z))[^\r\n]{0,300}"
+)
+_ERROR_CUES = ("Error", "Exception", "Interrupt", ".error:")
 # Launchers and loaders print these after the real cause, sometimes much later.
 _AFTERMATH = pattern(
     r"ChildFailed|CalledProcess|ProcessExited|ProcessRaised|BrokenPipe|ConnectionReset|EOFError|"

@@ -188,7 +188,10 @@ def _reaches_the_crash(evidence: Evidence, case: Case) -> bool:
     """A fault that this trainer filters out or copes with did not crash it."""
     if case.loader is None or evidence.kind is None or case.signature.kind == "warning":
         return True
-    return case.loader.effect(evidence.kind) in (None, Effect.STOPS, Effect.MISREADS)
+    effect = case.loader.effect(evidence.kind)
+    if effect is Effect.MISREADS:  # wrong boxes can fail later, but wrong pixels cannot
+        return evidence.finding.rule != "image-corrupt"
+    return effect in (None, Effect.STOPS)
 
 
 def _meets(evidence: Evidence, conditions: Mapping[str, Sequence[object]]) -> bool:

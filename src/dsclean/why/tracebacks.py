@@ -50,17 +50,18 @@ _FRAME = pattern(
     r"|(?:File )?(?P<other>[^\s\"']+\.py|<ipython-input[^>\n]*>|Cell In ?\[\d+\])"
     r"(?::\d+,|, line \d+,)? in (?P<in>[\w.<>]+)\("
 )
+_PACKAGES = pattern(r"(?:site|dist)-packages/|/(?=[Ll]ib/python\d)")
 _MARKED_LINE = pattern(r"^(?:-*> *\d+|[│ ]*❱ *\d+|>) +(.*)", re.MULTILINE)
-_ERROR = pattern(r"\b[\w.]*(?:Error|Exception)\b(?::[ \t][^\r\n]*|[ \t]*$)", re.MULTILINE)
+_ERROR = pattern(r"\b[\w.]*(?:Error|Exception|\.error)\b(?::[ \t][^\r\n]*|[ \t]*$)", re.MULTILINE)
 _NEW_TRACEBACK = pattern(r"\(most recent call last\)")
 _CHAINED = pattern(
     r"During handling of|direct cause of|Original Traceback|Detected at node|defined at"
 )
 # These run for any caller, so their frames say nothing about the place.
 _LIBRARY = pattern(
-    r"(?i)python\d[.\d]*/(?!site-|dist-)|(?:^|/)lib/(?!site-|python|datasets?/)(?:xml|json)/|^<frozen"
+    r"(?i)python\d[.\d]*/|(?:^|/)lib/(?:xml|json)/|^<frozen"
     r"|(?:^|/)(?:numpy|scipy|pandas|PIL|cv2|lxml|yaml|google|iopath|tqdm|tensorflow/python)/"
-    r"|(?:^|/)torch/(?!nn/|optim/|utils/data/|distributed/|serial|cuda/)|\.pxi$"
+    r"|^torch/(?!nn/|optim/|utils/data/|distributed/|serial|cuda/)|\.pxi$"
 )
 # For each place, the first that fits: a pattern for the end of a path, and one for the function.
 _SIGNS = (
@@ -126,7 +127,8 @@ def _frames(text: str) -> tuple[list[Frame], str]:
         lines = below.splitlines()
         marked = _MARKED_LINE.search(below)
         code = marked[1] if marked else lines[0] if lines and lines[0][:1].isspace() else ""
-        path = (match["path"] or match["other"]).replace("\\", "/")
+        # The name of a Python environment, such as envs/torch, says nothing about the code.
+        path = _PACKAGES.split((match["path"] or match["other"]).replace("\\", "/"))[-1]
         frames.append(Frame(path, match["function"] or match["in"] or "", code.strip()))
         others += [line for line in lines if line[:1].strip() or _ERROR.match(line.strip())]
     return frames[::-1], "\n".join(others)
