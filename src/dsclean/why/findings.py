@@ -189,8 +189,8 @@ def _reaches_the_crash(evidence: Evidence, case: Case) -> bool:
     if case.loader is None or evidence.kind is None or case.signature.kind == "warning":
         return True
     effect = case.loader.effect(evidence.kind)
-    if effect is Effect.MISREADS:  # wrong boxes can fail later, but wrong pixels cannot
-        return evidence.finding.rule != "image-corrupt"
+    if effect is Effect.MISREADS:  # wrong boxes can fail later, but a JPEG's pixels cannot
+        return evidence.finding.rule != "image-corrupt" or evidence.kind.variant != "jpeg"
     return effect in (None, Effect.STOPS)
 
 

@@ -44,8 +44,11 @@ def by_class_number(case: Case) -> Blame:
     if found := [
         each
         for each in scan.evidence
-        if each.finding.rule in ("label-unknown", "id-dangling")
-        and not numbers.isdisjoint(each.values.get("written", ()))
+        if (each.finding.rule == "label-map-invalid" and each.finding.severity == "error")
+        or (
+            each.finding.rule in ("label-unknown", "id-dangling")
+            and not numbers.isdisjoint(each.values.get("written", ()))
+        )
     ]:
         return Blame([suspect_of(each) for each in found])
     return Blame(ruled_out=[f"a box with the class {some(sorted(numbers))} that has no name"])

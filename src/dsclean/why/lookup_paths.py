@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -78,7 +79,9 @@ def _by_spelling(logged: str, scan: Scan) -> Blame | None:
     name, tree = paths.name(logged), scan.source.tree
     same = [path for path in tree.files() if paths.fold(paths.name(path)) == paths.fold(name)]
     if same := sorted(same, key=lambda path: -shared_end(path, logged)):
-        if paths.name(same[0]) == name:
+        # Each sequence has its gt.txt, so a common name needs its folders to match too.
+        is_unique = not same[1:] or shared_end(same[0], logged) > shared_end(same[1], logged)
+        if paths.name(same[0]) == name and is_unique and not os.path.exists(logged):
             return Blame(setup=_wrong_root(logged, same[0]))
     elif not paths.suffix(name) and (folder := _folder_like(logged, scan)):
         return Blame(setup=_wrong_root(logged, folder))

@@ -9,6 +9,8 @@ from dsclean.model.findings import Evidence
 from dsclean.model.loaders import Effect
 from dsclean.rules import RULES
 from dsclean.rules.memory import is_for_training
+from dsclean.storage import paths
+from dsclean.scanning.result import Scan
 from dsclean.why.case import Blame, Case, ExtraSettings
 from dsclean.why.findings import suspect_of
 from dsclean.why.logged_paths import LoggedPaths
@@ -33,14 +35,23 @@ def by_stops(case: Case) -> Blame:
     literals = case.crash.literals
     named = LoggedPaths([*literals.absent_files, *literals.files], scan)
 
-    def is_cause(each: Evidence) -> bool:
-        if each.key in named.records and each.finding.rule == "image-corrupt":
-            return trace.is_about_image  # decoders differ in which damage they get past
-        if literals.absent_files and each.key and each.finding.rule in _ABSENT:
-            return each.key in named.records  # otherwise another file is absent
-        return _empties_the_set(each, case) if is_empty else _stops(each, case)
+    absent_stems = {paths.stem(path.replace("\\", "/")).lower() for path in literals.absent_files}
 
-    found = [each for each in scan.evidence if is_cause(each) and can_raise(each, case.crash)]
+    def is_cause(each: Evidence) -> bool:
+        rule = each.finding.rule
+        if absent_stems and each.key and rule in _ABSENT:
+            is_its_stem = paths.stem(each.finding.record or "").lower() in absent_stems
+            return is_its_stem or each.key in named.records  # otherwise another file is absent
+        if is_empty:
+            return _empties_the_set(each, case)
+        # Decoders get past much damage in a JPEG, and little in other types.
+        is_jpeg = each.kind is not None and each.kind.variant == "jpeg"
+        is_undecodable = rule == "image-corrupt" and (each.key in named.records or not is_jpeg)
+        return (is_undecodable or _stops(each, case)) and can_raise(each, case.crash)
+
+    found = list(filter(is_cause, scan.evidence))
+    if is_empty and not found:
+        found = _faults_of_every_record(scan)
     who = "this loader" if case.loader else "any loader"
     means = (
         f"The program failed {trace.place.value}. The dataset has a fault that stops {who} there."
@@ -83,6 +94,13 @@ def _empties_the_set(evidence: Evidence, case: Case) -> bool:
         return False
     effect = case.loader.effect(evidence.kind) if case.loader and evidence.kind else None
     return effect is not Effect.COPES and evidence.values.get("all_records", True)
+
+
+def _faults_of_every_record(scan: Scan) -> list[Evidence]:
+    found = [e for e in scan.evidence if e.key and e.finding.severity == "error"]
+    keys = {each.key for each in found}
+    training = (record.key for record in scan.records() if is_for_training(record.splits))
+    return found if all(key in keys for key in training) else []
 
 
 def _narrowed(found: list[Evidence], case: Case, named: LoggedPaths) -> list[Evidence]:
