@@ -17,7 +17,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from judges import corpus, environments, product
+from judges import corpus, crops, environments, product
 from judges.faults import faults_for
 from judges.loaders import LOADERS, Loader
 from judges.runner import Runner, RunnerError
@@ -51,6 +51,8 @@ def trials_for(loader: Loader, arguments: argparse.Namespace) -> dict[str, Calla
     }
     for dataset in corpus.sets_for(loader):
         trials[f"{loader.name}/corpus-{dataset.name}"] = partial(corpus.judge_set, dataset)
+    if loader.name == "paddledet/wider":
+        trials[f"{loader.name}/trial-giant-crop"] = partial(crops.judge_trial, loader.environment)
     return {
         name: trial
         for name, trial in trials.items()

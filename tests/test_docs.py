@@ -16,10 +16,13 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.S | re.M)
 
 
-@pytest.mark.parametrize("example", range(len(blocks("docs/python.md", "python"))))
-def test_python_examples_run(example, monkeypatch):
+@pytest.mark.parametrize(
+    ("page", "example"),
+    [(p, n) for p in ("docs/python.md", "docs/trial.md") for n in range(len(blocks(p, "python")))],
+)
+def test_python_examples_run(page, example, monkeypatch):
     monkeypatch.chdir(ROOT)
-    code = blocks("docs/python.md", "python")[example]
+    code = blocks(page, "python")[example]
     assert "assert " in code or "raise_for_errors" in code  # each example checks itself
     exec(code, {})
 

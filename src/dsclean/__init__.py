@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from dsclean.api.records import Record, records
     from dsclean.api.scan import scan
     from dsclean.api.tf_dataset import tf_dataset
+    from dsclean.api.trial import trial
     from dsclean.errors import (
         CleanRefusedError,
         DatasetError,
@@ -39,6 +40,7 @@ __all__ = [
     "records",
     "scan",
     "tf_dataset",
+    "trial",
 ]
 
 # Loaded on first use, so that the hook and the workers import only what they need.
@@ -51,6 +53,7 @@ _HOMES = {
     "Record": "api.records",
     "records": "api.records",
     "tf_dataset": "api.tf_dataset",
+    "trial": "api.trial",
 } | {name: "errors" for name in __all__ if name.endswith("Error")}
 
 if not TYPE_CHECKING:

@@ -11,4 +11,5 @@ LINE_CHARACTERS = MIB
 XML_DEPTH = 256  # libxml2's own limit
 LINK_VISITS = 16  # times that links may lead into one folder
 DECODE_SECONDS = 120.0
+TRIAL_START_SECONDS = 600.0  # for a worker to make the user's dataset
 SIDE_FILE_BYTES = 64 * MIB  # the part of a side file that is searched

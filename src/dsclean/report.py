@@ -11,6 +11,7 @@ from dsclean.model.findings import Finding
 from dsclean.text.wording import count, printable, quoted, some
 
 SCHEMA_VERSION = 1
+TRIAL_FORMAT = "loader"  # the `format` of a report from `trial`
 _ERRORS_IN_EXCEPTION = 10
 
 
@@ -106,6 +107,7 @@ class Report:
                     "message": finding.message,
                     "remedy": finding.remedy,
                     "related": list(finding.related),
+                    **_trial_keys(finding),
                 }
                 for finding in self.findings
             ],
@@ -124,6 +126,8 @@ class Report:
             f"Cleaning keeps {unchanged:,} unchanged, repairs {self.repaired:,} and quarantines "
             f"{len(self.quarantined):,}.",
         ]
+        if self.format == TRIAL_FORMAT:
+            lines[1] = f"{count(len(self.quarantined), 'sample')} to skip."
         counts = Counter((finding.rule, finding.severity) for finding in self.findings)
         rows = [
             (rule, severity, f"{number:,}", RULES[rule].summary.replace("`", ""))
@@ -134,6 +138,10 @@ class Report:
 
     def __repr__(self) -> str:
         return f"<Report {self.format}: {counts_line(self)}, {len(self.quarantined):,} quarantined>"
+
+
+def _trial_keys(finding: Finding) -> dict[str, Any]:
+    return {} if finding.seed is None else {"seed": finding.seed, "files": list(finding.files)}
 
 
 def counts_line(report: Report) -> str:

@@ -49,6 +49,7 @@ def build_parser() -> argparse.ArgumentParser:
     clean = add("clean", "Write a cleaned copy and a quarantine list. The source is never changed.")
     why = add("why", "Explain a training crash from its log, and name the records behind it.")
     hook = add("hook", "Check the records that changed files touch. For pre-commit.")
+    _add_trial(add("trial", "Load every sample of your own dataset class. Exits like scan."))
     add("rules", "List the rules, or explain one and its causes.").add_argument(
         "name", nargs="?", metavar="NAME"
     )
@@ -93,6 +94,24 @@ def build_parser() -> argparse.ArgumentParser:
             "--baseline", metavar="REPORT", help="fail only on findings that this JSON report lacks"
         )
     return parser
+
+
+def _add_trial(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("target", metavar="FILE.py:FUNCTION", help="a function that returns the dataset")
+    add("--repeats", type=int, metavar="N", help="loads of each sample (default 3)")
+    add("--timeout", type=float, metavar="SECONDS", help="for one load (default 60)")
+    add(
+        "--host-memory",
+        metavar="SIZE",
+        help="what one load may allocate (default: half of this machine's RAM, at most 32G)",
+    )
+    add("--jobs", type=int, metavar="N", help="worker processes (default: one a core, at most 4)")
+    add("--boxes", metavar="FUNCTION", help="a function in FILE.py that returns a sample's boxes")
+    add("--box-format", choices=("xyxy", "xywh", "cxcywh"), help="of the samples' boxes")
+    add("--ignore", action="extend", type=_rule_names, metavar="RULE", help="or a cause")
+    add("--output-format", choices=("text", "json", "github"), default="text")
+    add("--all", action="store_true", help="list everything, not ten of each cause")
 
 
 def _flag(parser: argparse.ArgumentParser, name: str, text: str) -> None:

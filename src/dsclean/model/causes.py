@@ -259,6 +259,11 @@ class Cause(Enum):
     TRAINING_SPLIT_UNLABELLED = "dataset-layout", "Train has no box, and other splits have boxes."
     TEST_SPLIT_ABSENT = "dataset-layout", "A config names a test split that is not there."
 
+    SAMPLE_RAISED = "loader-crash", "Loading the sample raised an exception."
+    SAMPLE_OUT_OF_MEMORY = "loader-crash", "The sample asked for more memory than it could get."
+    SAMPLE_HUNG = "loader-crash", "The sample did not load within the time limit."
+    WORKER_DIED = "loader-crash", "The process ended, as after a segmentation fault."
+
     SAME_SPLITS = "split-leak", "Two splits hold exactly the same records."
     RECORD_IN_BOTH = "split-leak", "One record is listed in both splits."
     IMAGE_IN_BOTH = "split-leak", "Two records in the two splits have the same image."

@@ -67,11 +67,16 @@ class Finding:
     related: tuple[str, ...] = ()
     # None in a report from before causes existed, whose findings still equal those of a new scan.
     cause: str | None = field(default=None, compare=False)
+    # Only from `trial`: the seed that repeats the finding, and the files of its sample.
+    seed: int | None = None
+    files: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         place, record, about = self.path or self.record or "dataset", self.record or "", ""
         shard, _, index = record.rpartition("#")
-        if shard and place.endswith(shard):
+        if self.seed is not None:  # from `trial`, whose messages name the sample
+            place = self.path or "dataset"
+        elif shard and place.endswith(shard):
             place += f"#{index}"
         elif record not in self.message and paths.stem(record) != paths.stem(place):
             about = f"{record}: "  # one of many records in this file

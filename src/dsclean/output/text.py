@@ -24,9 +24,15 @@ def _what_clean_can_remedy(rule: str, findings: list[Finding]) -> list[str]:
     return sorted(causes - refused) if causes & refused else [rule]
 
 
+def _group(finding: Finding) -> tuple[str, str, object]:
+    """A loader's crashes are listed by cause and line, so that a common one hides no other."""
+    place = finding.cause, finding.path, finding.line
+    return finding.severity, finding.rule, place if finding.rule == "loader-crash" else None
+
+
 def finding_lines(report: Report, *, show_all: bool = False, colour: bool = False) -> Iterator[str]:
     listed = (finding for finding in report.findings if show_all or finding.severity != "note")
-    for (severity, rule), group in groupby(listed, lambda f: (f.severity, f.rule)):
+    for (severity, rule, _), group in groupby(listed, _group):
         findings = list(group)
         shown = findings if show_all else findings[:SHOWN_PER_RULE]
         for finding in shown:

@@ -40,6 +40,17 @@ declare(
     "quarantine",
     "The row of zeros after a WIDER FACE count of 0, which some loaders read as a face.",
 )
+declare(
+    "loader-crash",
+    "error",
+    "quarantine",
+    """Your own dataset class failed on a sample. Only `dsclean trial` reports this.
+
+    The finding has the sample's index, the seed that repeats the failure, the failing line and,
+    where it can be found, the file. `clean` does not run your loader, so skip the indices in the
+    report's `quarantined` yourself.
+    """,
+)
 
 
 @rule(

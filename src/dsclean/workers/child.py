@@ -6,7 +6,6 @@ import gc
 import os
 import pickle
 import signal
-import sys
 import time
 from importlib import import_module
 from typing import Any
@@ -21,6 +20,12 @@ def serve(preload: str) -> None:
     # What a library prints must not get mixed with the answers.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # A user's loader may read its input, or fork. Its child must not hold the pipe open, or the
+    # parent would never see that this process has ended.
+    calls, nothing = os.fdopen(os.dup(0), "rb"), os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: os.dup2(nothing, answers.fileno()))
     last_sent = time.monotonic()
 
     def send(kind: str, value: Any) -> None:
@@ -43,7 +48,7 @@ def serve(preload: str) -> None:
     gc.enable()
     while True:
         try:
-            function, arguments = pickle.load(sys.stdin.buffer)
+            function, arguments = pickle.load(calls)
         except (EOFError, pickle.UnpicklingError):
             return  # the parent is gone
         try:

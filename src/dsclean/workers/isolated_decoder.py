@@ -13,9 +13,7 @@ from dsclean.images.memory import require_memory
 from dsclean.model.causes import Cause
 from dsclean.model.images import DecodeResult
 from dsclean.workers import heartbeat
-from dsclean.workers.pool import Pool
-
-_SIGKILL = 9  # Windows has no signal.SIGKILL
+from dsclean.workers.pool import SIGKILL, Pool
 
 
 class IsolatedDecoder(Pool):
@@ -36,7 +34,7 @@ class IsolatedDecoder(Pool):
         answer = self.next_done()[1]
         if isinstance(answer, WorkerDiedError):
             # The system sends SIGKILL when memory runs out.
-            if answer.exit_code == -_SIGKILL or not self._has_memory_for(data):
+            if answer.exit_code == -SIGKILL or not self._has_memory_for(data):
                 raise MemoryError
             detail = f"stopped the decoder twice: retried alone, it {answer}"
             return DecodeResult(Cause.DECODER_CRASH, detail)

@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -25,14 +25,18 @@ _START = (
     "import sys; sys.path[:] = sys.argv[2:]; from dsclean.workers.child import serve; "
     "serve(sys.argv[1])"
 )
-_POLL_SECONDS = 0.25
+POLL_SECONDS = 0.25
+SIGKILL = 9  # Windows has no signal.SIGKILL
 
 
 class Worker:
     """Runs calls in order. Each answer is put on `answers` as (worker, kind, value)."""
 
     def __init__(
-        self, answers: queue.SimpleQueue[tuple[Worker, str, Any]], preload: Sequence[str] = ()
+        self,
+        answers: queue.SimpleQueue[tuple[Worker, str, Any]],
+        preload: Sequence[str] = (),
+        environment: Mapping[str, str] | None = None,
     ) -> None:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, ",".join(preload), *map(str, sys.path)],
@@ -40,10 +44,10 @@ class Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # decoders print their own warnings
             # NumPy only holds the decoder's output, and starting its threads takes time.
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", **(environment or {})},
         )
         self.last_heard = time.monotonic()
-        self._hung = False
+        self.hung_for: float | None = None
         self._calls: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         threading.Thread(target=self._send, daemon=True).start()
         threading.Thread(target=self._listen, args=(answers,), daemon=True).start()
@@ -51,9 +55,12 @@ class Worker:
     def call(self, function: Callable[..., Any], *arguments: Any) -> None:
         self._calls.put(pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL))
 
-    def kill_if_silent(self) -> None:
-        if time.monotonic() - self.last_heard > limits.DECODE_SECONDS:
-            self._hung = True
+    def restart_clock(self) -> None:
+        self.last_heard = time.monotonic()
+
+    def kill_if_silent(self, seconds: float) -> None:
+        if time.monotonic() - self.last_heard > seconds:
+            self.hung_for = seconds
             self._process.kill()
 
     def stop(self) -> None:
@@ -80,8 +87,8 @@ class Worker:
                 if kind != "alive":
                     answers.put((self, kind, value))
         self.stop()
-        if self._hung:
-            error = WorkerDiedError(f"hung for {limits.DECODE_SECONDS:g} s")
+        if self.hung_for is not None:
+            error = WorkerDiedError(f"hung for {self.hung_for:g} s")
         else:
             code = self._process.wait()
             error = WorkerDiedError(f"died (exit code {code})", code)
@@ -108,7 +115,7 @@ class Pool:
             self.warm_up(len(self._tickets) + 1)
         worker = min(self._tickets, key=lambda worker: len(self._tickets[worker]))
         if not self._tickets[worker]:
-            worker.last_heard = time.monotonic()
+            worker.restart_clock()
         self._tickets[worker].append(ticket)
         worker.call(function, *arguments)
 
@@ -117,9 +124,9 @@ class Pool:
         while not self._done:
             for worker, tickets in self._tickets.items():
                 if tickets:
-                    worker.kill_if_silent()
+                    worker.kill_if_silent(limits.DECODE_SECONDS)
             try:
-                worker, _, value = self._answers.get(timeout=_POLL_SECONDS)
+                worker, _, value = self._answers.get(timeout=POLL_SECONDS)
             except queue.Empty:
                 self.while_waiting()
                 continue
