@@ -141,7 +141,9 @@ class Report:
 
 
 def _trial_keys(finding: Finding) -> dict[str, Any]:
-    return {} if finding.seed is None else {"seed": finding.seed, "files": list(finding.files)}
+    if finding.seed is None:
+        return {}
+    return {"seed": finding.seed, "files": list(finding.files), "exception": finding.exception}
 
 
 def counts_line(report: Report) -> str:

@@ -137,10 +137,18 @@ def test_the_cap_spares_mappings_imports_and_what_earlier_samples_keep(tmp_path,
     (tmp_path / "heavy_library.py").write_text("import numpy; pool = numpy.empty(1 << 28, 'u1')")
     monkeypatch.syspath_prepend(tmp_path)
     kept = []
+
+    def load_library():
+        try:
+            np.empty(1 << 27, "u1")
+        except MemoryError:
+            raise RuntimeError("libmaths.so is not configured correctly") from None
+
     report = trial(
         lambda: np.memmap(tmp_path / "sparse", mode="r")[0],
         lambda: np.memmap(tmp_path / "sparse", mode="c")[0],
         lambda: __import__("heavy_library").__name__,
+        load_library,
         lambda: kept.append(np.empty(40 << 20, "u1")),
         host_memory="64M",
     )

@@ -70,6 +70,7 @@ class Finding:
     # Only from `trial`: the seed that repeats the finding, and the files of its sample.
     seed: int | None = None
     files: tuple[str, ...] = ()
+    exception: str | None = None  # the type that a `loader-crash` raised
 
     def __str__(self) -> str:
         place, record, about = self.path or self.record or "dataset", self.record or "", ""

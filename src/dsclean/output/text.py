@@ -26,7 +26,7 @@ def _what_clean_can_remedy(rule: str, findings: list[Finding]) -> list[str]:
 
 def _group(finding: Finding) -> tuple[str, str, object]:
     """A loader's crashes are listed by cause and line, so that a common one hides no other."""
-    place = finding.cause, finding.path, finding.line
+    place = finding.cause, finding.exception, finding.path, finding.line
     return finding.severity, finding.rule, place if finding.rule == "loader-crash" else None
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
+from dsclean.limits import MIB
 from dsclean.model.causes import Cause
 from dsclean.storage import paths
 from dsclean.text.patterns import pattern
@@ -24,6 +25,8 @@ _NO_MEMORY = pattern(
     r"(?:can't|cannot|failed to|unable to) allocate|bad_alloc|out of memory|insufficient memory",
     re.IGNORECASE,
 )
+_SHARED_LIBRARY = pattern(r"\blib[\w+-]+\.so\b")
+_LIBRARY_BYTES = 512 * MIB
 _CODE = (".py", ".pyc", ".so", ".pyd", ".dll", ".dylib")
 _MOST_FILES = 3
 _MOST_TEXT = 240
@@ -98,7 +101,10 @@ def files_behind(error: BaseException | None, opened: Sequence[str]) -> tuple[st
 
 
 def mapped_bytes(error: BaseException, opened: Sequence[str]) -> int:
-    """Return the size of the sample's files if the error is a refused `mmap`, or else 0."""
+    """Return the room to add if the cap may have refused to map a file or a library, or else 0."""
+    # Paddle loads MKL on first use. Its error names the library, but not the lack of memory.
+    if any(_SHARED_LIBRARY.search(_text(link)) for link in _chain(error)):
+        return _LIBRARY_BYTES
     is_mapping = any(
         (isinstance(link, OSError) and link.errno == errno.ENOMEM)
         or (_is_out_of_memory(link) and "mmap" in _text(link))

@@ -43,7 +43,7 @@ class Tally:
         self._groups: dict[_Group, dict[int, _Failure]] = {}
         self._tries: Counter[int] = Counter()
         self._boxes = 0
-        self._saw_boxes = False
+        self._saw_sample = self._saw_boxes = False
         self._none: set[int] = set()
         self._without_format: set[int] = set()
         self._failing_as_corners: set[int] = set()
@@ -55,6 +55,7 @@ class Tally:
         if result.is_none:
             self._none.add(sample)
         crash = result.crash
+        self._saw_sample |= crash is None
         if crash and not {crash.cause.rule, crash.cause.public_name} & {*self._plan.ignore}:
             group = _Group(crash.cause.public_name, crash.kind, failing_frame(crash.frames))
             problems[group] = crash
@@ -131,7 +132,9 @@ class Tally:
                 what += f"; inside {_place(inner)}"
         cause = crash.cause
         message = f"{sample} {what}"
-        return Finding(cause.rule, "error", None, path, line, message, cause=cause.public_name)
+        finding = Finding(cause.rule, "error", None, path, line, message, cause=cause.public_name)
+        has_raised = cause in (Cause.SAMPLE_RAISED, Cause.SAMPLE_OUT_OF_MEMORY)
+        return replace(finding, exception=crash.kind if has_raised else None)
 
     def _cap_words(self) -> str:
         size = self._plan.host_memory
@@ -158,7 +161,7 @@ class Tally:
                 "The boxes were checked only for what is wrong in every format. Give their format "
                 f"as box_format= or --box-format.{hint}"
             )
-        if not self._saw_boxes:
+        if self._saw_sample and not self._saw_boxes:
             yield (
                 "No boxes were found in the samples, so none were checked. Give a function that "
                 "returns them, as boxes= or --boxes."

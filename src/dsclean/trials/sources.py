@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import marshal
 import os
 import pickle
 import sys
@@ -11,7 +12,7 @@ from contextlib import ExitStack
 from functools import cache
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -135,7 +136,9 @@ def _dumps(value: object) -> bytes:
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, item: object) -> Any:
-            if isinstance(item, type | FunctionType):
+            if isinstance(item, CodeType):  # cloudpickle drops the file name, which findings need
+                return marshal.loads, (marshal.dumps(item),)
+            if isinstance(item, type | FunctionType) and isinstance(item.__module__, str):
                 copy_if_not_importable(item.__module__)
             return super().reducer_override(item)
 

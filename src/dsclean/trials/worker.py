@@ -59,7 +59,7 @@ def load(attempt: Attempt, mapped: int = 0) -> Result:
         with journal.recording(plan.timeout), cap.applied(mapped):
             sample = dataset[attempt.sample]
     except BaseException as error:
-        # A copy-on-write mapping of a file counts against the cap, but it takes no memory.
+        # A library or a copy-on-write mapping counts against the cap, but takes little memory.
         if (size := mapped_bytes(error, journal.opened)) > mapped:
             traceback.clear_frames(error.__traceback__)
             return load(attempt, size)
