@@ -18,6 +18,7 @@ def test_the_public_names():
         *("CleanRefusedError", "DatasetError", "DscleanError", "Finding", "Record", "Report"),
         *("StorageError", "UsageError", "__version__", "check", "clean", "records", "scan"),
         "tf_dataset",
+        "trial",
     ]
 
 
