@@ -44,8 +44,11 @@ def by_class_number(case: Case) -> Blame:
     if found := [
         each
         for each in scan.evidence
-        if each.finding.rule in ("label-unknown", "id-dangling")
-        and not numbers.isdisjoint(each.values.get("written", ()))
+        if (each.finding.rule == "label-map-invalid" and each.finding.severity == "error")
+        or (
+            each.finding.rule in ("label-unknown", "id-dangling")
+            and not numbers.isdisjoint(each.values.get("written", ()))
+        )
     ]:
         return Blame([suspect_of(each) for each in found])
     return Blame(ruled_out=[f"a box with the class {some(sorted(numbers))} that has no name"])
@@ -88,7 +91,8 @@ def _by_label(case: Case, key: str) -> Blame:
         if exact:
             return Blame(
                 setup=f"{quoted(key)} is a class of this dataset, in {records}, and the trainer's "
-                "list of classes lacks it. Add it there."
+                "list of classes lacks it. Add it there, and check that the trainer does not use "
+                "its default list."
             )
         return Blame(
             setup=f"The dataset's class is {quoted(found[0][1].label)}, in {records}. The loader "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -13,7 +14,7 @@ from dsclean.text.wording import short
 from dsclean.why.case import Blame, Case, ExtraSettings, Suspect
 from dsclean.why.findings import suspect_of
 from dsclean.why.logged_paths import LoggedPaths, shared_end
-from dsclean.why.stops import PATH_RULES
+from dsclean.why.symptoms import PATH_RULES
 
 _MEANS = "The loader asked for a file that is not there."
 _TURNED_ON = ("filename-mismatch", "filename-inexact", "placeholder-row", "list-syntax")
@@ -29,6 +30,12 @@ def by_absent_file(case: Case) -> Blame:
     for path in logged:
         if blame := _by_spelling(path, scan):
             return blame
+    if folder := _absent_folder(logged[0], scan):
+        return Blame(
+            setup=f"The trainer looked for {short(logged[0], 300)}. This dataset has no folder "
+            f"{folder} in any place, so a step that makes it was left out, or the "
+            "config's path is wrong."
+        )
     return Blame(ruled_out=[f"an annotation or a list that names {short(paths.name(logged[0]))}"])
 
 
@@ -72,7 +79,9 @@ def _by_spelling(logged: str, scan: Scan) -> Blame | None:
     name, tree = paths.name(logged), scan.source.tree
     same = [path for path in tree.files() if paths.fold(paths.name(path)) == paths.fold(name)]
     if same := sorted(same, key=lambda path: -shared_end(path, logged)):
-        if paths.name(same[0]) == name:
+        # Each sequence has its gt.txt, so a common name needs its folders to match too.
+        is_unique = not same[1:] or shared_end(same[0], logged) > shared_end(same[1], logged)
+        if paths.name(same[0]) == name and is_unique and not os.path.exists(logged):
             return Blame(setup=_wrong_root(logged, same[0]))
     elif not paths.suffix(name) and (folder := _folder_like(logged, scan)):
         return Blame(setup=_wrong_root(logged, folder))
@@ -80,6 +89,16 @@ def _by_spelling(logged: str, scan: Scan) -> Blame | None:
     if paths.is_image(name) and (record := next(iter(alike), None)):
         return Blame([_spelt_otherwise(record, name)], means=_MEANS)
     return None
+
+
+def _absent_folder(logged: str, scan: Scan) -> str | None:
+    """Return the deepest folder of the path that the dataset lacks, if it has those below it."""
+    known = {paths.name(folder) for folder in scan.source.tree.walk()}
+    folders = logged.split("/")[-2::-1]
+    if not folders or folders[0] not in known:
+        return None
+    lacking = [name for name in folders if name not in known]
+    return next((name for name in lacking if re.search(r"(?i)label|anno|crop|image", name)), None)
 
 
 def _folder_like(logged: str, scan: Scan) -> str | None:
