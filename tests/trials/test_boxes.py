@@ -41,12 +41,18 @@ def test_sound_samples_of_any_shape_have_no_finding():
     assert "None for 1 sample (0)" in report.notices[0]
 
 
-def test_without_a_format_only_certain_faults_are_findings():
-    rows = [[1, 2, nan, 4], [0, 10, 0, 30], [10, 10, 10, 30]]
+def test_if_the_boxes_may_be_sizes_only_certain_faults_are_findings():
+    rows = [[1, 2, nan, 4], [0, 10, 0, 30], [50, 10, 10, 30]]
     report = trial([{"boxes": [[1, 2, 30, 40], row]} for row in rows])
     assert rules(report) == {"0": "box-not-a-number", "1": "box-empty"}
     assert all("box 1 " in finding.message for finding in report.findings)
     assert "If it is xyxy, 1 sample (2) would fail" in report.skipped[-1]
+
+
+def test_boxes_that_nearly_all_fit_as_corners_are_taken_for_corners():
+    report = trial([{"boxes": [[10, 10, right, 30]]} for right in (20, 10, 30, 40)])
+    assert (rules(report), report.quarantined) == ({"1": "box-empty"}, ["1"])
+    assert any("taken as xyxy" in notice for notice in report.notices)
 
 
 def test_a_given_format_finds_emptied_boxes():

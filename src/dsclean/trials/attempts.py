@@ -61,7 +61,7 @@ class Boxes:
     count: int = 0
     findings: list[Finding] = field(default_factory=list)
     has_format: bool = True
-    fails_as_corners: bool = False  # only if the format is not known
+    as_corners: list[Finding] = field(default_factory=list)  # the findings if the format is xyxy
     unreadable: str = ""  # why they could not be checked
 
 

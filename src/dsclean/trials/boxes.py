@@ -78,8 +78,11 @@ def _check_in_any_format(boxes: Any, plan: Plan) -> Boxes:
     as_corners = plan.check(boxes, ignore=plan.ignore)
     result = Boxes(len(boxes), has_format=False)
     if any(finding.rule in _ON_ONE_BOX for finding in as_corners):
-        result.fails_as_corners = True
         rows = boxes.tolist() if hasattr(boxes, "tolist") else boxes
+        real = [row if any(row) else _SOUND_BOX for row in rows]  # rows of zeros may be padding
+        result.as_corners = [
+            f for f in plan.check(real, ignore=plan.ignore) if f.rule in _ON_ONE_BOX
+        ]
         # Other rows are replaced, not removed, so that each box keeps its number.
         certain = [row if _is_wrong_in_any_format(*map(float, row)) else _SOUND_BOX for row in rows]
         findings = plan.check(certain, box_format="xywh", ignore=plan.ignore)

@@ -18,6 +18,8 @@ from dsclean.text.wording import count, short, some
 from dsclean.trials.attempts import Attempt, Crash, Frame, Plan, Ready, Result
 from dsclean.trials.crashes import failing_frame, is_library, without_library_folder
 
+_MOST_INVERTED = 0.1  # of the samples
+
 
 class _Group(NamedTuple):
     """Findings that probably have one cause."""
@@ -46,7 +48,7 @@ class Tally:
         self._saw_sample = self._saw_boxes = False
         self._none: set[int] = set()
         self._without_format: set[int] = set()
-        self._failing_as_corners: set[int] = set()
+        self._failing_as_corners: dict[int, _Failure] = {}
         self._unreadable: dict[int, str] = {}
 
     def add(self, attempt: Attempt, result: Result) -> None:
@@ -67,15 +69,28 @@ class Tally:
                 self._unreadable.setdefault(sample, boxes.unreadable)
             if not boxes.has_format:
                 self._without_format.add(sample)
-            if boxes.fails_as_corners and not boxes.findings:
-                self._failing_as_corners.add(sample)
+            if boxes.as_corners and not boxes.findings:
+                first = _Failure(attempt, result.files, boxes.as_corners[0])
+                self._failing_as_corners.setdefault(sample, first).times += 1
             for finding in boxes.findings:
                 problems.setdefault(_Group(finding.cause or finding.rule), finding)
         for group, problem in problems.items():
             failures = self._groups.setdefault(group, {})
             failures.setdefault(sample, _Failure(attempt, result.files, problem)).times += 1
 
+    def _are_corners(self) -> bool:
+        """Whether the boxes with no format are xyxy. Read as corners, many sizes look inverted."""
+        problems = [failure.problem for failure in self._failing_as_corners.values()]
+        inverted = sum(isinstance(own, Finding) and own.rule == "box-inverted" for own in problems)
+        samples = len(self._without_format)
+        return inverted <= _MOST_INVERTED * samples and len(problems) < samples
+
     def report(self, killed_once: Collection[Attempt]) -> Report:
+        if self._are_corners():
+            for sample, failure in self._failing_as_corners.items():
+                assert isinstance(failure.problem, Finding)
+                group = _Group(failure.problem.cause or failure.problem.rule)
+                self._groups.setdefault(group, {}).setdefault(sample, failure)
         groups = {
             group: [self._finding(failures[sample]) for sample in sorted(failures)]
             for group, failures in self._groups.items()
@@ -154,7 +169,7 @@ class Tally:
                 f"{self._unreadable[first]}. Give a function that returns them, as boxes= or "
                 "--boxes."
             )
-        if self._without_format:
+        if self._without_format and not self._are_corners():
             failing = self._failing_as_corners
             hint = f" If it is xyxy, {_samples(failing)} would fail." if failing else ""
             yield (
@@ -179,6 +194,11 @@ class Tally:
             yield (
                 f"To repeat a finding, run: {'; '.join(f'{f}(seed)' for f in self._ready.seeders)}"
                 "; dataset[index]"
+            )
+        if self._failing_as_corners and self._are_corners():
+            yield (
+                "The boxes were taken as xyxy, because nearly all fit that. If they have another "
+                "format, give it as box_format= or --box-format."
             )
         if self._none:
             yield f"The dataset returned None for {_samples(self._none)}."

@@ -9,8 +9,8 @@ from dsclean.model.findings import Evidence
 from dsclean.model.loaders import Effect
 from dsclean.rules import RULES
 from dsclean.rules.memory import is_for_training
-from dsclean.storage import paths
 from dsclean.scanning.result import Scan
+from dsclean.storage import paths
 from dsclean.why.case import Blame, Case, ExtraSettings
 from dsclean.why.findings import suspect_of
 from dsclean.why.logged_paths import LoggedPaths
