@@ -192,3 +192,8 @@ def test_a_box_may_leave_the_frame_but_not_dwarf_it(root):
     assert scan(root, trainer="trackeval").findings == []
     replace_in(root / GT, "900,5,20,", "20,5,1e30,")
     assert [own.cause for own in scan(root).warnings] == ["box-huge"]
+
+
+def test_a_carriage_return_ends_a_line_of_seqinfo(root):
+    replace_in(root / INFO, "\nseqLength", "\n\rseqLength")
+    assert scan(root, trainer="trackeval").errors == []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import configparser
+import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from dsclean.formats.mot.edits import WriteInfo
@@ -67,7 +68,7 @@ def _with_way_out(fault: Fault) -> Fault:
 def _why_not_ini(text: str, info: Info) -> str:
     parser = configparser.ConfigParser(interpolation=None)
     try:
-        parser.read_string(text)
+        parser.read_file(io.StringIO(text, newline=None))  # as in a file, a CR ends a line
     except (configparser.DuplicateOptionError, configparser.DuplicateSectionError):
         return "refuses the file, because a key or a section comes twice"
     except configparser.Error:
