@@ -15,7 +15,7 @@ from dsclean.text.wording import count, quoted
 
 def id_type_faults(document: Document, data: bytes, links: IdLinks) -> Iterator[Fault]:
     odd_categories, odd_tracks = [], []
-    for at in links.odd:
+    for at in links.with_odd_ids:
         fields = document.annotations.value(data, at)
         if type(fields.get("category_id")) is float:
             odd_categories.append(at)

@@ -56,6 +56,8 @@ class IdLinks:
     # Annotations whose optional fields may be unusable.
     odd: array[int] = field(default_factory=lambda: array("i"))
     odd_image_ids: list[int] = field(default_factory=list)  # images whose id is no 64-bit integer
+    # Annotations whose category_id or track_id is not an integer.
+    with_odd_ids: array[int] = field(default_factory=lambda: array("i"))
     of_category_zero: array[int] = field(default_factory=lambda: array("i"))  # annotations
     zero: int = -1  # the annotation that is the first to have id 0
     unnumbered: bool = False  # a category lacks its id, so annotations may mean it
@@ -191,15 +193,16 @@ def _read_annotations(
     for at, (start, end) in enumerate(zip(entries.starts, entries.ends, strict=True)):
         try:
             ids = _decode_ids(data[start:end])
-            id_, image_id, category_id = ids.id, ids.image_id, ids.category_id
-            are_integers = type(ids.category_id) is type(ids.track_id) is int
-            if not (are_integers and ids.iscrowd in (0, 1) and ids.area > 0) or ids.ignore:
+            id_, image_id, category_id, track = ids.id, ids.image_id, ids.category_id, ids.track_id
+            if not (ids.iscrowd in (0, 1) and ids.area > 0) or ids.ignore:
                 links.odd.append(at)
         except (ValueError, TypeError):
             links.odd.append(at)
             fields = fields_of(data[start:end])
             id_, image_id = fields.get("id"), fields.get("image_id")
-            category_id = fields.get("category_id")
+            category_id, track = fields.get("category_id"), fields.get("track_id", 0)
+        if type(category_id) is not int or type(track) is not int:
+            links.with_odd_ids.append(at)
         if category_id == 0:
             links.of_category_zero.append(at)
         image_id = image_id if is_id(image_id) else None
