@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from dsclean.images.header import ORIENTATION_TAG, read_header
+from dsclean.images.header import read_header
 from dsclean.images.kinds import PNG_SIGNATURE
+from dsclean.images.metadata import ORIENTATION_TAG
 from dsclean.images.orientation import without_orientation
 from dsclean.images.pillow import opened
 from dsclean.images.png import chunks

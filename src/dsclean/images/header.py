@@ -3,23 +3,14 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from dsclean.images.containers import undecodable_header
 from dsclean.images.kinds import NEVER_DECODED, DamagedImageError, kind_of
+from dsclean.images.metadata import exif_orientation, jpeg_segments
 from dsclean.model.causes import Cause
 from dsclean.model.images import ImageFacts
 
-START_OF_SCAN = 0xDA
 FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-ORIENTATION_TAG = 0x0112
-
-
-class Tag(NamedTuple):
-    value: int
-    position: int  # of the value
-    layout: str  # for `struct`
 
 
 def read_header(data: bytes) -> ImageFacts:
@@ -41,23 +32,6 @@ def read_header(data: bytes) -> ImageFacts:
             f"has a header that says {facts.width}×{facts.height}", Cause.NOT_AN_IMAGE
         )
     return facts
-
-
-def jpeg_segments(data: bytes) -> Iterator[tuple[int, int, int]]:
-    """Yield (marker, start, end) of each segment up to the first scan. Skip bytes between them."""
-    position = 2
-    while 0 <= (position := data.find(b"\xff", position)) <= len(data) - 4:
-        marker = data[position + 1]
-        if marker in (0xFF, 0, 1) or 0xD0 <= marker <= 0xD9:
-            position += 1
-            continue
-        end = position + 2 + max(2, data[position + 2] << 8 | data[position + 3])
-        if end > len(data):
-            return
-        yield marker, position, end
-        if marker == START_OF_SCAN:
-            return
-        position = end
 
 
 def _jpeg_header(data: bytes) -> ImageFacts:
@@ -90,43 +64,6 @@ def _png_header(data: bytes) -> ImageFacts:
             break
         position += 12 + length
     return ImageFacts(None, "", "png", width, height, channels, orientation)
-
-
-def webp_exif(data: bytes) -> slice:
-    """Return where a WebP's EXIF data is. The slice is empty if it has none."""
-    position = 12
-    while position + 8 <= len(data):
-        name, length = struct.unpack_from("<4sI", data, position)
-        start = position + 8
-        if name == b"EXIF":
-            return slice(start + 6 * data.startswith(b"Exif\0", start), start + length)
-        position = start + length + length % 2
-    return slice(0, 0)
-
-
-def exif_orientation(tiff: bytes) -> int:
-    """Return the orientation. Like the loaders, return 1 if the EXIF data cannot be read."""
-    tag = tiff_tag(tiff, ORIENTATION_TAG)
-    return tag.value if tag and 1 <= tag.value <= 8 else 1
-
-
-def tiff_tag(tiff: bytes, wanted: int) -> Tag | None:
-    """Find a tag with one whole number in the first directory."""
-    order = "<" if tiff.startswith(b"II") else ">"
-    is_big = b"+" in tiff[2:4]  # BigTIFF has wider offsets and counts
-    offset, number, width = ("Q", "Q", 8) if is_big else ("I", "H", 4)
-    try:
-        (directory,) = struct.unpack_from(order + offset, tiff, width)
-        (entries,) = struct.unpack_from(order + number, tiff, directory)
-        first, step = directory + struct.calcsize(order + number), 4 + 2 * width
-        for entry in range(first, first + step * entries, step):
-            tag, field_type = struct.unpack_from(order + "HH", tiff, entry)
-            if tag == wanted:
-                layout, position = order + "HI"[field_type == 4], entry + 4 + width
-                return Tag(struct.unpack_from(layout, tiff, position)[0], position, layout)
-    except (struct.error, OverflowError):
-        pass
-    return None
 
 
 def _what_else(data: bytes) -> str:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from dsclean.images.header import START_OF_SCAN, jpeg_segments
 from dsclean.images.jpeg_padding import END, SEQUENTIAL_FRAMES, without_padding
 from dsclean.images.kinds import DamagedImageError
+from dsclean.images.metadata import START_OF_SCAN, jpeg_segments
 from dsclean.model.causes import Cause
 from dsclean.text.patterns import pattern
 

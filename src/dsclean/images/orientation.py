@@ -5,8 +5,8 @@ from __future__ import annotations
 import struct
 import zlib
 
-from dsclean.images.header import ORIENTATION_TAG, jpeg_segments, tiff_tag, webp_exif
 from dsclean.images.kinds import kind_of
+from dsclean.images.metadata import ORIENTATION_TAG, jpeg_segments, tiff_tag, webp_exif
 from dsclean.images.png import chunks
 
 

@@ -14,9 +14,9 @@ from PIL import Image, ImageOps, features
 
 from dsclean.errors import StorageError
 from dsclean.images.containers import undecodable_header
-from dsclean.images.header import exif_orientation, webp_exif
 from dsclean.images.kinds import NEVER_DECODED, DamagedImageError, kind_of
 from dsclean.images.memory import require_memory
+from dsclean.images.metadata import exif_orientation, webp_exif
 from dsclean.images.orientation import without_orientation
 from dsclean.model.causes import Cause
 from dsclean.model.images import ImageFacts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 
-from dsclean.images.header import jpeg_segments, tiff_tag
+from dsclean.images.metadata import jpeg_segments, tiff_tag
 from dsclean.images.png import Chunk, chunks
 
 LARGE_TEXT = "large-text"
