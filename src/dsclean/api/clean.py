@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Unpack
 
-from dsclean.api.options import Options, Path, as_location
+from dsclean.api.options import Options, Path, as_location, find_dataset
 from dsclean.api.report_files import require_writable, write_report_files
 from dsclean.cleaning.run import clean_location
 from dsclean.cleaning.safety import is_inside, real_path
-from dsclean.config.load import load_settings
 from dsclean.errors import UsageError
 from dsclean.report import Report
 
@@ -17,8 +16,8 @@ if TYPE_CHECKING:
 
 
 def clean(
-    path: Path,
-    out: Path,
+    path: Path | None = None,
+    out: Path | None = None,
     *,
     html: Path | None = None,
     executor: Executor | None = None,
@@ -30,14 +29,15 @@ def clean(
     Returns the report on the source. Raises CleanRefusedError, having written nothing, if an
     error has no safe remedy or too many records would be quarantined.
     """
-
-    location, folder = as_location(path), as_location(out)
+    if out is None:
+        raise UsageError("clean needs out, the folder for the copy")
+    folder, (location, settings) = as_location(out), find_dataset(path, options)
     if html is not None and is_inside(as_location(html), real_path(folder)):
         raise UsageError(f"{html} is inside {folder}, which holds the dataset alone; put it beside")
     return clean_location(
         location,
         folder,
-        load_settings(location, options),
+        settings,
         executor=executor,
         progress=progress,
         before_reading=lambda source: require_writable(source, html),

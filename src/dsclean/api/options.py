@@ -6,7 +6,10 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
+from dsclean.config.load import load_settings
 from dsclean.errors import UsageError
+from dsclean.model.settings import Settings
+from dsclean.scanning.config_paths import dataset_of
 from dsclean.storage import plain_location
 
 Path = str | os.PathLike[str]
@@ -42,6 +45,17 @@ class Options(TypedDict, total=False):
     shift_class_ids: int | None
     tfrecord_features: Mapping[str, str] | None
     tfrecord_box_order: Literal["xyxy", "yxyx"] | None
+
+
+def find_dataset(path: Path | None, options: Mapping[str, Any]) -> tuple[str, Settings]:
+    """Return the location and its settings. With no path, the trainer's config gives it."""
+    if path is None:
+        config = load_settings(os.getcwd(), options).trainer_config
+        if config is None:
+            raise UsageError("give the dataset's PATH, or the trainer's own config with --trainer")
+        path, options = dataset_of(config), {**options, "trainer": config.file}
+    location = as_location(path)
+    return location, load_settings(location, options)
 
 
 def as_location(path: Path) -> str:

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 from dsclean import limits
 from dsclean.api.classes import Classes, find_classes
 from dsclean.api.left_out import guard_left_out
-from dsclean.api.options import Options, Path, as_location
-from dsclean.config.load import load_settings
+from dsclean.api.options import Options, Path, find_dataset
 from dsclean.errors import DatasetError, LimitError, StorageError, UsageError
 from dsclean.images.probe import Prober
 from dsclean.model import records as model
@@ -87,7 +86,7 @@ class Record:
 
 
 def records(
-    path: Path,
+    path: Path | None = None,
     *,
     executor: Executor | None = None,
     progress: bool = False,
@@ -99,8 +98,7 @@ def records(
     than `max_quarantine` is left out, it raises DatasetError when that setting was given, and
     otherwise warns.
     """
-    location = as_location(path)
-    settings = load_settings(location, options)
+    location, settings = find_dataset(path, options)
     with ExitStack() as stack:
         scan = stack.enter_context(
             scan_location(location, settings, executor=executor, progress=progress)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Unpack
 
-from dsclean.api.options import Options, Path, as_location
+from dsclean.api.options import Options, Path, find_dataset
 from dsclean.api.report_files import require_writable, write_report_files
-from dsclean.config.load import load_settings
 from dsclean.report import Report
 from dsclean.scanning.run import scan_location
 
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def scan(
-    path: Path,
+    path: Path | None = None,
     *,
     quarantine: Path | None = None,
     html: Path | None = None,
@@ -25,13 +24,14 @@ def scan(
 ) -> Report:
     """Checks every record of the dataset at `path`, and writes nothing unless asked.
 
+    `path` may be left out if `trainer` is the trainer's own config.
     `quarantine` and `html` name files for the quarantine list and the picture report. Bad data
     never raises: see `Report.ok` and `Report.raise_for_errors`.
     """
-    location = as_location(path)
+    location, settings = find_dataset(path, options)
     with scan_location(
         location,
-        load_settings(location, options),
+        settings,
         executor=executor,
         progress=progress,
         before_reading=lambda source: require_writable(source, quarantine, html),

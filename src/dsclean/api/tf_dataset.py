@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from dsclean import limits
 from dsclean.api.left_out import guard_left_out
-from dsclean.api.options import Options, Path, as_location
-from dsclean.config.load import load_settings
+from dsclean.api.options import Options, Path, find_dataset
 from dsclean.errors import DatasetError, StorageError, UsageError
 from dsclean.model.outcomes import Outcome
 from dsclean.model.splits import is_selected, splits_of
@@ -28,7 +27,7 @@ _BATCH_RECORDS = 256
 
 
 def tf_dataset(
-    path: Path,
+    path: Path | None = None,
     *,
     executor: Executor | None = None,
     progress: bool = False,
@@ -41,8 +40,7 @@ def tf_dataset(
     has no remedy, or if no record is left. If more than `max_quarantine` is left out, it raises
     DatasetError when that setting was given, and otherwise warns.
     """
-    location = as_location(path)
-    settings = load_settings(location, options)
+    location, settings = find_dataset(path, options)
     tf = _tensorflow()
     with scan_location(
         location, settings, executor=executor, progress=progress, before_reading=_require_tfrecord

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dsclean.cleaning import staging
+from dsclean.cleaning.config_lines import config_notices
 from dsclean.cleaning.copy import write_copy
 from dsclean.cleaning.safety import real_path, require_folder_outside
 from dsclean.cleaning.source_stamps import SourceStamps
@@ -69,6 +70,7 @@ def clean_location(
                 raise
             stamps.require_unchanged()
             notices = [*scan.report.notices, *notices, *_split_notices(scan), *_other_formats(scan)]
+            notices += config_notices(scan.source, real_path(out))
             report = replace(scan.report, notices=notices)
             after_scan(replace(scan, report=report))
             return report

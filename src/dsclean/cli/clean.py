@@ -30,6 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         progress=sys.stderr.isatty(),
         **settings_of(arguments),
     )
+    arguments.path = arguments.path or report.root
     show_report(report, arguments, report.root, _closing(report, arguments))
     return 0
 

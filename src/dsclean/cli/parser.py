@@ -57,8 +57,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     where = "a dataset's folder, one annotation file, or a URL such as s3://bucket/voc"
+    where += " (default: the data of the config that --trainer names)"
     for command in (scan, clean):
-        command.add_argument("path", metavar="PATH", help=where)
+        command.add_argument("path", nargs="?", metavar="PATH", help=where)
         command.add_argument("--html", metavar="FILE", help="write the picture report")
         _flag(
             command,
@@ -116,7 +117,11 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
         choices=("full", "header", "none"),
         help="decode images (default), read their headers, or neither",
     )
-    add("--trainer", metavar="NAME", help="a profile from 'dsclean trainers', or a .toml file")
+    add(
+        "--trainer",
+        metavar="NAME",
+        help="a profile from 'dsclean trainers', a .toml profile, or the trainer's own config",
+    )
     add("--host-memory", metavar="SIZE", help="the training machine's RAM (default 32G)")
     add("--gpu-memory", metavar="SIZE", help="its GPU memory (default 8G)")
     add(

@@ -26,6 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
         progress=sys.stderr.isatty(),
         **settings_of(arguments),
     )
+    arguments.path = arguments.path or report.root
     show_report(report, arguments, report.root, _closing(report, arguments))
     return 0 if report.ok else 1
 
@@ -35,7 +36,9 @@ def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
         yield printable(f"Picture report: {arguments.html}")
     yield from map(printable, verdict_lines(report.trainers, partial(_with_trainer, arguments)))
     yield summary_line(report, FORMATS[report.format or ""].title)
-    if any(finding.remedy is None for finding in report.errors):
+    if any(finding.rule == "config-mismatch" for finding in report.errors):
+        yield "Next: correct the trainer's config as config-mismatch says, and scan again."
+    elif any(finding.remedy is None for finding in report.errors):
         stuck = dict.fromkeys(f.rule for f in report.errors if f.remedy is None)
         yield (
             f"Next: deal with {', '.join(stuck)}, for which clean has no safe remedy, and scan "

@@ -14,6 +14,7 @@ from dsclean.errors import UsageError
 from dsclean.model.settings import Settings
 from dsclean.output.text import SHOWN_PER_RULE
 from dsclean.report import SCHEMA_VERSION
+from dsclean.scanning.config_paths import dataset_of
 from dsclean.text.shell import command
 from dsclean.text.wording import count, printable
 from dsclean.why.crash import Crash, find_crash
@@ -32,7 +33,10 @@ def run(arguments: argparse.Namespace) -> int:
     def settings_for(trainer: str | None) -> Settings:
         return load_settings(arguments.path, {"trainer": trainer, **settings_of(arguments)})
 
-    crash = find_crash(arguments.log, settings_for(None).encoding)
+    settings = settings_for(None)
+    crash = find_crash(arguments.log, settings.encoding)
+    if arguments.path is None and settings.trainer_config:
+        arguments.path = dataset_of(settings.trainer_config)
     found, unreadable = from_the_log_alone(crash), None
     if arguments.path is not None:
         try:

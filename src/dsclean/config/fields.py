@@ -16,6 +16,7 @@ from dsclean.rules.settings_schema import rule_tables
 from dsclean.storage import is_url, plain_location
 from dsclean.text.schema import Schema, table, validate
 from dsclean.text.wording import quoted
+from dsclean.trainers import is_trainer_config
 
 _TEXT: Schema = {"type": "string"}
 _TEXTS: Schema = {"type": "array", "items": _TEXT}
@@ -35,7 +36,7 @@ FIELDS: dict[str, Schema] = {
     "split": {**_TEXT, "description": "Checks this split alone."},
     "images": {"enum": ["full", "header", "none"], "description": "How much of an image to read."},
     "encoding": {**_TEXT, "description": "The encoding of text files that are not UTF-8."},
-    "trainer": {**_TEXT, "description": "A trainer profile's name, or a path to a .toml file."},
+    "trainer": {**_TEXT, "description": "A profile's name or .toml file, or a trainer's config."},
     "host-memory": {**_MEMORY, "description": 'The trainer\'s RAM, such as "32G" (GiB).'},
     "gpu-memory": {**_MEMORY, "description": 'The trainer\'s GPU memory, such as "8G".'},
     "error": {**_RULE_NAMES, "description": "Rules or causes raised to error."},
@@ -90,7 +91,8 @@ def check_settings(values: Mapping[str, Any], where: str, base: str) -> dict[str
     _refuse_chained_renames(settings.get("rename", {}), where)
     for key in settings.keys() & {"host-memory", "gpu-memory"}:
         settings[key] = _memory(settings[key], where + key)
-    own_profile = {"trainer"} if settings.get("trainer", "").endswith(".toml") else set()
+    trainer = settings.get("trainer", "")
+    own_profile = {"trainer"} if trainer.endswith(".toml") or is_trainer_config(trainer) else set()
     for key in settings.keys() & {"image-root", "labels", "baseline", *own_profile}:
         settings[key] = plain_location(settings[key])
         if not is_url(settings[key]):

@@ -13,6 +13,7 @@ from dsclean.model.causes import CAUSES, Cause
 from dsclean.model.loaders import Loader
 from dsclean.model.settings import Exemption, RuleSetting, Settings
 from dsclean.text.schema import validate
+from dsclean.trainers import is_trainer_config, load_profile, profile_for
 
 
 def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Settings:
@@ -47,10 +48,13 @@ def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Setting
             rule_layers.append({cause.public_name: {"severity": "error", "remedy": "repair"}})
     chosen = {name for layer in rule_layers for name, own in layer.items() if "severity" in own}
     loaders: Mapping[str, Loader] = {}
+    trainer_config = None
     if "trainer" in merged:
-        from dsclean.trainers import load_profile
+        if is_trainer_config(merged["trainer"]):
+            from dsclean.trainers.configs import read_trainer_config
 
-        profile = load_profile(merged["trainer"])
+            trainer_config = read_trainer_config(merged["trainer"])
+        profile = profile_for(trainer_config) if trainer_config else load_profile(merged["trainer"])
         loaders = profile.loaders
         rule_layers.insert(0, profile.rules)
     elif merged.get("convert-images"):
@@ -75,6 +79,7 @@ def load_settings(location: str | None, arguments: Mapping[str, Any]) -> Setting
     return Settings(
         **plain,
         loaders=loaders,
+        trainer_config=trainer_config,
         rules=_merge_rules(rule_layers),
         chosen=frozenset(chosen),
         exempt=exempt,

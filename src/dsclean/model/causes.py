@@ -220,6 +220,22 @@ class Cause(Enum):
     ALL_BOXES_FLAGGED = "loader-filter", "Every box is marked as difficult or as a crowd."
     NOTHING_LEFT = "loader-filter", "The trainer leaves out every training record."
 
+    CONFIG_TOO_FEW_CLASSES = "config-mismatch", "Some boxes have a class that the model lacks."
+    CONFIG_CLASS_COUNT = "config-mismatch", "The count differs, but each box has a class."
+    CONFIG_CLASS_COUNT_REFUSED = "config-mismatch", "The trainer stops, as the count differs."
+    CONFIG_CLASS_NAME = "config-mismatch", "A class name is misspelt, or the names are not set."
+    CONFIG_CLASS_SUBSET = "config-mismatch", "Only the config, or only the data, has a class."
+    CONFIG_FILTERS = "config-mismatch", "darknet's `filters` does not fit `classes`."
+    CONFIG_PATH_WRONG = "config-mismatch", "A path that training needs does not lead to the data."
+    CONFIG_PATH_DOUBTFUL = "config-mismatch", "Another path does not lead to the data."
+    CONFIG_FORMAT = "config-mismatch", "The config reads another format."
+    CONFIG_DATASET_UNDEFINED = "config-mismatch", "SiamBAN's `NAMES` has an undefined dataset."
+    CONFIG_TASK = "config-mismatch", "The task needs masks, keypoints or corners; no box has any."
+    CONFIG_TASK_PARTLY = "config-mismatch", "Some boxes lack what the task needs."
+    CONFIG_BOX_CAP = "config-mismatch", "Images have more boxes than the config keeps."
+    CONFIG_BATCH = "config-mismatch", "A batch is larger than the training set."
+    CONFIG_NO_BATCH = "config-mismatch", "The only batch is not full, and so is dropped."
+
     EXIF_ORIENTATION = "image-rotated", "Loaders disagree on which way is up."
     EXIF_CONTRADICTS_SIZE = "image-rotated", "The boxes and the size are for different ways up."
 

@@ -54,6 +54,9 @@ class Record:
     maskable: bool = False
     droppable: bool = True  # False if taking a box out would put other data out of step
     origin: str = ""  # the file that an embedded image was made from
+    # How many boxes also have "masks", "keypoints" or "rotated" corners. A reader need not
+    # count them unless `Settings.has_task`.
+    extras: dict[str, int] | None = None
 
     @property
     def key(self) -> Key:

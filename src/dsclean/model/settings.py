@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from dsclean.limits import GIB
 from dsclean.model.causes import Cause
 from dsclean.model.loaders import Loader
+from dsclean.model.scope import Scope
+from dsclean.model.trainer_config import TrainerConfig
 
 
 class RuleSetting(NamedTuple):
@@ -51,6 +53,8 @@ class Settings:
     trainer: str | None = None
     loaders: Mapping[str, Loader] = field(default_factory=dict)  # the trainer's, by format
     loader: Loader | None = None  # the one for the dataset's format, once that is known
+    trainer_config: TrainerConfig | None = None  # if `trainer` is the trainer's own config
+    scope: Scope = field(default_factory=Scope)  # what that config names, once the dataset is known
     convert_images: bool = False
     host_memory: int = 32 * GIB
     gpu_memory: int = 8 * GIB
@@ -70,6 +74,11 @@ class Settings:
     shift_class_ids: int = 0
     tfrecord_features: Mapping[str, str] = field(default_factory=dict)
     tfrecord_box_order: str | None = None
+
+    @property
+    def has_task(self) -> bool:
+        """Whether the trainer's config needs more than boxes."""
+        return bool(self.trainer_config and self.trainer_config.task)
 
     def turns_on(self, rule: str) -> bool:
         """For a rule that is off by default, whose faults a reader need not look for."""

@@ -3,6 +3,7 @@
 from dsclean.rules import (  # noqa: F401  (importing a module registers its rules)
     annotations,
     boxes,
+    config_mismatch,
     conventions,
     duplicates,
     filters,

@@ -38,11 +38,16 @@ def _advise_on_crops(found: Sequence[Ruling], settings: Settings) -> str:
     crashes, budget = fsum(ruling.fault.values["chance"] for ruling in found), settings.host_memory
     rate = f"{crashes:,.1f}" if crashes >= 1 else f"{crashes:.2g}"
     how = "clean" if found[0].severity == "error" else "clean --error crop-too-large"
+    workers = settings.trainer_config and settings.trainer_config.workers
+    shared = ""
+    if workers and workers.value > 1:
+        shared = f" Leave room: each of the {workers.value} loader workers can hold a crop."
     return (
         f"With data-anchor sampling, as in PaddleDetection's BlazeFace, and {gibibytes(budget)} "
         f"of memory, expect {rate} crashes per epoch from {count(len(found), 'valid image')}. Best "
         f"cap the crop's side at {memory_models.largest_crop_side(budget)} px or less in the "
         f"trainer, since removing large boxes biases the data; or quarantine them with {how}."
+        f"{shared}"
     )
 
 

@@ -19,6 +19,7 @@ from dsclean.scanning.image_root import find_image_root
 from dsclean.scanning.open import Source
 from dsclean.scanning.outcomes import quarantined_keys
 from dsclean.scanning.policy import Policy
+from dsclean.scanning.scope import is_in_scope
 
 
 def rule_on_files(faults: Iterable[Fault], policy: Policy) -> Iterator[Ruling]:
@@ -41,7 +42,11 @@ def run_dataset_rules(
     dataset = Dataset(
         settings=policy.settings,
         splits=collector.splits,
-        empty_splits=plan.empty_splits,
+        empty_splits={
+            split: path
+            for split, path in plan.empty_splits.items()
+            if is_in_scope(Fault("", path=path), tree, source.settings, source.format.name)
+        },
         tallies=collector.tallies,
         rulings=rulings,
         records=collector.records,

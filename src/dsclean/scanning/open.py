@@ -9,6 +9,7 @@ from dsclean.errors import UsageError
 from dsclean.formats.registry import FORMATS, Format, candidates
 from dsclean.model.settings import Settings
 from dsclean.model.splits import role
+from dsclean.scanning.scope import find_scope, label_list_of
 from dsclean.storage import Store, Tree, is_url, open_store, paths
 from dsclean.text.wording import some
 
@@ -74,6 +75,11 @@ def make_source(
         raise UsageError(
             f"--shift-class-ids is for YOLO, but this dataset is {FORMATS[name].title}"
         )
+    if settings.trainer_config:
+        scope = find_scope(tree, settings.trainer_config, name, whole=focus is None)
+        listed = label_list_of(scope)
+        labels = tree.store.real(listed) if listed and tree.store.kind(listed) == "file" else None
+        settings = replace(settings, scope=scope, labels=settings.labels or labels)
     settings = replace(
         settings,
         image_root=_within(tree.store, settings.image_root, "folder", "--image-root"),
@@ -102,6 +108,9 @@ def _detect(tree: Tree, location: str, settings: Settings) -> tuple[str, list[st
     """Return the format's name, and the names of those that it absorbs."""
     if settings.format:
         return settings.format, []
+    wanted = settings.trainer_config and settings.trainer_config.format
+    if wanted and FORMATS[wanted.value].detect(tree):
+        return wanted.value, []
     seen = {
         name: path for name, module in candidates(None).items() if (path := module.detect(tree))
     }

@@ -22,6 +22,8 @@ from dsclean.model.faults import Fault
 from dsclean.model.findings import Evidence, Ruling
 from dsclean.model.settings import Settings
 from dsclean.report import Report
+from dsclean.rules.config_mismatch import config_faults, unchecked_parts
+from dsclean.rules.config_use import ConfigUse
 from dsclean.rules.dropped_labels import unmatched_drops
 from dsclean.scanning.collector import Collector
 from dsclean.scanning.dataset_checks import advice, rule_on_files, run_dataset_rules
@@ -31,6 +33,7 @@ from dsclean.scanning.open import Source, open_source
 from dsclean.scanning.outcomes import decide
 from dsclean.scanning.policy import Policy
 from dsclean.scanning.result import Scan
+from dsclean.scanning.scope import is_in_scope
 from dsclean.scanning.selection import Selection
 from dsclean.scanning.side_files import find_side_files, merge_faults
 from dsclean.scanning.sightings import merge
@@ -130,11 +133,16 @@ def scan_source(
     file_faults = [*plan.faults, *collector.file_faults, *_locked_folders(source)]
     known = [*file_faults, *(ruling.fault for ruling in collector.rulings)]
     file_faults += merge_faults(tree.store, collector.side_files, known, settings)
+    file_faults = [f for f in file_faults if is_in_scope(f, tree, settings, source.format.name)]
     collector.rulings += rule_on_files(file_faults, policy)
     _require_missing_files_absent(tree, collector.rulings)
     if whole:
         run_dataset_rules(collector, policy, source, plan, partial(read_records, job, plan))
     rulings, collector.rulings = collector.rulings, []
+    is_whole = whole and source.focus is None and not settings.split
+    use = collector.tallies[ConfigUse]
+    mismatches = config_faults(tree, source.format.name, settings, use, rulings, whole=is_whole)
+    rulings += list(rule_on_files(mismatches, policy))
     decisions = decide(rulings, collector.records)
     loader, usage = settings.loader, Counter[str]()
     if whole and loader and loader.applies_exif is not None:  # otherwise it only evaluates
@@ -157,7 +165,13 @@ def scan_source(
         records=collector.record_count,
         boxes=collector.box_count,
         repaired=len(decisions.outcomes) - len(quarantined),
-        skipped=[*source.skipped, *plan.skipped, *_skipped(settings, collector.unchecked)],
+        skipped=[
+            *source.skipped,
+            *plan.skipped,
+            *_skipped(settings, collector.unchecked),
+            *unchecked_parts(settings, whole=whole),
+            *_left_aside(settings, collector),
+        ],
         notices=notices,
         root=tree.store.root,
         trainers=tuple(verdicts(candidates, rulings, collector.unreported, collector.record_count)),
@@ -246,6 +260,12 @@ def _skipped(settings: Settings, unchecked: Counter[Unchecked]) -> Iterator[str]
         yield f"The profile knows what {settings.trainer} does with {reads} only, not this format."
     if settings.split:
         yield f"Only {settings.split} was checked (--split); other splits were read for leaks."
+
+
+def _left_aside(settings: Settings, collector: Collector) -> Iterator[str]:
+    others = collector.splits.total() - collector.record_count
+    if settings.scope.narrows and others and not settings.split:
+        yield f"Not checked: {count(others, 'record')} that the config does not name."
 
 
 def _why_no_records(location: str, scan: Scan) -> str:

@@ -29,6 +29,7 @@ from dsclean.rules.tallies import Tallies
 from dsclean.scanning.digests import boxes_digest, image_identity
 from dsclean.scanning.policy import Policy
 from dsclean.scanning.record_checks import CheckedRecord, RecordChecker
+from dsclean.scanning.scope import with_config_splits
 from dsclean.scanning.selection import Selection
 from dsclean.scanning.sightings import Sightings
 from dsclean.scanning.survey import Candidate
@@ -84,7 +85,8 @@ _last_tree: tuple[int, Tree] | None = None
 
 def read_unit(job: Job, unit: Unit[Any]) -> Iterator[Record | Fault]:
     job.store.prefetch(unit.files)
-    return unit.read(job.store, unit.work, job.settings)
+    items, scope = unit.read(job.store, unit.work, job.settings), job.settings.scope
+    return with_config_splits(items, scope) if scope.narrows else items
 
 
 def read_records(job: Job, plan: Plan, units: Iterable[int] | None = None) -> Iterator[Record]:
@@ -117,6 +119,8 @@ def run_unit(job: Job, index: int, unit: Unit[Any], isolate: bool = False) -> Un
         for record, selected, image in _probed(job, _records(job, unit, result), prober):
             checked = checker.check(record, image, index) if selected else None
             facts = _facts(record, image, checked, index)
+            if not selected and not settings.scope.covers(record):
+                facts = facts._replace(identity=None)  # the trainer never sees it, so it is no copy
             all_facts.append(tuple(facts))
             result.splits[record.splits] += 1
             if record.image or record.boxes or record.image_data:  # not only a line of a list
@@ -231,7 +235,9 @@ def _probed(
         probed = []
         for record in batch:
             selected, image = is_selected(settings.split, record.splits), None
-            if settings.images != "none":
+            if not settings.scope.covers(record):
+                selected = False
+            elif settings.images != "none":
                 image = prober.probe(record, digest_only=not selected)
                 heartbeat.beat()
             probed.append((record, selected, image))

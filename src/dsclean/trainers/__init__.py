@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from dsclean.errors import UsageError
 from dsclean.model.loaders import Effect, Filters, Loader
+from dsclean.model.trainer_config import TrainerConfig
 from dsclean.storage.user_files import read_toml, read_user_file
 from dsclean.text.wording import did_you_mean, short
 
@@ -47,8 +48,36 @@ def load_profile(name: str) -> Profile:
         return known[wanted]
     raise UsageError(
         f"there is no trainer {short(name)}{did_you_mean(wanted, known)}; choose from "
-        f"{', '.join(sorted(known))}, or give the path of your own .toml profile"
+        f"{', '.join(sorted(known))}, or give the path of your own .toml profile or of the "
+        "trainer's config"
     )
+
+
+def is_trainer_config(name: str) -> bool:
+    """Whether `--trainer` names a trainer's own config. No profile has a dot or a slash."""
+    return not name.lower().endswith(".toml") and any(mark in name for mark in "./\\")
+
+
+def profile_for(config: TrainerConfig) -> Profile:
+    """Return the config's profile, with the config's values in place of the stock ones."""
+    profile = _built_in(config.profile)
+    rules = {
+        name: {**profile.rules.get(name, {}), **config.rules.get(name, {})}
+        for name in {**profile.rules, **config.rules}
+    }
+    harmless = [
+        *config.copes,
+        *(n for n, own in config.rules.items() if own.get("severity") == "off"),
+    ]
+    filters: dict[str, Any] = dict(config.filters)
+    loaders = {
+        name: loader._replace(
+            effects={**loader.effects, **dict.fromkeys(harmless, Effect.COPES)},
+            filters=loader.filters._replace(**filters),
+        )
+        for name, loader in profile.loaders.items()
+    }
+    return profile._replace(rules=rules, loaders=loaders)
 
 
 def built_in_profiles() -> list[Profile]:

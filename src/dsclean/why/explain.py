@@ -14,6 +14,7 @@ from dsclean.scanning.unit import Unchecked
 from dsclean.text.wording import count, some
 from dsclean.why.allocations import by_crop, by_match, by_outliers
 from dsclean.why.case import Blame, Case, ExtraSettings, Suspect
+from dsclean.why.config_mismatches import config_mismatches
 from dsclean.why.crash import Crash
 from dsclean.why.explanation import Explanation, meaning
 from dsclean.why.findings import by_findings, by_offset, by_range
@@ -139,6 +140,11 @@ def _conclude(case: Case, blame: Blame, scan: Scan) -> Explanation:
         firsts.setdefault(suspect.key or suspect, suspect)
     explanation.suspects = list(firsts.values())
     if blame.suspects:
+        return explanation
+    if mismatches := config_mismatches(crash, blame, scan):
+        explanation.verdict, explanation.advice = "environment", ""
+        explanation.text = " ".join(mismatches)
+        explanation.setup = setup_facts(scan)
         return explanation
     if signature and signature.setup and not blame.is_found:
         has_masks = signature.setup == "masks" and setup_facts(scan).has_masks

@@ -18,7 +18,7 @@ from dsclean.formats.coco.document import Document, name_of, parse, require_spli
 from dsclean.formats.coco.edits import EDITS, NumberImages, SetPaths
 from dsclean.formats.coco.files import Files, Index
 from dsclean.formats.coco.ids import IdLinks, link, spelled
-from dsclean.formats.coco.image_folders import find_image_folders, splits_of_file
+from dsclean.formats.coco.image_folders import ImageFolders, find_image_folders, splits_of_file
 from dsclean.formats.coco.locate import files_of_image
 from dsclean.formats.coco.optional_fields import optional_field_faults
 from dsclean.formats.coco.read import Annotation, Context, Image, read
@@ -85,6 +85,7 @@ def _paths(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> list
     if focus is None:
         among_crops = settings.format == "coco"
         found = [*annotation_files(tree, among_crops), *split_files(tree, among_crops)]
+        found += settings.scope.files
         return files_without_aliases(tree, dict.fromkeys(found))
     jsons = [p for p in focus if paths.suffix(p) == ".json" and tree.is_file(p)]
     images = {paths.parent(path): path for path in sorted(focus) if paths.is_image(path)}
@@ -102,8 +103,7 @@ def _add(files: Files, tree: Tree, path: str, settings: Settings) -> list[Fault]
         require_split_shape(document, is_split_file(tree, path))
     if document.intact and not document.images and document.kind != "instances":
         return []
-    names = filter(None, map(name_of, document.images.values(data)))
-    image_folders = find_image_folders(tree, path, names, settings.image_root)
+    image_folders = _find_images(tree, document, data, settings)
     index = Index(document, image_folders, xxhash.xxh3_64_intdigest(data))
     files.indexes.append(index)
     faults = [*filter(None, [content.fault]), *document.faults]
@@ -116,6 +116,21 @@ def _add(files: Files, tree: Tree, path: str, settings: Settings) -> list[Fault]
     if document.kind == "images" and image_folders.found:
         _take_images(index)  # test sets are often not downloaded, and no trainer needs them
     return faults
+
+
+def _find_images(tree: Tree, document: Document, data: bytes, settings: Settings) -> ImageFolders:
+    """The folder that a trainer's config gives comes first, if the names lead from there."""
+
+    def from_root(root: str | None) -> ImageFolders:
+        names = filter(None, map(name_of, document.images.values(data)))
+        return find_image_folders(tree, document.path, names, root)
+
+    configured = settings.scope.files.get(document.path)
+    if settings.image_root is None and configured is not None:
+        found = from_root(configured)
+        if found.found and not found.moved:
+            return found
+    return from_root(settings.image_root)
 
 
 def _take_images(index: Index) -> None:
@@ -220,6 +235,7 @@ def _units(
         complete=document.intact and document.kind == "instances" and not links.unmatched,
         boxless=document.boxless,
         all_categories=document.intact and len(document.categories) > 0 and not links.unnumbered,
+        counts_extras=settings.has_task,
     )
     images, entries = document.images, document.annotations
     batch: list[Image] = []

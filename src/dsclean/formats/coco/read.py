@@ -44,6 +44,7 @@ class Context(NamedTuple):
     complete: bool
     boxless: bool
     all_categories: bool
+    counts_extras: bool = False
 
 
 def read(store: Store, work: tuple[Context, list[Image]], settings: Settings) -> Iterator[Record]:
@@ -67,6 +68,7 @@ def _record(
     record = Record(name or f"{context.path}#{at}", context.path, style, at, line, image=path)
     record.splits, record.labels, record.complete = context.splits, context.labels, context.complete
     record.class_ids = context.class_ids
+    record.extras = {"masks": 0, "keypoints": 0} if context.counts_extras else None
     if name is None or not is_id(id_):
         lacks = "file_name" if name is None else "id"
         message = f"an image has no usable {lacks}: {spelled(image) if image else _shown(text)}"
@@ -149,6 +151,9 @@ def _read_annotation(
         class_id = category.id if category else fields.get("category_id")
         box.class_id = class_id if type(class_id) is int else None
         record.boxes.append(box)
+        if record.extras is not None:
+            record.extras["masks"] += bool(fields.get("segmentation"))
+            record.extras["keypoints"] += bool(fields.get("keypoints"))
     for key, fault in shapes.faults(fields, at, box, record.size, category):
         fault.message = f"{called(fields)}{label and f' ({short(label, 40)})'} {fault.message}"
         fault.line = _line_of(key, text, line)

@@ -63,7 +63,9 @@ class _Indexes:
 
 def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     indexes = _Indexes()
-    for path, kind in (_all_indexes(tree) if focus is None else _touched(tree, focus)).items():
+    named: dict[str, Kind] = dict.fromkeys(settings.scope.files, "index")
+    found = named | _all_indexes(tree) if focus is None else _touched(tree, focus)
+    for path, kind in found.items():
         if kind in _WRONG_KINDS:
             message = (
                 f"{_WRONG_KINDS[kind]}, not a crop index of {{video: {{track: {{frame: box}}}}}}; "
@@ -140,6 +142,9 @@ def _touched(tree: Tree, focus: frozenset[str]) -> dict[str, Kind]:
 
 def _open(tree: Tree, path: str, settings: Settings, indexes: _Indexes, *, whole: bool) -> None:
     crops = crop_folder_of(tree, path, settings.image_root)
+    if settings.image_root is None and (configured := settings.scope.files.get(path)) is not None:
+        first = (paths.join(configured, crop + CROP) for crop in first_crops(tree, path))
+        crops = configured if any(map(tree.is_file, first)) else crops
     masks = (paths.join(crops, f"{crop}.m.png") for crop in first_crops(tree, path))
     index = Index(path, crops, COMPANIONS if any(map(tree.is_file, masks)) else COMPANIONS[:1])
     try:

@@ -30,6 +30,7 @@ from dsclean.text.wording import count, dimensions, quoted, short
 STYLE = BoxStyle(space="normalised", slack=1e-5)  # float32, often of numbers with six decimals
 
 _FOUR_FLOATS = "%.7g %.7g %.7g %.7g"  # the digits that a float32 holds
+_MASKS, _KEYPOINTS = "image/object/mask", "image/object/keypoint/x"
 _FLAGS = ("image/object/difficult", "image/object/is_crowd", "image/object/bbox/difficult")
 
 
@@ -66,6 +67,11 @@ def fill(record: Record, features: Features, family: Family, rename: Mapping[str
     if not texts:
         for box, number in zip(record.boxes, ids, strict=False):
             box.class_id = number
+    if _MASKS in features or _KEYPOINTS in features:
+        record.extras = {
+            "masks": objects if features.get(_MASKS) else 0,
+            "keypoints": objects if features.get(_KEYPOINTS) else 0,
+        }
     for name in _FLAGS:
         for box, flag in zip(record.boxes, features.get(name, ()), strict=False):
             box.flagged |= flag == 1

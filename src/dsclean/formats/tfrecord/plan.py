@@ -51,6 +51,8 @@ class ShardPlan(Plan):
 def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> ShardPlan:
     store, names = tree.store, feature_names(settings.tfrecord_features)
     found = all_shards(tree) if focus is None else _shards_in_focus(tree, focus)
+    if focus is None:
+        found += sorted(settings.scope.files.keys() - set(found))
     sizes = {path: _size(store, path) for path in found}
     groups: dict[str, list[str]] = {}
     for path in found:

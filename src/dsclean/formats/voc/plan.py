@@ -40,6 +40,11 @@ def _plan_everything(tree: Tree, settings: Settings) -> Plan:
     images = {folder: image_folders(tree, folder, settings.image_root) for folder in folders}
     labels, faults, skipped = read_label_lists(tree, settings, images)
     lists, listed = list(find_lists(tree, folders)) if folders else [], Membership(tree, images)
+    for path, (name, *_) in settings.scope.lists.items():
+        # A list that a trainer's config names is a split, whatever it is called.
+        known = next((own.folders for own in lists if own.path == path), tuple(folders))
+        if known:
+            lists = [*(own for own in lists if own.path != path), SplitList(path, known, name)]
     for split_list in lists:
         listed.read(split_list, settings)
     total = sum(sum(map(_is_xml, tree.names(folder))) for folder in folders)

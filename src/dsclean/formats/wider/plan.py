@@ -21,7 +21,7 @@ from dsclean.formats.wider.chunks import Chunk, Files, Index, chunks_of
 from dsclean.formats.wider.detect import annotation_files, recognise
 from dsclean.formats.wider.edits import EDITS
 from dsclean.formats.wider.grammar import Dialect
-from dsclean.formats.wider.image_folders import image_folder
+from dsclean.formats.wider.image_folders import ImageFolder, image_folder
 from dsclean.formats.wider.locate import files_near
 from dsclean.formats.wider.mat_files import find_mat_files, mat_problems
 from dsclean.formats.wider.quirks import layout_faults
@@ -41,7 +41,11 @@ _MOST_CHARACTERS = 200_000  # in a unit, so that even the last ones are shared a
 def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     store, files = tree.store, Files([], [])
     found = _all_files(tree) if focus is None else _files_touched(tree, focus)
-    folders = {p: image_folder(tree, p, own, settings.image_root) for p, own in found.items()}
+    if focus is None:
+        found |= {
+            p: recognise(tree, p) or Dialect() for p in settings.scope.files if p not in found
+        }
+    folders = {p: _images(tree, p, own, settings) for p, own in found.items()}
     annotated = {(folders[p].path, splits_of(p)) for p, own in found.items() if own.width}
     faults: list[Fault] = []
     skipped, entries = [], {}
@@ -87,6 +91,14 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
         image_folders=image_folders,
         skipped=skipped,
     )
+
+
+def _images(tree: Tree, path: str, dialect: Dialect, settings: Settings) -> ImageFolder:
+    configured = settings.scope.files.get(path)
+    first = (paths.resolve(configured or "", name) for name in dialect.names)
+    if settings.image_root is None and configured is not None and any(map(tree.is_file, first)):
+        return ImageFolder(configured)
+    return image_folder(tree, path, dialect, settings.image_root)
 
 
 def _is_image_folder(folder: str, root: str) -> bool:

@@ -101,6 +101,8 @@ def plan_tree(tree: Tree, settings: Settings) -> Plan:
 def _no_yaml(contents: Contents, settings: Settings) -> Iterator[str]:
     loader = settings.loader
     reads_yaml = loader and loader.fails_on(Cause.CONFIG_KEY, "split-absent")
+    if settings.trainer_config:
+        return
     if loader and reads_yaml and not any(config.is_yaml for config in contents.configs):
         yield (
             f"The keys and paths that {loader.title} needs were not checked, because the dataset "

@@ -60,6 +60,10 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record | Fau
             _read_label(store, record, row_format, settings)
             if work.check_names and (fault := _name_fault(record, pair.label_folder)):
                 record.faults.append(fault)
+        if settings.has_task:
+            outlines = sum(box.shape != "box" for box in record.boxes)
+            points = sum(box.shape == "box" and bool(box.identity) for box in record.boxes)
+            record.extras = {"masks": outlines, "rotated": outlines, "keypoints": points}
         for box in record.boxes:
             if box.identity and (fault := _shape_fault(box, record, row_format, reported)):
                 yield fault

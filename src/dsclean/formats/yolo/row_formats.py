@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from dsclean.formats.yolo.classes import Classes, find_names_file, read_names_file
+from dsclean.formats.yolo.classes import Classes, find_names_file, make_classes, read_names_file
+from dsclean.formats.yolo.config import Config
 from dsclean.formats.yolo.config_files import read_config
 from dsclean.formats.yolo.folder_pairs import FolderPair
 from dsclean.formats.yolo.joined_rows import sample_shapes
@@ -31,6 +32,8 @@ class RowFormats:
 
     def of(self, folder_pair: FolderPair) -> RowFormat:
         config, path = folder_pair.config, self._settings.labels
+        if path is None and (given := self._given_from_outside(config)):
+            return given
         if path is None and config is None:
             nearby = [folder_pair.labels, *paths.ancestors(folder_pair.labels), folder_pair.folder]
             path = next(filter(None, map(self._names_in, nearby)), None)
@@ -41,6 +44,16 @@ class RowFormats:
         if config and config.is_yaml and config.parsed:
             return RowFormat(classes, config.keypoints, config.path, shapes)
         return RowFormat(classes, shapes=shapes)
+
+    def _given_from_outside(self, own: Config | None) -> RowFormat | None:
+        """A data.yaml that --trainer names wins over the dataset's own."""
+        given, store = self._settings.trainer_config, self._tree.store
+        if not (given and (names := given.classes.by_id)):
+            return None
+        if own and not store.remote and store.real(own.path) == store.real(names.file):
+            return None
+        classes = make_classes(names.file, dict(enumerate(names.value)))
+        return RowFormat(classes, given.keypoints, names.file, self._shapes[id(own)])
 
     def skipped(self) -> list[str]:
         if not self._unnamed:

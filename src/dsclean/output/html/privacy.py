@@ -21,6 +21,9 @@ def redactor(source: Source) -> Redact:
     """Return a function that makes text printable and short, and cuts paths to `…/name`."""
     store, settings = source.tree.store, source.settings
     known = [store.root, store.real(""), settings.image_root, settings.labels, settings.trainer]
+    if config := settings.trainer_config:
+        known += [own.file for own in config.classes.counts]
+        known += [path.own.file for path in config.data_paths()]
     folders = {_split(path)[0] for path in known if path} | {os.path.expanduser("~")}
     absolute = [folder for folder in folders if re.match(r"[/\\].|\w+:[/\\]+[^/\\]", folder)]
     spellings = [
