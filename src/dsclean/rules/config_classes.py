@@ -64,16 +64,16 @@ def class_mismatches(
         if need and (wrong := _count_mismatch(given, need, config.classes, whole)):
             right[given] = max(need.least, need.right or 0) + config.classes.extra
             yield wrong
-    for own_value in config.per_class:
-        value, classes, times, plus = own_value
-        wanted = right.get(classes, classes.value)
-        if value.value != times * (classes.value + plus):
+    for value, given, times, plus in config.per_class:
+        wanted = right.get(given, given.value)
+        fits = value.value == times * (given.value + plus)
+        if not fits or (wanted != given.value and need and given.value < need.least):
             yield Mismatch(
                 value,
                 Cause.CONFIG_FILTERS,
-                f"is {value.value}, but the layer after it has {count(times, 'anchor')} and "
-                f"classes={classes.value}, so darknet stops; set it to {times * (wanted + plus)}, "
-                f"which is {times} × ({wanted} + {plus})",
+                f"is {value.value}, but darknet stops unless it fits the {count(times, 'anchor')} "
+                f"and the classes of the next layer; set it to {times * (wanted + plus)}, which is "
+                f"{times} × ({wanted} + {plus})",
             )
 
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 
 from dsclean.errors import UsageError
-from dsclean.formats.registry import FORMATS
+from dsclean.formats.registry import candidates
 from dsclean.formats.shared.find_root import above_split, common_folder
 from dsclean.model.trainer_config import DataPath, TrainerConfig
 from dsclean.storage import LocalStore, Tree, paths
@@ -22,7 +22,7 @@ def start_folder(config: TrainerConfig) -> str | None:
     """
     above = [f or "/" for f in paths.ancestors(config.file.replace(os.sep, "/"))]
     options = config.bases or (os.getcwd(), *above)
-    named = [split.annotations for split in config.splits if split.annotations]
+    named = [p for split in config.splits for p in (split.annotations, split.label_list) if p]
     best = max(options, key=lambda folder: sum(bool(follow(path, folder)) for path in named))
     return best if any(follow(path, best) for path in named) else None
 
@@ -40,12 +40,11 @@ def dataset_of(config: TrainerConfig) -> str:
     """Return the smallest folder that holds the config's data."""
     start = start_folder(config)
     places = list(_places(config, start)) if start else []
-    # A data.yaml belongs to the dataset, which must have it to be copied whole.
-    own = config.splits[0].annotations if config.splits else None
-    home = _located(config, own.own.file) if own and config.classes.by_id else None
-    if home and all(paths.is_under(place, home) for place in places):
-        places = [home]
     if not places:
+        # A data.yaml may lie in its dataset, and have the paths of another machine.
+        names = config.classes.by_id
+        if names and (home := _located(config, names.file)):
+            return os.path.normpath(home)
         raise UsageError(_why_no_data(config))
     root = first = places[0]
     for place in places:
@@ -72,7 +71,8 @@ def _places(config: TrainerConfig, start: str) -> Iterator[str]:
 
 def _located(config: TrainerConfig, file: str) -> str | None:
     top, path = LocalStore(file).from_top()
-    found = FORMATS[config.format.value].locate(Tree(top), path) if config.format else None
+    formats = candidates(config.format.value if config.format else None).values()
+    found = next(filter(None, (known.locate(Tree(top), path) for known in formats)), None)
     return top.at(found.root).root.replace(os.sep, "/") if found else None
 
 

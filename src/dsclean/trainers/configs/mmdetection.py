@@ -38,6 +38,9 @@ def read(path: str, root: Entry) -> TrainerConfig | None:
     evaluated = (own["ann_file"] for own in root["val_evaluator"].each() if own["ann_file"])
     is_repeated = any(own["times"] or own["oversample_thr"] for own in top.walk())
     steps = [own for own in top.walk() if own["type"]]
+    counts = tuple(_class_counts(root["model"]))
+    if not counts:
+        root["model"].skip("has no num_classes that can be compared with the data")
     return TrainerConfig(
         path,
         "mmdetection",
@@ -45,7 +48,7 @@ def read(path: str, root: Entry) -> TrainerConfig | None:
         splits=tuple(splits),
         other_paths=tuple(DataPath(own) for entry in evaluated if (own := entry.text())),
         classes=Classes(
-            tuple(_class_counts(root["model"])),
+            counts,
             "names",
             extra=int(is_first_release),
             must_be_exact=any(
@@ -97,10 +100,11 @@ def _splits(role: Literal["train", "val"], dataset: Entry, is_old: bool) -> Iter
     folder = dataset["data_root"].text()
     prefix = dataset["img_prefix"]
     if not is_old:
-        prefix = dataset["data_prefix"]["sub_data_root" if kind != "CocoDataset" else "img"]
-    if kind and kind not in _DATASETS:
+        prefix = dataset["data_prefix"]["img" if kind in ("CocoDataset", "") else "sub_data_root"]
+    is_known = kind in _DATASETS or not kind  # with no type, the base is not on this machine
+    if not is_known:
         dataset["type"].skip(f"is {kind}, whose code decides the classes and the image folder")
-    names = _names(dataset, is_old, kind) if kind in _DATASETS or not kind else None
+    names = _names(dataset, is_old, kind) if is_known else None
     files, prefixes = dataset["ann_file"].each(), prefix.each()
     for at, file in enumerate(files):
         own = file.text()
@@ -112,7 +116,7 @@ def _splits(role: Literal["train", "val"], dataset: Entry, is_old: bool) -> Iter
         ):
             yield ConfigSplit(role, None, names=names)
             continue
-        known_images = DataPath(images, folder) if images and kind in _DATASETS else None
+        known_images = DataPath(images, folder) if images and is_known else None
         yield ConfigSplit(role, DataPath(own, folder), known_images, names=names)
 
 
@@ -128,8 +132,8 @@ def _names(dataset: Entry, is_old: bool, kind: str) -> Value[tuple[str, ...]] | 
 
 
 def _class_counts(model: Entry) -> Iterator[Value[int]]:
-    if model.is_unknown:
-        model["num_classes"].whole()
+    if model["language_model"]:
+        return  # it predicts words, so its count is not that of the classes
     for table in model.walk():
         is_other = any(name in table.key for name in _OTHER_HEADS) or "RPN" in _type_of(table)
         if (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 from typing import Any, TypeVar
 
@@ -66,12 +66,15 @@ def merged(base: Node | None, over: Node) -> Node:
         return over
     if (delete := over.value.get("_delete_")) and delete.value is True:
         return over
+    if base.value is UNKNOWN:
+        base = Node({}, base.file, base.line, is_open=True)
     if not isinstance(base.value, dict):
-        return replace(over, is_open=True) if base.value is UNKNOWN else over
+        return over
+    absent = Node(UNKNOWN, base.file, base.line) if base.is_open else None
     values = dict(base.value)
     if over.is_open:  # its unknown keys may replace any of the base's
         values = {key: Node(UNKNOWN, over.file, over.line) for key in values}
-    values |= {key: merged(values.get(key), node) for key, node in over.value.items()}
+    values |= {key: merged(values.get(key, absent), node) for key, node in over.value.items()}
     return Node(values, over.file, over.line, is_open=base.is_open or over.is_open)
 
 

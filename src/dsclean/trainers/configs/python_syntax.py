@@ -42,13 +42,7 @@ def parse_python(path: str, chain: tuple[str, ...] = ()) -> Node:
             case _:
                 _follow(statement, variables)
     own = {name: node for name, node in variables.values.items() if name != _BASE}
-    if base.is_open:
-        own = {name: merged(base.value.get(name, _unknown(n)), n) for name, n in own.items()}
     return merged(base, Node(own, path, None))
-
-
-def _unknown(at: Node) -> Node:
-    return Node(UNKNOWN, at.file, at.line)
 
 
 def _bases(named: Node, chain: tuple[str, ...]) -> Node:

@@ -45,8 +45,6 @@ def _splits(role: Literal["train", "val"], reader: Entry) -> Iterator[ConfigSpli
 
 def _task(model: Entry, reader: Entry) -> Value[str] | None:
     for table in model.walk():
-        if table["predict_instance_masks"].flag(False) and reader["load_instance_masks"].flag(
-            False
-        ):
+        if table["predict_instance_masks"].flag(False):
             return table["predict_instance_masks"].at("masks")
     return reader["num_keypoints"].at("keypoints") if reader["num_keypoints"].number() else None
