@@ -30,7 +30,7 @@ def test_the_config_says_what_a_file_is_for_and_where_its_images_are(make):
     (dataset / "train").rename(dataset / "a/b/c")
     report = scan(None, trainer=config)
     assert [finding.cause for finding in report.findings] == ["config-box-cap"]
-    assert any("train on all 9 boxes" in notice for notice in report.notices)
+    assert not any("will train on" in notice for notice in report.notices)
 
 
 def test_only_the_records_of_the_named_list_are_checked(make):
@@ -47,6 +47,12 @@ def test_paths_of_another_machine_need_a_path_and_are_then_no_fault(make, cli):
     code, _, error = cli("scan", "--trainer", config)
     assert code == 2 and "mine.py:9: train_dataloader.dataset.ann_file leads to D:/work" in error
     assert found(scan(dataset, trainer=config)) == []
+
+
+def test_the_folder_name_decides_among_indexes_with_one_name(make):
+    dataset, config = write_config(make, "siamban", "  - PARK", "  - VID\n  - DET")
+    (finding,) = mismatches(config, dataset.rename(dataset.parent / "det"))
+    assert finding.severity == "warning" and finding.message.startswith("DATASET.VID.ANNO")
 
 
 def test_other_data_is_compared_whole(make):
@@ -137,6 +143,8 @@ def test_the_hook_compares_the_changed_records(make, cli, monkeypatch):
     set_boxes(dataset, 0, ("ball", 10, 10, 90, 90))
     code, printed, _ = cli("hook", changed, "--trainer", config)
     assert code == 1 and "configs/mine.py:6: error config-mismatch" in printed
+    other = shutil.copytree(dataset, dataset.parent / "other")
+    assert cli("hook", other / "Annotations/0000.xml", "--trainer", config)[0] == 0
 
 
 @pytest.mark.parametrize(

@@ -51,5 +51,14 @@ class Scope(NamedTuple):
         named = ((own.split.annotations, own.names) for own in self.splits if own.names)
         return {place: names for path, names in named if path for place in self.places[path]}
 
+    def splits_of(self, record: Record) -> list[tuple[int, FoundSplit]]:
+        """Return the first split of each role that has the record, with its index."""
+        found = {own.split.role for own in self.splits if own.is_found}
+        firsts: dict[str, tuple[int, FoundSplit]] = {}
+        for at, own in enumerate(self.splits):
+            if own.is_found == (own.split.role in found) and own.covers(record):
+                firsts.setdefault(own.split.role, (at, own))
+        return list(firsts.values())
+
     def covers(self, record: Record) -> bool:
         return not self.narrows or any(own.is_found and own.covers(record) for own in self.splits)

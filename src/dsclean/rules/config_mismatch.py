@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault, Values
@@ -206,8 +206,6 @@ def _batch_mismatches(
 ) -> Iterator[Mismatch]:
     batch, found = config.batch_size, [scope.splits[at].is_found for at in training]
     records = sum(use.records[at] for at in training)
-    if not any(found):  # each split then stands for all training records
-        records = max((use.records[at] for at in training), default=0)
     if batch and 0 < records < batch.value and (all(found) or not any(found)):
         has = f"is {batch.value}, but the training data has only {count(records, 'image')}"
         if config.drops_last_batch:
@@ -215,6 +213,12 @@ def _batch_mismatches(
             yield Mismatch(batch, Cause.CONFIG_NO_BATCH, message)
         else:
             yield Mismatch(batch, Cause.CONFIG_BATCH, f"{has}; set it to {records} or less")
+
+
+def loses_boxes(rulings: Iterable[Ruling]) -> bool:
+    """Whether the config keeps the trainer from boxes, beyond what its filters leave out."""
+    harmless = (Cause.CONFIG_CLASS_COUNT, Cause.CONFIG_PATH_DOUBTFUL, Cause.CONFIG_BATCH)
+    return any(r.rule == "config-mismatch" and r.fault.cause not in harmless for r in rulings)
 
 
 def unchecked_parts(settings: Settings, *, whole: bool) -> Iterator[str]:
@@ -226,6 +230,8 @@ def unchecked_parts(settings: Settings, *, whole: bool) -> Iterator[str]:
     for path in sorted(path.written for path in scope.outside):
         yield f"Not checked: {path} is outside this dataset; scan it by itself."
     named = [own.split.annotations for own in scope.splits if own.split.annotations]
+    if config.splits and not scope.splits:
+        yield "This is not the dataset of the config, so the two were not compared."
     if named and not any(own.is_found for own in scope.splits):
         yield (
             f"The config's paths, such as {named[0].written}, do not lead into this dataset, so "

@@ -24,9 +24,9 @@ class ConfigUse(Tally):
 
     def add(self, subject: Subject) -> None:
         record = subject.record
-        for at, own in enumerate(subject.settings.scope.splits):
-            if not own.covers(record):
-                continue
+        if not subject.settings.scope.splits:
+            return
+        for at, own in subject.settings.scope.splits_of(record):
             self.records[at] += 1
             self.box_counts[at, subject.box_count] += 1
             self._add_list(at, record)

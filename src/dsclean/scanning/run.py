@@ -22,7 +22,7 @@ from dsclean.model.faults import Fault
 from dsclean.model.findings import Evidence, Ruling
 from dsclean.model.settings import Settings
 from dsclean.report import Report
-from dsclean.rules.config_mismatch import config_faults, unchecked_parts
+from dsclean.rules.config_mismatch import config_faults, loses_boxes, unchecked_parts
 from dsclean.rules.config_use import ConfigUse
 from dsclean.rules.dropped_labels import unmatched_drops
 from dsclean.scanning.collector import Collector
@@ -154,7 +154,8 @@ def scan_source(
     notices = list(dict.fromkeys(advised.values()))
     if whole:
         notices += unmatched_drops(collector.tallies, settings)
-    if loader and (notice := usage_notice(usage, loader, any(r.remedy for r in rulings))):
+    notice = loader and usage_notice(usage, loader, any(r.remedy for r in rulings))
+    if notice and not loses_boxes(rulings):
         notices.append(notice)
     quarantined = [o.record.id for o in decisions.outcomes.values() if o.quarantined]
     changed = (outcome.record.path for outcome in decisions.outcomes.values())

@@ -28,7 +28,12 @@ def find_scope(tree: Tree, config: TrainerConfig, format_name: str, *, whole: bo
     exact = {path: follow(path, start) if start else [] for path in config.data_paths()}
     inside = {path: _inside(tree, found) for path, found in exact.items()}
     is_here = any(split.annotations and inside[split.annotations] for split in config.splits)
-    places = inside if is_here else {path: _by_ending(tree, path) for path in exact}
+    is_elsewhere = not is_here and any(
+        s.annotations and exact[s.annotations] for s in config.splits
+    )
+    if is_elsewhere and not whole:
+        return Scope()  # a commit may touch other datasets than the config's
+    places = inside if is_here else _by_endings(tree, list(exact))
     for split in config.splits:
         # Images and label lists may be outside the dataset.
         for path in filter(None, (split.images if is_here else None, split.label_list)):
@@ -51,6 +56,15 @@ def _inside(tree: Tree, found: Iterable[str]) -> tuple[str, ...]:
         pairs = (given, (store.real(path), store.real("")))
         inner += [own[len(root) + 1 :] for own, root in pairs if paths.is_under(own, root)][:1]
     return tuple(inner)
+
+
+def _by_endings(tree: Tree, named: list[DataPath]) -> dict[DataPath, tuple[str, ...]]:
+    """If vid/train.json and det/train.json both fit, the name of the dataset's folder decides."""
+    places = {path: _by_ending(tree, path) for path in named}
+    home = paths.name(tree.store.real(""))
+    at_home = {path for path in named if home in paths.parts(path.written)}
+    taken = {places[path] for path in at_home}
+    return {p: () if own in taken and p not in at_home else own for p, own in places.items()}
 
 
 def _by_ending(tree: Tree, path: DataPath) -> tuple[str, ...]:

@@ -125,7 +125,7 @@ def test_a_config_saved_on_windows(read, tmp_path, kind, encoding):
         ({"a.py": "_base_ = ['./a.py']"}, "inherit in a circle"),
         ({"a.yml": "name: something else"}, "is not a training config"),
         ({"a.json": "{}"}, "is not a training config"),
-        ({"a.py": ""}, "is not a training config"),
+        ({"a.py": ""}, "a.py is empty"),
         ({"a.config": "a {" * 5000}, "nested too deeply"),
     ],
 )

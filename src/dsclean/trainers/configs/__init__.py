@@ -15,7 +15,7 @@ from dsclean.trainers.configs import (
     tensorflow,
     ultralytics,
 )
-from dsclean.trainers.configs.nodes import Entry, Node
+from dsclean.trainers.configs.nodes import Entry, Node, read_text
 from dsclean.trainers.configs.proto_syntax import parse_proto
 from dsclean.trainers.configs.python_syntax import parse_python
 from dsclean.trainers.configs.yaml_syntax import parse_yaml
@@ -44,6 +44,8 @@ def read_trainer_config(path: str) -> TrainerConfig:
             config = next(filter(None, (read(path, root) for read in readers)), None)
         except RecursionError:
             raise UsageError(f"{path} is nested too deeply to be a trainer's config") from None
+        if not config and not read_text(path).strip():
+            raise UsageError(f"{path} is empty; give the config that you train with")
         if config:
             return config._replace(unchecked=tuple(dict.fromkeys(root.unchecked)))
     raise UsageError(

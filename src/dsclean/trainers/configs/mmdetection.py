@@ -181,7 +181,9 @@ def _match_rule(root: Entry, steps: list[Entry]) -> dict[str, Any]:
     scales = len(anchors["scales"].numbers()) or int(anchors["scales_per_octave"].number() or 0)
     sizes = [size for step in steps for size in _sizes(step)]
     if not (strides and ratios and 0 < scales < 100 and sizes):
-        anchors.skip("or the input size is not known, so the memory for matching is not either")
+        anchors.skip(
+            "gives no memory estimate, because the anchors or the input size are not known"
+        )
         return {"severity": "off"}
     short_side, long_side = max(sizes)
     divisors = [model["data_preprocessor"]["pad_size_divisor"], *(s["size_divisor"] for s in steps)]

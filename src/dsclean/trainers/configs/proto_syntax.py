@@ -42,7 +42,9 @@ def _message(tokens: list[_Token], path: str, line: int | None, closing: str) ->
             continue
         if not name.text:
             raise syntax_error(path, line, "protobuf text", f"this block has no closing {closing}")
-        if not name.text.isidentifier():
+        if name.text == "[" and len(tokens) > 2 and tokens[-2].text == "]":  # an extension
+            name, _ = tokens.pop(), tokens.pop()
+        elif not name.text.isidentifier():
             raise _unexpected(name, path, "a key")
         if tokens[-1].text == ":":
             tokens.pop()

@@ -19,6 +19,8 @@ def read(path: str, root: Entry) -> TrainerConfig | None:
     counts = (root["model"][name]["num_classes"].whole() for name in root["model"].names())
     splits = list(_splits("train", reader))
     splits += [split for own in root["eval_input_reader"].each() for split in _splits("val", own)]
+    if not splits:
+        reader.skip("names no TFRecord file")
     # Older releases have the cap in train_config.
     holder = training if training["max_number_of_boxes"] else reader
     cap = reader["max_number_of_boxes"] or holder["max_number_of_boxes"]
@@ -26,7 +28,7 @@ def read(path: str, root: Entry) -> TrainerConfig | None:
         path,
         "tf-object-detection",
         format=reader["tf_record_input_reader"].at("tfrecord"),
-        splits=tuple(splits),
+        splits=tuple(splits) or (ConfigSplit("train", None),),
         classes=Classes(tuple(filter(None, counts)), "ids", extra=-1),
         task=_task(root["model"], reader),
         max_boxes=cap.whole(_MAX_BOXES),
