@@ -20,8 +20,10 @@ from dsclean.why.trainers import trainers_in
 _ONE_CRASH = 64 * 1024  # the most text that the tracebacks of one crash take
 _START_OF_LOG = 64 * 1024  # where a trainer prints its name and its config
 _MOST_REPEATS = 2000  # of a warning, whose clues are kept
-_ERROR = pattern(r"(?:Error|Exception|Interrupt)(?::[ \t]|[ \t]*(?=[\r\n]|\Z))[^\r\n]{0,300}")
-_ERROR_CUES = ("Error", "Exception", "Interrupt")
+_ERROR = pattern(
+    r"(?:Error|Exception|Interrupt|\.error)(?::[ \t]|[ \t]*(?=[\r\n]|\Z))[^\r\n]{0,300}"
+)
+_ERROR_CUES = ("Error", "Exception", "Interrupt", ".error:")
 # Launchers and loaders print these after the real cause, sometimes much later.
 _AFTERMATH = pattern(
     r"ChildFailed|CalledProcess|ProcessExited|ProcessRaised|BrokenPipe|ConnectionReset|EOFError|"
@@ -49,7 +51,8 @@ class Hit(NamedTuple):
     def quote(self) -> str:
         """The line of the log on which the message ends."""
         opening = re.split(r"[\r\n]", self.before + self.matched.rstrip())[-1]
-        opening = opening[-max(len(self.matched) + 60, 120) :]
+        if len(opening) > (most := max(len(self.matched) + 60, 120)):
+            opening = re.sub(r"^\S*\s+", "... ", opening[-most:], count=1)
         line = opening + re.split(r"[\r\n]", self.after[:100])[0]
         return short(" ".join(readable(line).lstrip("\ufeff").split()), 240)
 
