@@ -116,6 +116,33 @@ def test_clean_waits_for_a_wrong_config_to_be_corrected(make, tmp_path, cli):
         clean(None, tmp_path / "copy", trainer=config)
 
 
+def test_darknets_two_files_lead_to_the_data(make):
+    dataset, network = write_config(make, "darknet", "classes=3", "classes=2", "=24", "=21")
+    (dataset / "data.yaml").unlink()
+    images = sorted(dataset.glob("images/train/*"))
+    save(dataset / "train.txt", "".join(f"{image}\n" for image in images))
+    save(dataset / "obj.names", "ball\ncrate\nkite\n")
+    data = network.with_suffix(".data")
+    save(data, "classes = 3\ntrain = yolo/train.txt\nnames = yolo/obj.names\n")
+    for config in (data, network):
+        places = sorted((finding.path, finding.line) for finding in mismatches(config))
+        assert places == [(network.as_posix(), 4), (network.as_posix(), 7)]
+
+
+def test_class_ids_are_shifted_in_splits_that_the_config_does_not_name(make, tmp_path):
+    dataset, config = write_config(make, "ultralytics", "val: images/val\n", "", "[", "[sun, ")
+    clean(dataset, tmp_path / "copy", trainer=config, shift_class_ids=1)
+    for path in (tmp_path / "copy").glob("labels/*/*.txt"):
+        assert sorted(line[0] for line in path.read_text().splitlines()) == ["1", "2", "3"]
+
+
+def test_tf_dataset_has_only_the_shards_of_the_config(make):
+    pytest.importorskip("tensorflow")
+    dataset, config = write_config(make, "tensorflow")
+    shutil.copy(dataset / "train.record", dataset / "train_old.record")
+    assert len(list(dsclean.tf_dataset(trainer=config, split="train", jobs=0))) == 3
+
+
 def test_records_and_workers_take_a_config(make):
     _, config = write_config(make, "paddle", "boxes: 50", "boxes: 2")
     assert len(list(dsclean.records(trainer=config, jobs=0))) == 3

@@ -98,6 +98,10 @@ def _clean_examples(scan: Scan) -> Callable[[], Iterator[bytes]]:
 
     store, split = scan.source.tree.store, scan.source.settings.split
     shards = [shard for shard in scan.plan.shards if is_selected(split, splits_of(shard.path))]
+    if (scope := scan.source.settings.scope).narrows:  # the other shards were not checked
+        named = (own for own in scope.splits if is_selected(split, (own.split.role,)))
+        wanted = {path for own in named for path in own.files}
+        shards = [shard for shard in scan.plan.shards if shard.path in wanted]
     stamps = {shard.path: store.stamp(shard.path)[:2] for shard in shards}
     id_in_use = class_ids(store, scan.plan.shards)
     outcomes: dict[str, dict[int | str, Outcome]] = {shard.path: {} for shard in scan.plan.shards}

@@ -77,6 +77,8 @@ def make_source(
         )
     if settings.trainer_config:
         scope = find_scope(tree, settings.trainer_config, name, whole=focus is None)
+        if settings.shift_class_ids:  # all splits must change alike
+            scope = scope._replace(narrows=False)
         listed = label_list_of(scope)
         labels = tree.store.real(listed) if listed and tree.store.kind(listed) == "file" else None
         settings = replace(settings, scope=scope, labels=settings.labels or labels)
