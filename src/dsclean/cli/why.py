@@ -118,8 +118,8 @@ def _lines(
     yield f"{opening} {found.text}"
     if found.setup:
         yield from ("", "The trainer's config must agree with this:")
-        uses_ids = crash.signature is not None and crash.signature.setup == "ids"
-        yield from (f"  {line}" for line in fact_lines(found.setup, ids_are_outputs=uses_ids))
+        lines = fact_lines(found.setup, ids_are_outputs=found.ids_are_outputs)
+        yield from (f"  {line}" for line in lines)
     if found.suspects:
         yield ""
         if records := found.records:

@@ -16,6 +16,7 @@ _BY_SETUP = {
         Cause.CONFIG_FILTERS,
         Cause.CONFIG_CLASS_COUNT,
     ),
+    "ids": (Cause.CONFIG_TOO_FEW_CLASSES, Cause.CONFIG_FILTERS),
     "masks": (Cause.CONFIG_TASK, Cause.CONFIG_TASK_PARTLY),
 }
 

@@ -152,6 +152,7 @@ def _conclude(case: Case, blame: Blame, scan: Scan) -> Explanation:
     if blame.environment or blame.setup:
         explanation.verdict, explanation.text = "environment", blame.environment or blame.setup
         explanation.setup = setup_facts(scan) if blame.setup else None
+        explanation.ids_are_outputs = signature is not None and signature.setup == "ids"
         explanation.advice = trainer_hint(crash) if blame.setup else ""
     elif crash.trace.place is Place.ELSEWHERE and not (signature and signature.verdict != "data"):
         explanation.verdict, explanation.advice, explanation.unchecked = "unknown", "", []

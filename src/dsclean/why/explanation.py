@@ -35,6 +35,7 @@ class Explanation:
     wants_dataset: bool = False  # True if a dataset would help to find the cause
     trainer: str | None = None  # whose profile was used
     setup: SetupFacts | None = None  # set if the trainer's config does not fit the dataset
+    ids_are_outputs: bool = False  # the crash suggests that the model takes class ids as they are
 
     @property
     def records(self) -> list[str]:

@@ -65,7 +65,6 @@ def _has_coco_masks(scan: Scan, path: str) -> bool:
 
 
 def fact_lines(facts: SetupFacts, *, ids_are_outputs: bool) -> Iterator[str]:
-    """`ids_are_outputs` is for a crash which shows that the model takes the ids as they are."""
     if facts.classes:
         names = some(map(quoted, facts.classes), _MOST_NAMES)
         yield f"{count(len(facts.classes), 'class')}: {names}"
