@@ -14,6 +14,7 @@ from dsclean.scanning.unit import Unchecked
 from dsclean.text.wording import count, some
 from dsclean.why.allocations import by_crop, by_match, by_outliers
 from dsclean.why.case import Blame, Case, ExtraSettings, Suspect
+from dsclean.why.config_mismatches import config_mismatches
 from dsclean.why.crash import Crash
 from dsclean.why.explanation import Explanation, meaning, trainer_hint
 from dsclean.why.findings import by_findings, by_offset, by_range
@@ -140,12 +141,18 @@ def _conclude(case: Case, blame: Blame, scan: Scan) -> Explanation:
     explanation.suspects = list(firsts.values())
     if blame.suspects:
         return explanation
+    if mismatches := config_mismatches(crash, blame, scan):
+        explanation.verdict, explanation.advice = "environment", ""
+        explanation.text = " ".join(mismatches)
+        explanation.setup = setup_facts(scan)
+        return explanation
     if signature and signature.setup and not blame.is_found:
         has_masks = signature.setup == "masks" and setup_facts(scan).has_masks
         blame.setup = "" if has_masks else signature.setup_means
     if blame.environment or blame.setup:
         explanation.verdict, explanation.text = "environment", blame.environment or blame.setup
         explanation.setup = setup_facts(scan) if blame.setup else None
+        explanation.ids_are_outputs = signature is not None and signature.setup == "ids"
         explanation.advice = trainer_hint(crash) if blame.setup else ""
     elif crash.trace.place is Place.ELSEWHERE and not (signature and signature.verdict != "data"):
         explanation.verdict, explanation.advice, explanation.unchecked = "unknown", "", []
