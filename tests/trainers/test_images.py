@@ -1,4 +1,5 @@
 import io
+import json
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from generate.scenes import with_orientation
 from PIL import Image, ImageOps, PngImagePlugin
 from support import clean, contents, json_lines, scan, set_boxes
 
-from dsclean.errors import UsageError
+from dsclean.errors import CleanRefusedError, UsageError
 
 IMAGE, XML = "JPEGImages/0001.jpg", "Annotations/0001.xml"
 
@@ -124,3 +125,32 @@ def test_pixels_are_turned_for_a_loader_that_ignores_the_tag(voc, tmp_path):
     clean(voc, tmp_path / "out", trainer="torchvision", convert_images=True)
     with Image.open(tmp_path / "out" / IMAGE) as image:
         assert (image.size, image.getexif().get(0x0112)) == ((240, 320), None)
+
+
+@pytest.mark.parametrize("shade", [0, 255])
+def test_a_drawing_on_a_transparent_image_stays_visible(voc, tmp_path, shade):
+    image = Image.new("RGBA", (320, 240), (shade, shade, shade, 0))
+    image.paste((shade, shade, shade, 255), (20, 20, 90, 90))
+    (voc / IMAGE).write_bytes(saved(image, "PNG"))
+    clean(voc, tmp_path / "out", convert_images=True)
+    with Image.open(tmp_path / "out" / IMAGE) as copy:
+        assert (copy.getpixel((50, 50))[0], copy.getpixel((200, 200))[0]) == (shade, 255 - shade)
+
+
+def test_a_mask_that_was_not_turned_is_named(voc, tmp_path):
+    rotate(voc, (20, 200, 90, 310), (240, 320))
+    (voc / "SegmentationClass").mkdir()
+    Image.new("L", (320, 240)).save(voc / "SegmentationClass/0001.png")
+    report = clean(voc, tmp_path / "out", trainer="torchvision", convert_images=True)
+    assert any("SegmentationClass/0001.png" in notice for notice in report.notices)
+
+
+def test_an_image_is_not_turned_for_one_of_two_records(make, tmp_path):
+    path = next(make("coco").rglob("*train*.json"))
+    image = path.parents[1] / "train/0000.jpg"
+    image.write_bytes(with_orientation(image.read_bytes(), 6))
+    content = json.loads(path.read_text())
+    content["images"].append({"id": 9, "file_name": "0000.jpg", "width": 240, "height": 320})
+    path.write_text(json.dumps(content))
+    with pytest.raises(CleanRefusedError, match="its own copy"):
+        clean(path.parents[1], tmp_path / "out", trainer="torchvision", convert_images=True)

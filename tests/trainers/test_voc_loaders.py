@@ -130,7 +130,7 @@ def test_an_image_is_renamed_with_all_that_names_it(voc, tmp_path, extension):
     assert causes(clean(voc, tmp_path / "out", trainer="torchvision")) == ["extension-not-read"]
     assert contents(tmp_path / "out") == good
     actions = [change["action"] for change in json_lines(tmp_path / "out" / "changes.jsonl")]
-    assert actions == ["rename-image", "set-lines"]
+    assert actions == ["rename-image", "set-filename", "set-lines"]
 
 
 def test_a_renamed_image_is_converted_to_the_type_of_its_new_name(voc, tmp_path):
@@ -187,3 +187,22 @@ def test_a_field_that_is_there_twice_is_dropped_if_it_says_the_same(voc, tmp_pat
 def test_a_coordinate_with_two_values_is_quarantined(voc, tmp_path):
     replace_in(voc / XML, "</xmin>", "</xmin><xmin>1</xmin>")
     assert clean(voc, tmp_path / "out", trainer="torchvision").quarantined == [XML]
+
+
+@pytest.mark.parametrize("name", ["photo.jpg", "photo.jpeg"])
+def test_an_image_gets_the_name_of_its_xml_file(voc, tmp_path, name):
+    good = contents(voc)
+    (voc / "JPEGImages/0001.jpg").rename(voc / "JPEGImages" / name)
+    replace_in(voc / XML, "0001.jpg", name)
+    own = verdicts(scan(voc))
+    assert (own["detectron2"], own[TF]) == ("stops", "loads")
+    clean(voc, tmp_path / "out", trainer="detectron2")
+    assert contents(tmp_path / "out") == good
+
+
+def test_an_image_is_never_renamed_over_another(voc, tmp_path):
+    Image.new("RGB", (320, 240)).save(voc / "JPEGImages/0001.png")
+    replace_in(voc / XML, "0001.jpg", "0001.png")
+    report = clean(voc, tmp_path / "out", trainer="detectron2")
+    assert report.quarantined == [XML]
+    assert "another image has the name" in report.errors[0].message

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dsclean.cleaning.changes import files_of_quarantined_records, rewrites
-from dsclean.cleaning.image_files import edited_images
+from dsclean.cleaning.image_files import edited_images, unturned_notice
 from dsclean.cleaning.logs import change_lines, quarantine_lines, write_log
 from dsclean.cleaning.outdated_files import outdated_notices
 from dsclean.cleaning.target import Target
@@ -55,6 +55,7 @@ def write_copy(scan: Scan, stage: str, out: str, progress: bool) -> list[str]:
     write_log(tree.store, stage, paths.CHANGES_FILE, changes)
     outward = sum(map(paths.is_absolute, target.links.values()))
     notices = list(_notices(scan, outward, not_linked, len(forbidden)))
+    notices += filter(None, [unturned_notice(tree, applied)])
     if stale := sorted(path for path, left in left_out.items() if left.rule == STALE):
         notices.append(f"Left out as stale, to be made again from the copy: {some(stale)}.")
     return [*notices, *([] if target.alone else outdated_notices(scan, written, left_out))]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageStat
 
 from dsclean.images.header import read_header
 from dsclean.images.kinds import PNG_SIGNATURE
@@ -18,6 +18,7 @@ from dsclean.images.png import chunks
 from dsclean.images.varieties import COMPRESSED_CHUNKS
 from dsclean.model.edits import ConvertImage, Edit, ResetOrientation
 
+_BRIGHT = 200  # of 255
 _OPTIONS: dict[str, dict[str, Any]] = {
     "jpeg": {"quality": 95, "subsampling": 0},
     "webp": {"lossless": True},
@@ -55,9 +56,19 @@ def _converted(data: bytes, kind: str, upright: bool) -> bytes:
     return result.getvalue()
 
 
+def _on_a_backdrop(image: Image.Image) -> Image.Image:
+    """Fill what is transparent. Without its alpha channel, a black drawing would be all black."""
+    visible = ImageStat.Stat(image.convert("L"), image.getchannel("A"))
+    is_bright = visible.sum[0] > _BRIGHT * visible.count[0]
+    backdrop = Image.new("RGBA", image.size, "black" if is_bright else "white")
+    return Image.alpha_composite(backdrop, image).convert("RGB")
+
+
 def _with_8_bits(image: Image.Image) -> Image.Image:
+    if image.has_transparency_data and not image.mode.startswith("I"):
+        return _on_a_backdrop(image.convert("RGBA"))
     if not image.mode.startswith(("I", "F")):
-        return image.convert("RGB")
+        return image.convert("L" if image.mode in ("1", "L") else "RGB")
     pixels = np.nan_to_num(np.asarray(image, dtype=np.float64), posinf=0, neginf=0)
     pixels -= min(pixels.min(), 0)
     # Scale by the range in use (0 to 1, or 8, 10, 12 … bits), so that similar images stay similar.

@@ -218,6 +218,7 @@ class Cause(Enum):
 
     SPACE_IN_NAME = "name-unsafe", "An image's name has a space."
     HIDDEN_NAME = "name-unsafe", "An image's name starts with a dot."
+    IMAGE_NAMED_OTHERWISE = "name-unsafe", "A VOC image does not have the name of its XML file."
     EXTENSION_NOT_READ = "name-unsafe", "The trainer does not look for this extension."
 
     IMAGE_FILTERED = "loader-filter", "The image is under the trainer's smallest size."

@@ -26,6 +26,8 @@ class Obstacle(Enum):
     EDIT_NOT_SUPPORTED = "edit-not-supported"
     LISTS_TIED_TO_BOXES = "lists-tied-to-boxes"
     NO_BOX_LEFT = "no-box-left"
+    NAME_TAKEN = "name-taken"
+    IMAGE_NOT_COPIED = "image-not-copied"
     OUTSIDE_SPLIT = "outside-split"
 
 
@@ -45,7 +47,7 @@ class Ruling:
     record: RecordRef | None = None  # None for a file, or for the whole dataset
     group: Sequence[RecordRef] = ()  # the records that a quarantine takes, if not just `record`
     maskable: bool = False  # a flag on the frame can hide this fault from trainers
-    raised_by: Effect | None = None  # what the loader does, if that made the severity higher
+    raised_by: Effect | None = None  # what the loader does, if that is the reason for the severity
     replaces: tuple[FindingKey, ...] = ()  # the findings that this one cause stands for
 
     @property

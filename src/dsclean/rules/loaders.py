@@ -64,6 +64,7 @@ declare(
         Cause.SPACE_IN_NAME: "off",
         Cause.HIDDEN_NAME: "off",
         Cause.EXTENSION_NOT_READ: "off",
+        Cause.IMAGE_NAMED_OTHERWISE: "off",
     },
 )
 def name_unsafe(
@@ -100,7 +101,9 @@ def _extension_fault(subject: Subject, image: str, name: str) -> Fault:
     # A new name does not help an image whose content the loader refuses.
     is_refused = bool(kind and loader and loader.fails_on(Cause.TYPE_NOT_DECODABLE, kind))
     if loader and loader.extensions and (subject.settings.convert_images or not is_refused):
-        new = image.removesuffix(extension) + loader.extensions[0]
+        renames = (own.edit for own in subject.record.faults if isinstance(own.edit, RenameImage))
+        latest = next((rename.path for rename in renames), image)
+        new = latest.removesuffix(extension) + loader.extensions[0]
         fault.edit = RenameImage(new, old=image, new=new)
         fault.does = f"renames it to {paths.name(new)}"
     return fault

@@ -14,6 +14,8 @@ from dsclean.scanning.policy import kind_of
 from dsclean.text.wording import count
 
 _BECAUSE = {
+    Obstacle.NAME_TAKEN: ", as another image has the name that it needs",
+    Obstacle.IMAGE_NOT_COPIED: ", as it can repair only images inside the folder that it copies",
     Obstacle.NO_BOX_LEFT: ", as no box is left",
     Obstacle.LISTS_TIED_TO_BOXES: ", as its other lists cannot be shortened to match",
 }

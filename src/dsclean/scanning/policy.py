@@ -94,7 +94,8 @@ class Policy:
             note(self.unreported, Sighting(kind_of(rule, fault), is_ignored), fault, record)
             return None
         ruling = Ruling(fault, rule, cast(Severity, severity), record=record)
-        ruling.raised_by = effect if severity != usual else None
+        if severity != usual or (severity == "warning" and effect is not Effect.COPES):
+            ruling.raised_by = effect
         if severity == "error":
             self._choose_remedy(ruling, editable or fault.box is None)
         return ruling
@@ -140,6 +141,8 @@ class Policy:
             and not (wanted == "repair" and fault.cause in rule.never_quarantines)
         ):
             ruling.remedy = "quarantine"
+            if isinstance(edit, ImageEdit) and type(edit) in self._edits | IMAGE_EDITS:
+                ruling.obstacle = Obstacle.IMAGE_NOT_COPIED
         elif edit:
             ruling.obstacle = Obstacle.EDIT_NOT_SUPPORTED
 

@@ -114,7 +114,7 @@ def scan_source(
     """Unless `whole`, the records are too few to run the rules on the whole dataset."""
     tree, settings = source.tree, source.settings
     baseline = read_baseline(settings.baseline) if settings.baseline else None
-    edits = plan.edits if source.focus else plan.edits | {ImageEdit}
+    edits = plan.edits if source.focus and whole else plan.edits | {ImageEdit}
     policy = Policy(settings, source.format.name, edits)
     candidates = find_candidates(source.format.name) if whole and not settings.trainer else ()
     use_cache = use_cache and settings.cache and settings.images == "full"

@@ -17,9 +17,9 @@ from dsclean.formats.interface import Plan, Unit
 from dsclean.images.cache import CacheEntry, DecodeCache
 from dsclean.images.probe import Prober
 from dsclean.model.causes import Cause
-from dsclean.model.edits import DropBox, EditTypes, repaired_boxes
+from dsclean.model.edits import DropBox, EditTypes, RenameImage, repaired_boxes
 from dsclean.model.faults import Fault
-from dsclean.model.findings import Ruling
+from dsclean.model.findings import Obstacle, Ruling
 from dsclean.model.images import ImageFacts
 from dsclean.model.records import Record
 from dsclean.model.settings import Settings
@@ -118,6 +118,8 @@ def run_unit(job: Job, index: int, unit: Unit[Any], isolate: bool = False) -> Un
             prober.decode = stack.enter_context(closing(IsolatedDecoder()))
         for record, selected, image in _probed(job, _records(job, unit, result), prober):
             checked = checker.check(record, image, index) if selected else None
+            if checked and checked.rulings:
+                _check_new_names(checked.rulings, tree)
             facts = _facts(record, image, checked, index)
             if not selected and not settings.scope.covers(record):
                 facts = facts._replace(identity=None)  # the trainer never sees it, so it is no copy
@@ -151,6 +153,22 @@ def _add_checked(result: UnitResult, checked: CheckedRecord) -> None:
         result.unchecked[Unchecked.NO_DECODER] += 1
     elif image.digest and all(ruling.rule != "image-too-large" for ruling in rulings):
         result.unchecked[Unchecked.TOO_LARGE] += 1
+
+
+def _check_new_names(rulings: Iterable[Ruling], tree: Tree) -> None:
+    """An image is not renamed if another one has that name, or is going to get it."""
+    for ruling in rulings:
+        if isinstance(edit := ruling.edit, RenameImage) and ruling.record:
+            folder = paths.parent(edit.path)
+            same = (
+                paths.join(folder, name) for name in tree.with_stem(folder, paths.stem(edit.path))
+            )
+            if any(paths.is_image(path) and path != ruling.record.image for path in same):
+                ruling.remedy, ruling.edit, ruling.obstacle = (
+                    "quarantine",
+                    None,
+                    Obstacle.NAME_TAKEN,
+                )
 
 
 def _add_views(checked: CheckedRecord, prober: Prober) -> None:

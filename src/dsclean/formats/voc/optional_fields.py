@@ -10,7 +10,7 @@ from dsclean.formats.voc.edits import DropDeclaredEncoding, SetField, SetFilenam
 from dsclean.formats.voc.xml import DECLARED_ENCODING, decode_xml
 from dsclean.model.boxes import Box
 from dsclean.model.causes import Cause
-from dsclean.model.edits import SetSize
+from dsclean.model.edits import RenameImage, SetSize
 from dsclean.model.faults import Fault
 from dsclean.model.records import Record
 from dsclean.model.settings import Settings
@@ -99,6 +99,8 @@ def file_faults(
         name, filename = paths.name(record.image), fields.get("filename")
         if filename is None or filename.text != name:
             yield from _filename_faults(name, filename, quirks)
+        if name.rpartition(".")[0] != paths.name(record.path)[: -len(".xml")]:
+            yield from _other_name_faults(record, record.image, quirks)
         folder = fields.get("folder")
         if folder is None or not folder.text or "VOC20" in f"{top_folder}/{record.image}":
             yield from _folder_faults(top_folder, record.image, folder, quirks)
@@ -159,6 +161,18 @@ def _filename_faults(image: str, element: Element | None, quirks: Quirks) -> Ite
             edit=SetFilename(image, old=written, new=image),
             does="corrects it",
             values={"written": (written,)},
+        )
+
+
+def _other_name_faults(record: Record, image: str, quirks: Quirks) -> Iterator[Fault]:
+    name = paths.stem(record.path) + paths.extension(image)
+    if name != paths.name(image) and quirks.wants(Cause.IMAGE_NAMED_OTHERWISE):
+        new = paths.join(paths.parent(image), name)
+        yield Fault(
+            f"the image is {paths.name(image)}, but this trainer looks for the XML file's name",
+            Cause.IMAGE_NAMED_OTHERWISE,
+            edit=RenameImage(new, old=image, new=new),
+            does=f"renames it to {name}",
         )
 
 

@@ -41,7 +41,12 @@ def edit_xml(content: str, edits: Sequence[Edit]) -> tuple[str, list[Edit]]:
         before = splicer.splices
         _apply(splicer, objects, own)
         if splicer.splices > before:
-            applied += own
+            applied += [edit for edit in own if not isinstance(edit, RenameImage)]
+            if isinstance(last := own[-1], RenameImage):  # its own entry is for the image file
+                name, old = paths.name(last.path), paths.name(own[0].old or "")
+                applied.append(
+                    SetFilename(name, old=old, new=name, rule=last.rule, record=last.record)
+                )
     data = splicer.result()
     if reorders := {edit.box: edit for edit in edits if isinstance(edit, OrderFields)}:
         # Moving fields would undo the other edits inside them, so it needs a second pass.
