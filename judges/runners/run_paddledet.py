@@ -2,6 +2,7 @@
 
 import importlib.util
 import sys
+import threading
 import types
 from importlib.metadata import version
 from pathlib import Path
@@ -74,7 +75,13 @@ def load_wider(root: Path) -> dict:
 def make_tensors(dataset: DetDataset) -> None:
     """Run an epoch of the training reader, which makes a tensor of each field, ids too."""
     reader = TrainReader([{"Decode": {}}, {"Permute": {}}], collate_batch=False)
-    list(reader(dataset, worker_num=0))
+    earlier = set(threading.enumerate())
+    try:
+        list(reader(dataset, worker_num=0))
+    finally:
+        # The reader's thread prints the first traceback, which must not mix with the second.
+        for thread in set(threading.enumerate()) - earlier:
+            thread.join(5)
 
 
 def describe_all(dataset: DetDataset) -> list[dict]:

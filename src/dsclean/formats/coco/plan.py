@@ -14,7 +14,7 @@ import xxhash
 from dsclean import limits
 from dsclean.formats.coco.categories import conflict_faults
 from dsclean.formats.coco.detect import annotation_files, is_coco, is_split_file, split_files
-from dsclean.formats.coco.document import name_of, parse, require_split_shape
+from dsclean.formats.coco.document import Document, name_of, parse, require_split_shape
 from dsclean.formats.coco.edits import EDITS, SetPaths
 from dsclean.formats.coco.files import Files, Index
 from dsclean.formats.coco.id_types import id_type_faults
