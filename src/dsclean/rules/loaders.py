@@ -104,7 +104,7 @@ def _extension_fault(subject: Subject, image: str, name: str) -> Fault:
         renames = (own.edit for own in subject.record.faults if isinstance(own.edit, RenameImage))
         latest = next((rename.path for rename in renames), image)
         new = latest.removesuffix(extension) + loader.extensions[0]
-        fault.edit = RenameImage(new, old=image, new=new)
+        fault.edit = RenameImage(new, old=latest, new=new)
         fault.does = f"renames it to {paths.name(new)}"
     return fault
 
