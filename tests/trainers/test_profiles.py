@@ -9,7 +9,7 @@ from support import ROOT, SAMPLES, clean, contents, found, replace_in, scan, wri
 
 from dsclean.errors import UsageError
 from dsclean.storage.user_files import read_toml
-from dsclean.trainers import FOLDER, built_in_profiles, load_profile, names_in
+from dsclean.trainers import FOLDER, built_in_profiles, load_profile, names_in, profiles_for
 from dsclean.trainers.schema import check_part, check_profile
 
 PROFILES = built_in_profiles()
@@ -149,3 +149,10 @@ def test_a_copy_cleaned_for_a_trainer_stays_clean(tmp_path, trainer):
     clean(source, tmp_path / "once", trainer=trainer)
     assert clean(tmp_path / "once", tmp_path / "twice", trainer=trainer).errors == []
     assert contents(tmp_path / "twice") == contents(tmp_path / "once")
+
+
+@pytest.mark.parametrize("profile", PROFILES, ids=NAMES)
+def test_a_profile_has_the_same_tables_without_its_prose(profile):
+    for format_name in profile.loaders:
+        brief = next(own for own in profiles_for(format_name) if own.name == profile.name)
+        assert (brief.loaders, brief.rules) == (profile.loaders, profile.rules)

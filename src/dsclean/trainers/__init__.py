@@ -11,9 +11,11 @@ from dsclean.errors import UsageError
 from dsclean.model.loaders import Effect, Filters, Loader
 from dsclean.model.trainer_config import TrainerConfig
 from dsclean.storage.user_files import read_toml, read_user_file
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import did_you_mean, short
 
 FOLDER = os.path.dirname(__file__)
+_PROSE = pattern(r'''(?ms)^(?:says|because|source) = (?:""".*?"""|\[.*?\]|"[^\n]*")$''')
 
 
 class Fact(NamedTuple):
@@ -86,10 +88,18 @@ def built_in_profiles() -> list[Profile]:
 
 @cache
 def profiles_for(format_name: str) -> tuple[Profile, ...]:
-    """Return the built-in profiles that read a format. Parsing the others would slow each scan."""
-    heading = f"[loaders.{format_name}]"
-    names = (n for n in names_in("profiles") if heading in read_user_file(_path("profiles", n)))
-    return tuple(map(_built_in, names))
+    """Return the built-in profiles that read a format, without their prose and sources.
+
+    Every scan needs these, and parsing the rest would take most of the time.
+    """
+    import tomllib
+
+    texts = {name: read_user_file(_path("profiles", name)) for name in names_in("profiles")}
+    return tuple(
+        _profile(name, tomllib.loads(_PROSE.sub("", text.replace("\r\n", "\n"))))
+        for name, text in texts.items()
+        if f"[loaders.{format_name}]" in text
+    )
 
 
 def names_in(folder: str) -> list[str]:

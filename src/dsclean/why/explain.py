@@ -56,7 +56,7 @@ def explain(
     format_name = open_source(location, settings).format.name
     if trainer := None if settings.trainer else trainer_for(crash.trainers, format_name):
         settings = settings_for(trainer)
-    depth = min(settings.images, _images_needed(crash), key=_DEPTHS.index)
+    depth = min(settings.images, _images_needed(crash, format_name), key=_DEPTHS.index)
     with ExitStack() as stack:
         scans: list[tuple[Settings, Scan]] = []
 
@@ -79,8 +79,10 @@ def explain(
         return explanation
 
 
-def _images_needed(crash: Crash) -> str:
+def _images_needed(crash: Crash, format_name: str) -> str:
     trace, needs = crash.trace, [crash.signature.images if crash.signature else "none"]
+    if format_name in ("mot", "sot") and _is_open(crash):
+        needs.append("header")  # only the frames show whether the rows or the length are wrong
     if _is_open(crash):
         if trace.is_about_image or trace.place is Place.SAMPLE:
             needs.append("full")
@@ -185,7 +187,7 @@ def _other_errors(scan: Scan) -> str:
 def _unchecked(crash: Crash, scan: Scan) -> Iterator[str]:
     settings, signature = scan.source.settings, crash.signature
     layout = next((f for f in scan.report.findings if f.cause == "images-not-found"), None)
-    if settings.images != _images_needed(crash):
+    if settings.images != _images_needed(crash, scan.source.format.name):
         how = "read" if settings.images == "none" else "decoded"
         yield f"Images were not {how} (--images {settings.images}), and the cause may be in them."
     elif layout and not (signature and "dataset-layout" in signature.rules):

@@ -81,6 +81,8 @@ def _by_spelling(logged: str, scan: Scan) -> Blame | None:
     if same := sorted(same, key=lambda path: -shared_end(path, logged)):
         # Each sequence has its gt.txt, so a common name needs its folders to match too.
         is_unique = not same[1:] or shared_end(same[0], logged) > shared_end(same[1], logged)
+        if scan.source.format.name in ("mot", "sot"):
+            is_unique &= shared_end(same[0], logged) >= len(paths.parts(same[0])) - 1
         if paths.name(same[0]) == name and is_unique and not os.path.exists(logged):
             return Blame(setup=_wrong_root(logged, same[0]))
     elif not paths.suffix(name) and (folder := _folder_like(logged, scan)):

@@ -41,7 +41,11 @@ def by_stops(case: Case) -> Blame:
         rule = each.finding.rule
         if absent_stems and each.key and rule in _ABSENT:
             is_its_stem = paths.stem(each.finding.record or "").lower() in absent_stems
-            return is_its_stem or each.key in named.records  # otherwise another file is absent
+            sequence = (each.finding.record or "").rpartition("/")[0] or each.finding.record
+            is_its_sequence = case.format in ("mot", "sot") and any(
+                f"/{sequence}/" in "/" + path.replace("\\", "/") for path in literals.absent_files
+            )
+            return is_its_stem or is_its_sequence or each.key in named.records
         if is_empty:
             return _empties_the_set(each, case)
         # Decoders get past much damage in a JPEG, and little in other types.
