@@ -37,7 +37,7 @@ from dsclean.scanning.scope import is_in_scope
 from dsclean.scanning.selection import Selection
 from dsclean.scanning.side_files import find_side_files, merge_faults
 from dsclean.scanning.sightings import merge
-from dsclean.scanning.survey import find_candidates, verdicts
+from dsclean.scanning.survey import find_candidates, verdicts, without_tables
 from dsclean.scanning.unit import Job, Unchecked, read_records, run_unit
 from dsclean.scanning.usage import count_usage, nothing_left_fault, usage_notice
 from dsclean.storage import Tree, paths
@@ -126,7 +126,7 @@ def scan_source(
         cache_file=cache.cache_file(tree.store) if use_cache else None,
         selection=selection,
         run=int.from_bytes(os.urandom(8)),
-        candidates=candidates,
+        candidates=without_tables(candidates),
     )
     side_files = find_side_files(tree) if whole and source.focus is None else set()
     collector = _check_records(source, plan, runner, job, side_files, progress)

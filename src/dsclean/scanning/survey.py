@@ -34,6 +34,7 @@ class Candidate(NamedTuple):
 
     loader: Loader
     shape_rules: Mapping[str, Mapping[str, Any]]  # those that stop it, with their parameters
+    rules: frozenset[str]  # all that find something that it does not cope with
 
 
 def find_candidates(format_name: str) -> tuple[Candidate, ...]:
@@ -45,13 +46,19 @@ def find_candidates(format_name: str) -> tuple[Candidate, ...]:
                 for name, own in profile.rules.items()
                 if name in _SHAPE_RULES and own.get("severity") == "error"
             },
+            frozenset(rules_in(profile.loaders[format_name])),
         )
         for profile in profiles_for(format_name)
     )
 
 
+def without_tables(candidates: Iterable[Candidate]) -> tuple[Candidate, ...]:
+    """Return what a worker needs. The tables would be pickled again for each unit."""
+    return tuple(own._replace(loader=own.loader._replace(effects={})) for own in candidates)
+
+
 def rules_to_survey(candidates: Iterable[Candidate]) -> set[str]:
-    return {rule for candidate in candidates for rule in rules_in(candidate.loader)}
+    return {rule for candidate in candidates for rule in candidate.rules}
 
 
 def has_unusual_shape(subject: Subject) -> bool:
@@ -62,7 +69,7 @@ def has_unusual_shape(subject: Subject) -> bool:
 
 
 def check_shape(subject: Subject, candidates: Iterable[Candidate], found: Sightings) -> None:
-    for loader, shape_rules in candidates:
+    for loader, shape_rules, _ in candidates:
         checks: dict[str, Callable[[Subject], Iterable[Fault]]] = {
             "loader-filter": partial(image_filter_faults, loader=loader)
         }
@@ -87,7 +94,7 @@ def verdicts(
             errors.add(sighting)
     merge(seen, unreported)
     layouts = [sighting.kind for sighting in seen if sighting.kind.cause is Cause.RECORD_LAYOUT]
-    for loader, _ in candidates:
+    for loader, *_ in candidates:
         if layouts and all(loader.effect(layout) for layout in layouts):
             continue  # the records were made for another trainer
         by_effect: dict[Effect | None, list[Sighting]] = {}
