@@ -16,7 +16,7 @@ from dsclean.text.patterns import pattern
 _KEYS = ("name", "imDir", "frameRate", "seqLength", "imWidth", "imHeight", "imExt")
 _SIZE = ("imWidth", "imHeight")
 # Some scripts cut the size out of the text, between these words.
-_USUAL_SIZE = pattern(r"imWidth=[^\n]*\s+(?<=\n)imHeight=[^\n]*(?:\s+(?<=\n)imExt|\n\s*\Z)")
+_USUAL_SIZE = pattern(r"imWidth=[^\n]*+\s++(?<=\n)imHeight=[^\n]*+(?:\s++(?<=\n)imExt|\n\s*+\Z)")
 
 
 def info_faults(
