@@ -30,9 +30,10 @@ def files_of_quarantined_records(scan: Scan) -> dict[str, LeaveOut]:
 def rewrites(scan: Scan, left_out: dict[str, LeaveOut], out: str) -> Iterator[Rewrite]:
     """Yield the files that change. Add to `left_out` the files that the format leaves out."""
     by_path: dict[str, dict[int | str, Outcome]] = {}
+    # A writer gets an image edit only if it declares it. `image_files` makes the others.
+    undeclared = IMAGE_EDITS - scan.plan.edits
     for outcome in scan.outcomes.values():
-        # A writer gets an image edit only if it declares it. `image_files` makes the others.
-        edits = [e for e in outcome.edits if type(e) not in IMAGE_EDITS - scan.plan.edits]
+        edits = [edit for edit in outcome.edits if type(edit) not in undeclared]
         if edits or outcome.quarantined:
             own = by_path.setdefault(outcome.record.path, {})
             own[outcome.record.at] = outcome._replace(edits=tuple(edits))

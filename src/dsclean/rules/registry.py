@@ -68,6 +68,9 @@ class Rule(NamedTuple):
     def summary(self) -> str:
         return self.doc.partition("\n\n")[0].replace("\n", " ")
 
+    def is_quirk(self, cause: Cause | None) -> bool:
+        return cause is not None and self.by_cause.get(cause) == "off"
+
     @property
     def causes(self) -> list[Cause]:
         """Empty if the rule has only one cause, which then has the rule's name."""

@@ -70,7 +70,7 @@ class Policy:
         if cause is Cause.TYPE_NOT_DECODABLE and active.options["decodable"]:
             own = self._setting(cause.public_name).severity or self._setting(rule).severity
             return own or "error"  # a list of types is a reason to turn the cause on
-        if active.rule.by_cause.get(cause) == "off":
+        if active.rule.is_quirk(cause):
             return self._setting(cause.public_name).severity or "off"
         return (
             self._setting(cause.public_name).severity
@@ -119,7 +119,7 @@ class Policy:
         chosen = self.settings.chosen
         if not chosen or (cause and cause.public_name in chosen):
             return bool(chosen)
-        is_quirk = cause and RULES[rule].by_cause.get(cause) == "off"
+        is_quirk = RULES[rule].is_quirk(cause)
         return rule in chosen and not (is_quirk and self.rules[rule].severity == "error")
 
     def _choose_remedy(self, ruling: Ruling, editable: bool) -> None:
@@ -175,8 +175,7 @@ class Policy:
 
 
 def kind_of(rule: str, fault: Fault) -> FaultKind:
-    is_quirk = fault.cause is not None and RULES[rule].by_cause.get(fault.cause) == "off"
-    return FaultKind(rule, fault.cause, fault.variant, is_quirk)
+    return FaultKind(rule, fault.cause, fault.variant, RULES[rule].is_quirk(fault.cause))
 
 
 def rules_in(loader: Loader) -> set[str]:

@@ -81,9 +81,9 @@ def explain(
 
 def _images_needed(crash: Crash, format_name: str) -> str:
     trace, needs = crash.trace, [crash.signature.images if crash.signature else "none"]
-    if format_name in ("mot", "sot") and _is_open(crash):
-        needs.append("header")  # only the frames show whether the rows or the length are wrong
     if _is_open(crash):
+        if format_name in ("mot", "sot"):
+            needs.append("header")  # only the frames show whether the rows or the length are wrong
         if trace.is_about_image or trace.place is Place.SAMPLE:
             needs.append("full")
         elif crash.literals.absent_files or trace.place is Place.ANNOTATIONS:

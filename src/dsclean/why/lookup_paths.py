@@ -77,7 +77,8 @@ def _findings_for(logged: Sequence[str], scan: Scan) -> list[Evidence]:
 
 def _by_spelling(logged: str, scan: Scan) -> Blame | None:
     name, tree = paths.name(logged), scan.source.tree
-    same = [path for path in tree.files() if paths.fold(paths.name(path)) == paths.fold(name)]
+    folded, stem = paths.fold(name), paths.stem(name)
+    same = [path for path in tree.files() if paths.fold(paths.name(path)) == folded]
     if same := sorted(same, key=lambda path: -shared_end(path, logged)):
         # Each sequence has its gt.txt, so a common name needs its folders to match too.
         is_unique = not same[1:] or shared_end(same[0], logged) > shared_end(same[1], logged)
@@ -87,8 +88,8 @@ def _by_spelling(logged: str, scan: Scan) -> Blame | None:
             return Blame(setup=_wrong_root(logged, same[0]))
     elif not paths.suffix(name) and (folder := _folder_like(logged, scan)):
         return Blame(setup=_wrong_root(logged, folder))
-    alike = [r for r in scan.records() if r.image and paths.stem(r.image) == paths.stem(name)]
-    if paths.is_image(name) and (record := next(iter(alike), None)):
+    alike = (r for r in scan.records() if r.image and paths.stem(r.image) == stem)
+    if paths.is_image(name) and (record := next(alike, None)):
         return Blame([_spelt_otherwise(record, name)], means=_MEANS)
     return None
 

@@ -1,4 +1,4 @@
-"""Pairs an image with an annotation file whose name is nearly right, such as odd.jpg.txt."""
+"""Pairs an image with an annotation file whose name is nearly right, such as cat.jpg.txt."""
 
 from __future__ import annotations
 

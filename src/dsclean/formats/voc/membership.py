@@ -123,7 +123,7 @@ class Membership:
         return position is not None and bool(self.splits.of_file(paths.parent(xml), position))
 
     def near_names(self, folder: str) -> dict[str, str]:
-        """Return each misnamed XML file of a folder, such as odd.jpg.xml, by its image's path."""
+        """Return each misnamed XML file of a folder, such as cat.jpg.xml, by its image's path."""
         if folder not in self._near_names:
             self._near_names[folder] = {
                 paths.join(images, image): paths.join(folder, xml)

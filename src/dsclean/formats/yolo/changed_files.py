@@ -98,7 +98,7 @@ def _pairs(tree: Tree, folder_pair: FolderPair, path: str, focus: frozenset[str]
 
 
 def _image_of_misnamed(tree: Tree, folder_pair: FolderPair, label: str) -> list[str]:
-    """Return the image that a label file such as odd.jpg.txt was meant for, if there is one."""
+    """Return the image that a label file such as cat.jpg.txt was meant for, if there is one."""
     stem = bare_stem(paths.name(label))
     if tree.is_file(paths.join(folder_pair.labels, f"{stem}.txt")):
         return []
