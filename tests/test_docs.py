@@ -18,7 +18,11 @@ def blocks(page, language):
 
 @pytest.mark.parametrize(
     ("page", "example"),
-    [(p, n) for p in ("docs/python.md", "docs/trial.md") for n in range(len(blocks(p, "python")))],
+    [
+        (p, n)
+        for p in ("docs/python.md", "docs/stats.md", "docs/trial.md")
+        for n in range(len(blocks(p, "python")))
+    ],
 )
 def test_python_examples_run(page, example, monkeypatch):
     monkeypatch.chdir(ROOT)
@@ -34,9 +38,10 @@ def test_the_settings_page_is_complete_and_its_example_loads(voc):
     assert scan(voc).ok
 
 
-def test_the_readme_shows_real_output(cli, monkeypatch):
+@pytest.mark.parametrize("page", ["README.md", "docs/stats.md"])
+def test_the_docs_show_real_output(page, cli, monkeypatch):
     monkeypatch.chdir(ROOT)
-    command, *shown = blocks("README.md", "console")[0].splitlines()
+    command, *shown = blocks(page, "console")[0].splitlines()
     printed = cli(*shlex.split(command)[2:])[1].splitlines()
     assert [line for line in shown if line not in [*printed, "…"]] == []
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from dsclean.api.check import check
     from dsclean.api.records import Record, records
     from dsclean.api.scan import scan
+    from dsclean.api.stats import stats
     from dsclean.api.tf_dataset import tf_dataset
     from dsclean.api.trial import trial
     from dsclean.errors import (
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     )
     from dsclean.model.findings import Finding
     from dsclean.report import Report
+    from dsclean.stats_report import Stats
 
 __all__ = [
     "CleanRefusedError",
@@ -32,6 +34,7 @@ __all__ = [
     "Finding",
     "Record",
     "Report",
+    "Stats",
     "StorageError",
     "UsageError",
     "__version__",
@@ -39,6 +42,7 @@ __all__ = [
     "clean",
     "records",
     "scan",
+    "stats",
     "tf_dataset",
     "trial",
 ]
@@ -52,6 +56,8 @@ _HOMES = {
     "check": "api.check",
     "Record": "api.records",
     "records": "api.records",
+    "Stats": "stats_report",
+    "stats": "api.stats",
     "tf_dataset": "api.tf_dataset",
     "trial": "api.trial",
 } | {name: "errors" for name in __all__ if name.endswith("Error")}

@@ -49,6 +49,7 @@ def build_parser() -> argparse.ArgumentParser:
     clean = add("clean", "Write a cleaned copy and a quarantine list. The source is never changed.")
     why = add("why", "Explain a training crash from its log, and name the records behind it.")
     hook = add("hook", "Check the records that changed files touch. For pre-commit.")
+    stats = add("stats", "Count the classes of each split, and measure the images and boxes.")
     _add_trial(add("trial", "Load every sample of your own dataset class. Exits like scan."))
     add("rules", "List the rules, or explain one and its causes.").add_argument(
         "name", nargs="?", metavar="NAME"
@@ -81,6 +82,10 @@ def build_parser() -> argparse.ArgumentParser:
     _flag(clean, "--link", "hard-link untouched images instead of copying them")
     why.add_argument("log", metavar="LOG", help="the training log, or - for standard input")
     why.add_argument("path", nargs="?", metavar="PATH", help=where)
+    stats.add_argument("path", nargs="?", metavar="PATH", help=where)
+    stats.add_argument("--output-format", choices=("text", "json"), default="text")
+    stats.add_argument("--all", action="store_true", help="list every class and every split")
+    _add_settings(stats)
     hook.add_argument("files", nargs="*", metavar="FILE")
     for command in (scan, clean, why, hook):
         formats = ("text", "json") if command is why else ("text", "json", "github")

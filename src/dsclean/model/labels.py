@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+_PLACEHOLDERS = ("background", "bg", "ignore", "none", "unlabeled", "unlabelled")
+
 
 class LabelList(NamedTuple):
     """The labels that a dataset allows, with their ids where it has any."""
@@ -20,3 +22,8 @@ class ClassIds(NamedTuple):
     path: str
     names: Mapping[int, str]
     group_id: int | None = None  # an entry that only groups the others, and so has no boxes
+
+
+def is_placeholder(name: str) -> bool:
+    """Whether a list has this class for the trainer, so that no box is meant to have it."""
+    return name.strip("_ ").lower() in _PLACEHOLDERS

@@ -54,6 +54,12 @@ def is_training(split: str) -> bool:
     return role(split) in ("train", "trainval")
 
 
+def in_usual_order(splits: Iterable[str]) -> list[str]:
+    """Sort splits as people list them: train, trainval, val, test, and then the others."""
+    ranks = "train", "trainval", "val", "test", None
+    return sorted(splits, key=lambda split: (ranks.index(role(split)), not split, split))
+
+
 def needed_for_training(lacking: Iterable[str], sound: Iterable[str]) -> list[str]:
     """Return those of the `lacking` splits without which training fails.
 

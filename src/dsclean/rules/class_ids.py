@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
+from dsclean.model.labels import is_placeholder
 from dsclean.rules.subject import Subject
 from dsclean.rules.tallies import Tally, tally
 from dsclean.text.wording import count, some
 
-# A class that a list has for the trainer, and that no box is meant to have.
-_PLACEHOLDERS = ("background", "bg", "ignore", "none", "unlabeled", "unlabelled")
 _FEW_BOXES = 3
 # In a list this long, it is no accident that the only class without a box is the one at the end.
 _MANY_CLASSES = 5
@@ -89,7 +88,7 @@ def _shift(
     classes = {
         number
         for number, name in numbering.names
-        if name.strip("_ ").lower() not in _PLACEHOLDERS and number != numbering.group_id
+        if not is_placeholder(name) and number != numbering.group_id
     }
     moved = {number + step for number in classes}
     vacated, past_the_end = classes - moved, moved - listed.keys()

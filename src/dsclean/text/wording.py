@@ -21,6 +21,14 @@ def number(value: float) -> str:
     return f"{value:.10g}"
 
 
+def percent(part: float, whole: float) -> str:
+    """Return the share as text. It says 0% or 100% only if that is exact."""
+    share = 100 * part / whole if whole else 0
+    if 0 < share < 0.1:
+        return "<0.1%"
+    return ">99.9%" if 99.9 < share < 100 else f"{round(share, 1):g}%"
+
+
 def dimensions(width: float, height: float) -> str:
     return f"{number(width)}×{number(height)}"
 
@@ -32,6 +40,11 @@ def short(text: object, most: int = 80) -> str:
 
 def quoted(text: object) -> str:
     return f'"{short(text)}"'
+
+
+def class_name(label: str) -> str:
+    """Return a label for a table, with quotes only where spaces around it would not show."""
+    return f'"{short(label, 60)}"' if label != label.strip() else short(label, 60) or "(no label)"
 
 
 def some(names: Iterable[str], most: int = 3) -> str:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from dsclean.output.html.markup import Html, bar, percent, tag
-from dsclean.output.html.statistics import Histogram, Statistics
-from dsclean.text.wording import count, dimensions, short
+from dsclean.output.html.markup import Html, bar, tag
+from dsclean.scanning.histogram import Histogram, short_number
+from dsclean.scanning.statistics import Statistics
+from dsclean.text.wording import class_name, count, dimensions, percent, short
 
 MOST_CLASSES = 200
 _CLASSES_UNFOLDED = 15
@@ -27,7 +28,7 @@ def charts_section(statistics: Statistics) -> Html:
         _histogram("Image sizes", "Shorter side, px", "Images", statistics.image_sides, sizes),
         _histogram("Image areas", "Megapixels", "Images", statistics.megapixels),
         _histogram("Box sizes", "Shorter side, px", "Boxes", statistics.box_sides),
-        _histogram("Boxes per image", "Boxes", "Images", statistics.box_counts, whole=True),
+        _histogram("Boxes per image", "Boxes", "Images", statistics.box_counts),
     ]
     labels = _ranked_labels(statistics)
     return tag(
@@ -73,7 +74,7 @@ def _cleaning(statistics: Statistics, labels: list[str]) -> Html:
     for label in labels[:MOST_CLASSES]:
         before, lost = statistics.before[label], statistics.lost[label]
         flag = [" ", tag("span", "▲ hit hard", class_="badge warning")] if label in hit else []
-        name = tag("span", _name(label), *flag)
+        name = tag("span", class_name(label), *flag)
         picture = bar(most, kept=before - lost, quarantined=lost)
         rows.append(row(name, before, statistics.after[label], lost, picture))
     totals = statistics.before.total(), statistics.after.total(), statistics.lost.total()
@@ -94,7 +95,7 @@ def _splits(statistics: Statistics, labels: list[str]) -> Html:
         )
     ]
     rows = [
-        _row(_name(label), *_numbers(*(statistics.by_split[label, split] for split in splits)))
+        _row(class_name(label), *_numbers(*(statistics.by_split[label, split] for split in splits)))
         for label in labels[:MOST_CLASSES]
     ]
     note = "Boxes of each class before cleaning. A record in two splits counts in both."
@@ -111,9 +112,7 @@ def _folded(head: Html, totals: list[Html], rows: list[Html], classes: int) -> I
         yield tag("p", f"Left out: {count(classes - len(rows), 'rarer class')}.")
 
 
-def _histogram(
-    title: str, measure: str, unit: str, histogram: Histogram, note: str = "", whole: bool = False
-) -> Html:
+def _histogram(title: str, measure: str, unit: str, histogram: Histogram, note: str = "") -> Html:
     counts, edges, threshold = histogram.counts, histogram.edges, histogram.threshold
     if not any(counts):
         return _chart(title, "Not known for this dataset.")
@@ -132,37 +131,15 @@ def _histogram(
         number = counts[bins[0]]
         kind = "beyond" if first_above and above != histogram.is_floor else "kept"
         plot = tag("td", bar(max(counts), **{kind: number}), class_="plot")
-        sides[above].append(
-            _row(_span(histogram, bins[0], bins[-1], whole), plot, *_numbers(number))
-        )
+        sides[above].append(_row(histogram.span(bins[0], bins[-1]), plot, *_numbers(number)))
     line = []
     if threshold is not None and first_above:
         side = "↑ under" if histogram.is_floor else "↓ over"
-        words = f"{side} {_short_number(threshold)}: {histogram.rule}"
+        words = f"{side} {short_number(threshold)}: {histogram.rule}"
         line = [tag("tr", tag("td", tag("span", words), colspan=3), class_="threshold")]
     return _chart(
         title, note, _table(_head(measure, "", unit), [*sides[False], *line, *sides[True]])
     )
-
-
-def _span(histogram: Histogram, first: int, last: int, whole: bool) -> str:
-    edges = histogram.edges
-    if last == len(edges):
-        low = _short_number(edges[first - 1])
-        return f"{low} and over" if histogram.is_floor else f"over {low}"
-    high = _short_number(edges[last])
-    if first == 0:
-        return high if whole else f"{'under' if histogram.is_floor else 'up to'} {high}"
-    low = _short_number(edges[first - 1] + whole)
-    return high if low == high else f"{low}–{high}"
-
-
-def _short_number(value: float) -> str:
-    return f"{round(value, 2):,.10g}" if value < 100 else f"{value:,.0f}"
-
-
-def _name(label: str) -> str:
-    return f'"{short(label, 60)}"' if label != label.strip() else short(label, 60) or "(no label)"
 
 
 def _chart(title: str, note: str, *body: Html) -> Html:

@@ -14,8 +14,8 @@ from dsclean.model.records import Key
 from dsclean.output.html.exhibits import Images, companions, gather, image_paths, lone_image
 from dsclean.output.html.panels import Panel, fate, image_panel, panels_for
 from dsclean.output.html.privacy import Redact
-from dsclean.output.html.statistics import Statistics
 from dsclean.scanning.result import Scan
+from dsclean.scanning.statistics import Statistics
 
 MOST_FINDINGS = 100_000
 MOST_PICTURES = 600

@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from math import inf
 from typing import NamedTuple
 
 from dsclean import limits
 from dsclean.errors import LimitError
-from dsclean.images.header import read_header
-from dsclean.images.kinds import DamagedImageError
 from dsclean.images.probe import Prober
 from dsclean.images.thumbnail import Thumbnail, raw_thumbnail, thumbnail
-from dsclean.model.boxes import Size
 from dsclean.model.findings import Evidence
 from dsclean.model.records import Key, Record
-from dsclean.model.splits import is_selected
-from dsclean.output.html.statistics import Statistics
 from dsclean.rules.dataset import RecordFacts
 from dsclean.scanning.result import Scan
+from dsclean.scanning.statistics import Statistics, count_statistics
 from dsclean.storage import paths
 from dsclean.text.encodings import LFS_POINTER
 
@@ -28,7 +23,6 @@ _NEVER_DECODED = {
     "image-too-large": "Too large to decode",
     "image-not-fetched": "Image not fetched",
 }
-_HEADER_BYTES = 1 << 20
 
 
 class Exhibit(NamedTuple):
@@ -88,18 +82,6 @@ class Images:
             return Thumbnail(why_not="Image not fetched")
         return thumbnail(data, self._prober.max_pixels)
 
-    def header_size(self, record: Record) -> Size | None:
-        """Read the size of an image that is too small or too large. The scan did not keep it."""
-        try:
-            data = record.image_data
-            if data is None and record.image and self._prober.depth != "none":
-                allowed = self._prober.may_read(record.image)
-                data = self._prober.tree.store.head(record.image, _HEADER_BYTES) if allowed else b""
-            facts = read_header(data or b"")
-        except (OSError, DamagedImageError):
-            return None
-        return facts.width, facts.height
-
 
 def companions(scan: Scan, pictured: list[Evidence]) -> dict[tuple[Key, str], list[Key]]:
     """Return the keys of each finding's `related` records, by the finding's record and rule."""
@@ -141,29 +123,17 @@ def image_paths(scan: Scan) -> dict[Key, str]:
 
 
 def gather(scan: Scan, images: Images, wanted: set[Key]) -> tuple[Statistics, dict[Key, Exhibit]]:
-    statistics, exhibits = Statistics(scan.policy), {}
-    odd_sized = {
-        e.key for e in scan.evidence if e.finding.rule in ("image-too-small", "image-too-large")
-    }
-    # Both come in reading order, unless the source has changed since the scan.
-    for record, row in zip(scan.reread(), scan.records(), strict=False):
-        key = record.key
-        if key in wanted:
-            exhibits[key] = Exhibit(replace(record, image_data=None), images.of_record(record))
-        if is_selected(scan.source.settings.split, record.splits):
-            size = row.size if row.key == key else None
-            if key in odd_sized:
-                size = images.header_size(record)
-            statistics.add(record, size or _declared(record), scan.outcomes.get(key))
-    return statistics, exhibits
+    exhibits = {}
+
+    def visit(record: Record) -> None:
+        if record.key in wanted:
+            picture = images.of_record(record)
+            exhibits[record.key] = Exhibit(replace(record, image_data=None), picture)
+
+    return count_statistics(scan, visit), exhibits
 
 
 def lone_image(evidence: Evidence) -> str | None:
     """Return the image's path, if the finding is on an image that belongs to no record."""
     path = evidence.finding.path
     return path if evidence.key is None and path and paths.is_image(path) else None
-
-
-def _declared(record: Record) -> Size | None:
-    size = record.size
-    return size[:2] if size and 0 < size.width < inf and 0 < size.height < inf else None

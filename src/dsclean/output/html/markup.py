@@ -54,11 +54,3 @@ def bar(whole: float, **parts: float) -> Html:
         shapes.append(tag("rect", class_=name, **place))
         left += width * squeeze
     return tag("svg", *shapes, class_="bar", aria_hidden="true")
-
-
-def percent(part: float, whole: float) -> str:
-    """Return the share as text. It says 0% or 100% only if that is exact."""
-    share = 100 * part / whole if whole else 0
-    if 0 < share < 0.1:
-        return "<0.1%"
-    return ">99.9%" if 99.9 < share < 100 else f"{round(share, 1):g}%"

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 
-from dsclean.output.html.markup import Html, bar, percent, prose, severity_badge, tag
+from dsclean.output.html.markup import Html, bar, prose, severity_badge, tag
 from dsclean.output.html.privacy import Redact
 from dsclean.report import Report, counts_line, refusal
 from dsclean.scanning.policy import ActiveRule
 from dsclean.scanning.result import Scan
-from dsclean.text.wording import count
+from dsclean.text.wording import count, percent
 
 _MOST_NOTICES = 30
 _REMEDIES = {

@@ -1,0 +1,20 @@
+"""dsclean stats"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from dsclean.api.stats import stats
+from dsclean.cli.parser import settings_of
+from dsclean.cli.show import emit, emit_json
+from dsclean.output.stats_text import stats_lines
+
+
+def run(arguments: argparse.Namespace) -> int:
+    result = stats(arguments.path, progress=sys.stderr.isatty(), **settings_of(arguments))
+    if arguments.output_format == "json":
+        emit_json(result.to_dict())
+    else:
+        emit(stats_lines(result, show_all=arguments.all))
+    return 0
