@@ -1,4 +1,4 @@
-"""Writes the files that are made from the source: two pages of the docs, and a schema."""
+"""Writes the files that are made from the source: two pages of the docs, and two schemas."""
 
 import json
 import re
@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
+from dsclean.config.decisions import SCHEMA as DECISIONS_SCHEMA
 from dsclean.config.fields import FIELDS
 from dsclean.output.ruledocs import explain
 from dsclean.rules import RULES
@@ -51,12 +52,18 @@ def generated() -> dict[str, str]:
         "title": "dsclean.toml, or [tool.dsclean] in pyproject.toml",
         **table(FIELDS),
     }
+    decisions = {
+        "$schema": schema["$schema"],
+        "title": "The file that the picture report saves, and that --decisions reads",
+        **DECISIONS_SCHEMA,
+    }
     return {
         "docs/rules.md": "".join([introduction("rules.md"), *rows, *sections]),
         "docs/crashes.md": "".join(
             [introduction("crashes.md"), *map(crash_section, load_signatures())]
         ),
         "schemas/config.schema.json": json.dumps(schema, indent=2) + "\n",
+        "schemas/decisions.schema.json": json.dumps(decisions, indent=2) + "\n",
     }
 
 

@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
     ignore: Iterable[str] | None
     strict: bool | None
     baseline: Path | None
+    decisions: Path | None
     max_quarantine: float | None
     convert_images: bool | None
     link: bool | None

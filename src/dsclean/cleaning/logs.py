@@ -32,6 +32,8 @@ def change_lines(
 ) -> Iterator[bytes]:
     """`applied` holds what the writers report. The edits that the scan asked for come first."""
     position = {id(edit): index for index, (_, edit) in enumerate(planned_edits(scan))}
+    overruled = [each.finding for each in scan.evidence if each.overruled]
+    chosen = {(finding.rule, finding.record) for finding in overruled}
     once = {id(edit): (path, edit) for path, edit in applied}  # one edit may change many lines
     for path, edit in sorted(
         once.values(), key=lambda pair: position.get(id(pair[1]), len(position))
@@ -44,7 +46,9 @@ def change_lines(
             line=edit.line,
             old=edit.old,
             new=edit.new,
+            **({"reason": "you chose this repair"} if (edit.rule, edit.record) in chosen else {}),
         )
+    yield from _kept_lines(scan)
     for file in sorted(left_out, key=lambda file: file.path):
         yield _line(
             action="leave-out",
@@ -58,6 +62,28 @@ def change_lines(
         )
 
 
+def _kept_lines(scan: Scan) -> Iterable[bytes]:
+    """Return a line for each error that is still in the data, because the user chose so."""
+    lines = []
+    for each in scan.evidence:
+        was, finding = each.overruled, each.finding
+        is_kept = was and was.decision == "keep" and was.severity == "error"
+        if is_kept and each.key and each.key not in scan.outcomes:
+            note = scan.choices.applied[each.key].note
+            line = _line(
+                action="keep",
+                rule=finding.rule,
+                record=finding.record,
+                path=finding.path,
+                line=None,
+                old=None,
+                new=None,
+                reason="you chose to keep the record as it is" + (f" ({note})" if note else ""),
+            )
+            lines.append(line)
+    return dict.fromkeys(lines)
+
+
 def write_log(store: Store, stage: str, name: str, lines: Iterable[bytes]) -> None:
     """If the source is itself a cleaned copy, the lines of its own log come first."""
     earlier = b""
@@ -65,7 +91,9 @@ def write_log(store: Store, stage: str, name: str, lines: Iterable[bytes]) -> No
         earlier = store.read(name, limits.TEXT_FILE_BYTES)
     with open(os.path.join(stage, name), "xb") as file:
         file.write(earlier if earlier[-1:] in (b"", b"\n") else earlier + b"\n")
-        file.writelines(lines)
+        # A record is kept again by each run, which is no news.
+        said = {line for line in earlier.splitlines(True) if line.startswith(b'{"action": "keep"')}
+        file.writelines(line for line in lines if line not in said)
 
 
 def _line(**entry: object) -> bytes:

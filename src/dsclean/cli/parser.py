@@ -99,6 +99,9 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--baseline", metavar="REPORT", help="fail only on findings that this JSON report lacks"
         )
+        command.add_argument(
+            "--decisions", metavar="FILE", help="follow the choices saved from the picture report"
+        )
     return parser
 
 

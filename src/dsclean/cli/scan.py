@@ -82,4 +82,4 @@ def _stops_nothing(report: Report, arguments: argparse.Namespace) -> bool:
     settings = load_settings(arguments.path, settings_of(arguments))
     is_known = not settings.trainer or report.format in settings.loaders
     is_lowered = any(settings.rules[name].severity != "error" for name in settings.chosen)
-    return is_known and not is_lowered and not settings.exempt
+    return is_known and not is_lowered and not settings.exempt and not settings.decisions

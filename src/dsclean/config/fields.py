@@ -43,6 +43,7 @@ FIELDS: dict[str, Schema] = {
     "ignore": {**_RULE_NAMES, "description": "Rules or causes turned off."},
     "strict": {**_FLAG, "description": "Warnings fail the scan too."},
     "baseline": {**_TEXT, "description": "An earlier JSON report, whose findings do not fail."},
+    "decisions": {**_TEXT, "description": "A file of decisions, saved from the picture report."},
     "max-quarantine": {
         "type": "number",
         "minimum": 0,
@@ -93,7 +94,7 @@ def check_settings(values: Mapping[str, Any], where: str, base: str) -> dict[str
         settings[key] = _memory(settings[key], where + key)
     trainer = settings.get("trainer", "")
     own_profile = {"trainer"} if trainer.endswith(".toml") or is_trainer_config(trainer) else set()
-    for key in settings.keys() & {"image-root", "labels", "baseline", *own_profile}:
+    for key in settings.keys() & {"image-root", "labels", "baseline", "decisions", *own_profile}:
         settings[key] = plain_location(settings[key])
         if not is_url(settings[key]):
             settings[key] = os.path.abspath(os.path.join(base, settings[key]))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import Literal, NamedTuple
 
+from dsclean.model.choices import Action
 from dsclean.model.edits import Edit
 from dsclean.model.faults import Fault, Values
 from dsclean.model.loaders import Effect, FaultKind
@@ -31,6 +32,14 @@ class Obstacle(Enum):
     OUTSIDE_SPLIT = "outside-split"
 
 
+class Overruled(NamedTuple):
+    """A decision of the user that has changed a ruling, and what the ruling asked for before."""
+
+    decision: Action
+    severity: Severity
+    remedy: Remedy | None
+
+
 @dataclass(slots=True)
 class Ruling:
     """A fault, with its severity and the remedy that it asks for.
@@ -49,6 +58,14 @@ class Ruling:
     maskable: bool = False  # a flag on the frame can hide this fault from trainers
     raised_by: Effect | None = None  # what the loader does, if that is the reason for the severity
     replaces: tuple[FindingKey, ...] = ()  # the findings that this one cause stands for
+    overruled: Overruled | None = None
+
+    def overrule(
+        self, decision: Action, severity: Severity, remedy: Remedy | None, edit: Edit | None = None
+    ) -> None:
+        usual = "quarantine" if self.remedy and self.obstacle else self.remedy
+        self.overruled = Overruled(decision, self.severity, usual)
+        self.severity, self.remedy, self.edit, self.obstacle = severity, remedy, edit, None
 
     @property
     def finding_key(self) -> FindingKey:
@@ -111,3 +128,5 @@ class Evidence(NamedTuple):
     splits: Splits = ()
     kind: FaultKind | None = None
     replaces: tuple[FindingKey, ...] = ()
+    overruled: Overruled | None = None
+    repair: Edit | None = None  # the one that is made, or else one that the user can choose

@@ -60,6 +60,8 @@ class Settings:
     gpu_memory: int = 8 * GIB
     strict: bool = False
     baseline: str | None = None
+    decisions: str | None = None
+    chosen_repairs: frozenset[str] = frozenset()  # rules; only while a decided record is checked
     max_quarantine: float = 0.5
     max_quarantine_given: bool = False  # by an argument or by the settings file
     link: bool = False

@@ -5,6 +5,7 @@ from dsclean.rules import (  # noqa: F401  (importing a module registers its rul
     boxes,
     config_mismatch,
     conventions,
+    decisions,
     duplicates,
     filters,
     image_types,

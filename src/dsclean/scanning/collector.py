@@ -41,6 +41,11 @@ class Collector:
         self._few_groups: list[list[RecordFacts]] = []
         self._image_folders = list(image_folders)
         self._claimed = array("q")  # hashes of the records' image paths
+        self._corrected: dict[tuple[str, int | str], RecordFacts] = {}
+
+    def correct(self, facts: RecordFacts) -> None:
+        """Replace the facts about a record, which a decision of the user has made wrong."""
+        self._corrected[facts.key] = facts
 
     def add(self, result: UnitResult) -> None:
         self.rulings += result.rulings
@@ -63,8 +68,8 @@ class Collector:
         self._chunks.append(self._packed.write(result.packed_facts))
 
     def records(self) -> Iterator[RecordFacts]:
-        for facts in self._unpacked():
-            yield RecordFacts._make(facts)
+        records = map(RecordFacts._make, self._unpacked())
+        return (self._corrected.get(r.key, r) for r in records) if self._corrected else records
 
     def repeats(self) -> Iterator[list[RecordFacts]]:
         """Yield groups of records with the same image. Many groups take several passes."""

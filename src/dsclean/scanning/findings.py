@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 
 from dsclean.model.findings import SEVERITY_ORDER, Evidence, Finding, Obstacle, Remedy, Ruling
-from dsclean.model.loaders import Effect, Loader
+from dsclean.model.loaders import Effect
 from dsclean.model.outcomes import Outcome
 from dsclean.model.records import Key
 from dsclean.rules import RULES
+from dsclean.rules.decisions import USER_QUARANTINE
 from dsclean.scanning.outcomes import quarantines
-from dsclean.scanning.policy import kind_of
+from dsclean.scanning.policy import Policy, kind_of
 from dsclean.text.wording import count
 
 _BECAUSE = {
@@ -28,10 +29,10 @@ _LOADER_DOES = {
 
 
 def make_evidence(
-    rulings: Iterable[Ruling], outcomes: Mapping[Key, Outcome], loader: Loader | None = None
+    rulings: Iterable[Ruling], outcomes: Mapping[Key, Outcome], policy: Policy
 ) -> list[Evidence]:
     """Return the findings in the order of the report."""
-    evidence = []
+    evidence, loader = [], policy.settings.loader
     for ruling, more_frames in _once_per_sequence(rulings):
         fault, record = ruling.fault, ruling.record
         outcome = outcomes.get(record.key) if record else None
@@ -41,13 +42,16 @@ def make_evidence(
         if loader and ruling.raised_by:
             problem += f" ({loader.title} {_LOADER_DOES[ruling.raised_by]})"
         does = _what_clean_does(ruling, outcome)
+        message = f"{problem}; clean {does}" if does else problem
+        if ruling.overruled:
+            message = _overruled_words(problem, does, ruling, outcome)
         finding = Finding(
             rule=ruling.rule,
             severity=ruling.severity,
             record=record.id if record else None,
             path=fault.path,
             line=fault.line,
-            message=f"{problem}; clean {does}" if does else problem,
+            message=message,
             remedy=final_remedy(ruling, outcome),
             related=fault.related,
             cause=cause_name(ruling),
@@ -59,6 +63,8 @@ def make_evidence(
             fault.weight,
             kind=kind_of(ruling.rule, fault),
             replaces=ruling.replaces,
+            overruled=ruling.overruled,
+            repair=ruling.edit or policy.offer(ruling),
         )
         if record:
             box = fault.box.at if fault.box else None
@@ -93,6 +99,19 @@ def _what_clean_does(ruling: Ruling, outcome: Outcome | None) -> str:
     return ruling.fault.does or ("refuses until this is corrected" if ruling.record else "")
 
 
+def _overruled_words(problem: str, does: str, ruling: Ruling, outcome: Outcome | None) -> str:
+    if ruling.remedy:
+        return f"{problem}; clean {does}, as you chose"
+    if ruling.severity == "error":
+        return (
+            f"{problem}; clean refuses, because you chose to keep the record before this was "
+            "found: decide again in a new picture report"
+        )
+    if outcome and outcome.quarantined:
+        return f"{problem}; you chose to keep the frame, but clean quarantines its whole sequence"
+    return f"{problem}; you chose to keep the record as it is"
+
+
 def _quarantine_words(ruling: Ruling, outcome: Outcome) -> str:
     if outcome.record.sequence is not None:
         words = "masks the frame" if outcome.masked else "quarantines the whole sequence"
@@ -102,7 +121,10 @@ def _quarantine_words(ruling: Ruling, outcome: Outcome) -> str:
         words = "quarantines the record" + (
             _BECAUSE.get(ruling.obstacle, "") if ruling.obstacle else ""
         )
-    return words if quarantines(ruling) else f"{words} for another error"
+    if quarantines(ruling):
+        return words
+    is_chosen = all(reason.rule == USER_QUARANTINE for reason in outcome.reasons)
+    return f"{words}, as you chose" if is_chosen else f"{words} for another error"
 
 
 def _once_per_sequence(rulings: Iterable[Ruling]) -> Iterator[tuple[Ruling, int]]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 from dsclean.model.causes import CAUSES, Cause
 from dsclean.model.edits import IMAGE_EDITS, DropBox, Edit, EditTypes, ImageEdit, Recode
 from dsclean.model.faults import Fault
-from dsclean.model.findings import SEVERITY_ORDER, Obstacle, Ruling, Severity
+from dsclean.model.findings import SEVERITY_ORDER, Obstacle, Remedy, Ruling, Severity
 from dsclean.model.loaders import Effect, FaultKind, Loader
 from dsclean.model.records import RecordRef
 from dsclean.model.settings import RuleSetting, Settings
@@ -98,7 +98,25 @@ class Policy:
             ruling.raised_by = effect
         if severity == "error":
             self._choose_remedy(ruling, editable or fault.box is None)
+        if rule in self.settings.chosen_repairs and (editable or fault.box is None):
+            self.repair(ruling)
         return ruling
+
+    def offer(self, ruling: Ruling) -> Edit | None:
+        """Return the edit that a user can choose for a record, if the ruling makes none."""
+        fault, rule = ruling.fault, RULES[ruling.rule]
+        if ruling.edit or ruling.record is None or fault.cause in rule.refuses:
+            return None
+        edit = fault.edit if "repair" in rule.remedies else None
+        if edit is None and fault.box and "drop-box" in rule.remedies:
+            edit = DropBox(fault.box.at)
+        return edit if edit and self._can_make(edit, ruling.record) else None
+
+    def repair(self, ruling: Ruling) -> None:
+        """Make the ruling ask for the edit that is on offer, because the user has chosen that."""
+        if edit := self.offer(ruling):
+            remedy: Remedy = "repair" if edit is ruling.fault.edit else "drop-box"
+            ruling.overrule("repair", "error", remedy, edit)
 
     def _severity_of(self, effect: Effect | None, fault: Fault, record: RecordRef | None) -> str:
         """A silent loss is a warning. If a repair avoids it, it is an error, so that clean acts."""

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from dsclean.formats.interface import Plan
+from dsclean.model.choices import Choices
 from dsclean.model.findings import Evidence
 from dsclean.model.outcomes import Decisions, Outcome
 from dsclean.model.records import Key, Record
@@ -33,6 +34,7 @@ class Scan:
     unchecked: Mapping[Unchecked, int]  # images that were not decoded
     _job: Job
     _collector: Collector
+    choices: Choices = Choices()  # noqa: RUF009  (immutable) the user's decisions
 
     @property
     def outcomes(self) -> Mapping[Key, Outcome]:

@@ -17,6 +17,7 @@ from dsclean.formats.interface import Plan
 from dsclean.formats.registry import FORMATS
 from dsclean.images import cache
 from dsclean.model.causes import Cause
+from dsclean.model.choices import Choices
 from dsclean.model.edits import ImageEdit
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Evidence, Ruling
@@ -136,10 +137,9 @@ def scan_source(
     file_faults = [f for f in file_faults if is_in_scope(f, tree, settings, source.format.name)]
     collector.rulings += rule_on_files(file_faults, policy)
     _require_missing_files_absent(tree, collector.rulings)
-    if whole:
-        run_dataset_rules(collector, policy, source, plan, partial(read_records, job, plan))
-    rulings, collector.rulings = collector.rulings, []
     is_whole = whole and source.focus is None and not settings.split
+    choices = _complete_rulings(source, plan, policy, job, collector, whole, is_whole)
+    rulings, collector.rulings = collector.rulings, []
     use = collector.tallies[ConfigUse]
     mismatches = config_faults(tree, source.format.name, settings, use, rulings, whole=is_whole)
     rulings += list(rule_on_files(mismatches, policy))
@@ -149,9 +149,10 @@ def scan_source(
         usage = count_usage(collector.records(), rulings, decisions, loader)
         rulings += rule_on_files(filter(None, [nothing_left_fault(usage, loader)]), policy)
     merge(collector.unreported, policy.unreported)
-    evidence = tuple(make_evidence(rulings, decisions.outcomes, loader))
+    evidence = tuple(make_evidence(rulings, decisions.outcomes, policy))
     advised = advice(rulings, policy) if whole else {}
     notices = list(dict.fromkeys(advised.values()))
+    notices += choices.notices()
     if whole:
         notices += unmatched_drops(collector.tallies, settings)
     notice = loader and usage_notice(usage, loader, any(r.remedy for r in rulings))
@@ -192,7 +193,31 @@ def scan_source(
         MappingProxyType(collector.unchecked),
         job,
         collector,
+        choices,
     )
+
+
+def _complete_rulings(
+    source: Source,
+    plan: Plan,
+    policy: Policy,
+    job: Job,
+    collector: Collector,
+    whole: bool,
+    sees_all: bool,
+) -> Choices:
+    """Run the rules on the whole dataset, and follow the user's decisions."""
+
+    def run_rules() -> None:
+        if whole:
+            run_dataset_rules(collector, policy, source, plan, partial(read_records, job, plan))
+
+    if not source.settings.decisions:
+        run_rules()
+        return Choices()
+    from dsclean.scanning.overrule import follow_decisions
+
+    return follow_decisions(source, plan, policy, job, collector, run_rules, sees_all=sees_all)
 
 
 def _check_records(

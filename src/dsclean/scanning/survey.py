@@ -12,6 +12,7 @@ from dsclean.model.findings import Ruling
 from dsclean.model.loaders import Effect, FaultKind, Loader
 from dsclean.report import TrainerVerdict
 from dsclean.rules import RULES
+from dsclean.rules.decisions import DECISION_UNMATCHED, USER_QUARANTINE
 from dsclean.rules.filters import image_filter_faults
 from dsclean.rules.subject import Subject
 from dsclean.scanning.policy import kind_of, rules_in
@@ -88,9 +89,11 @@ def verdicts(
     seen: Sightings = {}
     errors: set[Sighting] = set()
     for ruling in rulings:
+        if ruling.rule in (USER_QUARANTINE, DECISION_UNMATCHED):
+            continue  # nothing that a trainer would see
         sighting = Sighting(kind_of(ruling.rule, ruling.fault))
         note(seen, sighting, ruling.fault, ruling.record)
-        if ruling.severity == "error":
+        if (ruling.overruled or ruling).severity == "error":
             errors.add(sighting)
     merge(seen, unreported)
     layouts = [sighting.kind for sighting in seen if sighting.kind.cause is Cause.RECORD_LAYOUT]

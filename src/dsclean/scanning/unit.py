@@ -79,6 +79,9 @@ class UnitResult:
     box_count: int = 0
     seen: int = 0  # also counts the records that were not selected
 
+    def records(self) -> Iterator[RecordFacts]:
+        return map(RecordFacts._make, marshal.loads(self.packed_facts))
+
 
 _last_tree: tuple[int, Tree] | None = None
 

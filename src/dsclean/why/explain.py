@@ -62,6 +62,7 @@ def explain(
 
         def scan(changes: ExtraSettings) -> Scan:
             wanted = replace(changes.applied_to(settings), images=changes.images or depth)
+            wanted = replace(wanted, decisions=None)  # the trainer knows nothing of them
             for used, done in scans:
                 if used == wanted:
                     return done
