@@ -198,5 +198,11 @@ TARGETS = {
     ),
     "mot": Dataset("mot", "train/*/gt/gt.txt", "train/*/seqinfo.ini"),
     "sot": Dataset("sot", "train/*/groundtruth.txt", "train/*/absence.label", "train/list.txt"),
+    "csv": Dataset(
+        "csv",
+        "annotations/train_labels.csv",
+        "annotations/classes.csv",
+        extra={"annotations/classes.csv": "ball,0\ncrate,1\nkite,2\n"},
+    ),
     "why": Function(check_log, log_seeds),
 }

@@ -234,6 +234,7 @@ TEXT_FILES = {
     "yolo": "labels/train/0000.txt",
     "mot": "train/*/gt/gt.txt",
     "sot": "train/*/groundtruth.txt",
+    "csv": "annotations/train_labels.csv",
 }
 
 

@@ -63,6 +63,7 @@ FORMATS = {
         Format("yolo", "YOLO"),
         Format("mot", "MOTChallenge"),
         Format("sot", "single-object tracking"),
+        Format("csv", "CSV"),
     )
 }
 

@@ -13,7 +13,19 @@ from dsclean.storage import paths
 from dsclean.storage.overlay import Overlay
 
 # Text files that may describe many records. Edited images, XML files and shards are checked whole.
-_INDEXES = (".txt", ".json", ".yaml", ".yml", ".pbtxt", ".data", ".names", ".ini", ".label")
+_INDEXES = (
+    ".txt",
+    ".json",
+    ".yaml",
+    ".yml",
+    ".pbtxt",
+    ".data",
+    ".names",
+    ".ini",
+    ".label",
+    ".csv",
+    ".tsv",
+)
 
 
 class Earlier(NamedTuple):

@@ -11,6 +11,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import ClassVar, TypeVar, dataclass_transform
 
 from dsclean.model.boxes import Box, Corners, Size
+from dsclean.model.causes import Cause
 from dsclean.model.splits import Splits
 
 SomeEdit = TypeVar("SomeEdit")
@@ -96,6 +97,15 @@ class Recode(Edit):
 
     action = "recode"
     encoding: str
+
+
+@edit_type
+class Respell(Edit):
+    """Remove one unusual spelling from the whole file."""
+
+    action = "respell"
+    spelling: Cause
+    variant: str = ""
 
 
 class ImageEdit(Edit):

@@ -73,6 +73,7 @@ declare(
         Cause.LABEL_FILE_CASE: "error",
         Cause.LABEL_FILE_MISNAMED: "error",
         Cause.ROW_SYNTAX: "off",
+        Cause.COLUMN_NAMES: "off",
         Cause.SEQINFO_SYNTAX: "off",
         Cause.TRACKS_NOT_GROUPED: "off",
         Cause.LAYOUT_NOT_READ: "off",

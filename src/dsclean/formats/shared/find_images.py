@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
+from dsclean.model.splits import is_evaluation, role
 from dsclean.storage import Tree, paths
+from dsclean.text.patterns import pattern
 
 Place = TypeVar("Place")
 
+_IMAGE_FOLDER = pattern(r"(?i)imag|img|jpe?g|png|photo|pic(?:s|ture)|frames|^data(?:sets?)?$")
 _TYPE_RANKS = {suffix: rank for rank, suffix in enumerate(paths.IMAGE_TYPES)}
 
 
@@ -55,6 +58,31 @@ def best_place(
         if found > most:
             best, most = place, found
     return best
+
+
+def likely_image_folders(tree: Tree, bases: Iterable[str], split: str, title: str) -> list[str]:
+    """Return the folders in and below `bases` that may hold the images of a split, the best first.
+
+    `title` is the stem of the file that names the images. An empty `split` stands for all splits.
+    """
+
+    def below(base: str, depth: int) -> Iterator[str]:
+        own, general, others = [], [], []
+        for name in tree.peek(base).folders if depth else ():
+            part, folder = role(name), paths.join(base, name)
+            if part == split or (not part and title.startswith((f"{name}_", f"{name}-"))):
+                own.append(folder)
+            elif not part and (_IMAGE_FOLDER.search(name) or name == title):
+                general.append(folder)
+            elif part and (split in ("", "trainval") or is_evaluation(split) & is_evaluation(part)):
+                others.append(folder)
+        for folder in [*own, *general]:
+            yield from below(folder, depth - 1)
+        yield base
+        for folder in others:
+            yield from below(folder, depth - 1)
+
+    return list(dict.fromkeys(folder for base in bases for folder in below(base, 3)))
 
 
 def under_image_root(image_root: str, folder: str) -> list[str]:

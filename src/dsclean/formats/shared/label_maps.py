@@ -26,6 +26,8 @@ _NOT_DECODED = (Cause.UNKNOWN_ENCODING, Cause.FILE_BINARY)
 _BYTE_ORDER_MARK = "\ufeff"
 _CVAT_LINE = pattern(r"(.*?):[\d, ]*:[^:]*:[^:]*")
 _NUMBERED_LINE = pattern(r"(\d{1,9})[\s:,]+(\S.*)")
+_NAME_AND_ID = pattern(r'"?([^,;"]+)"?\s*[,;]\s*"?(\d{1,9})"?')
+_NAME_OF_A_TABLE = pattern(r"(?i)[\w.-]*?(?:class|label.?map)[\w.-]*\.csv|labels\.csv")
 _ITEM = pattern(r"^[ \t]*+item\s*+:?\s*+[{<\[]", re.MULTILINE)
 _OTHER_MESSAGE = pattern(r"(?:\s|#[^\r\n]*+)*+(?!item)\w++\s*+[:{]")
 _NAME_OF_A_MAP = pattern(r"map|classes|object.?detection", re.IGNORECASE)
@@ -99,6 +101,19 @@ def label_lists_in(tree: Tree, folders: Iterable[str]) -> Iterator[str]:
                 yield path
 
 
+def class_tables_in(tree: Tree, folders: Iterable[str]) -> Iterator[str]:
+    """Yield RetinaNet's classes files, which have a name and an id of its own in each row."""
+    for folder in folders:
+        names = dict.fromkeys(["classes.csv", *tree.peek(folder).files])
+        for path in (
+            paths.join(folder, name) for name in filter(_NAME_OF_A_TABLE.fullmatch, names)
+        ):
+            rows = [_NAME_AND_ID.fullmatch(line) for line in first_lines(tree.store, path, 50)]
+            ids = {int(row[2]) for row in rows if row and not paths.is_image(row[1])}
+            if rows and len(ids) == len(rows) and min(ids) <= 1:
+                yield path
+
+
 def find_label_list(tree: Tree, folders: Iterable[str]) -> str | None:
     """Return the list in the first of `folders` that has one."""
     return next(label_lists_in(tree, folders), None)
@@ -159,6 +174,10 @@ def _line_ids(lines: list[str], path: str, faults: list[Fault]) -> dict[str, int
     entries = [(n, line) for n, line in enumerate(stripped, 1) if line and line[:2] != "# "]
     if all(_CVAT_LINE.fullmatch(line) for _, line in entries):
         entries = [(n, line.rsplit(":", 3)[0]) for n, line in entries]
+    given: dict[str, int] = {}
+    pairs = [(n, pair) for n, line in entries if (pair := _NAME_AND_ID.fullmatch(line))]
+    if pairs and paths.suffix(path) == ".csv":
+        entries, given = [(n, pair[1]) for n, pair in pairs], {p[1]: int(p[2]) for _, p in pairs}
     ids: dict[str, int] = {}
     if entries and entries[0][1] == "__ignore__":  # labelme counts from the line after this one
         ids[entries.pop(0)[1]] = 0
@@ -166,7 +185,7 @@ def _line_ids(lines: list[str], path: str, faults: list[Fault]) -> dict[str, int
         if label in ids:
             message = f"{quoted(label)} is listed twice, so it has two ids"
             faults.append(_name_twice_fault(message, label, line_number, path))
-        ids.setdefault(label, index)
+        ids.setdefault(label, given.get(label, index))
     numbered = [match for _, label in entries if (match := _NUMBERED_LINE.fullmatch(label))]
     if len(numbered) == len(entries):  # "1 person" may also be the label itself, so keep both
         ids |= {match[2]: int(match[1]) for match in numbered}

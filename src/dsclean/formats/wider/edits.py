@@ -2,17 +2,7 @@
 
 from __future__ import annotations
 
-from dsclean.model.causes import Cause
-from dsclean.model.edits import DropBox, Edit, EditTypes, RenameImage, SetBox, SetSize, edit_type
-
-
-@edit_type
-class Respell(Edit):
-    """Remove one unusual spelling from the whole file."""
-
-    action = "respell"
-    spelling: Cause
-    variant: str = ""
+from dsclean.model.edits import DropBox, Edit, EditTypes, RenameImage, Respell, SetBox, SetSize
 
 
 class SetCount(Edit):

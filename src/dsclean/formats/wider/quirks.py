@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from dsclean.formats.shared.file_faults import is_checked
 from dsclean.formats.wider.chunks import Chunk, Index
-from dsclean.formats.wider.edits import Respell
 from dsclean.formats.wider.grammar import name_in, starts_entry
 from dsclean.model.causes import Cause
+from dsclean.model.edits import Respell
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 
 from dsclean.formats.shared.text_files import merge_fault
 from dsclean.formats.wider.chunks import Chunk, Index
-from dsclean.formats.wider.edits import Respell
 from dsclean.formats.wider.grammar import MARK, starts_entry
 from dsclean.formats.wider.quirks import RowQuirks, without_quirk
 from dsclean.model.causes import Cause
+from dsclean.model.edits import Respell
 from dsclean.model.faults import Fault
 from dsclean.text.encodings import count_line_ends
 from dsclean.text.patterns import pattern

@@ -10,12 +10,12 @@ from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
 from dsclean.formats.shared.line_edits import LineEditor
 from dsclean.formats.shared.rows import with_box
 from dsclean.formats.wider.chunks import Files, Index, chunks_of
-from dsclean.formats.wider.edits import Respell, SetCount
+from dsclean.formats.wider.edits import SetCount
 from dsclean.formats.wider.grammar import SIZED_HEADER, is_count, name_in, starts_entry
 from dsclean.formats.wider.mat_files import MatFiles, rewrite_mat_files, twins_of
 from dsclean.formats.wider.read import CORNERS, SIZES, image_path
 from dsclean.formats.wider.spelling import respelled
-from dsclean.model.edits import DropBox, Edit, RenameImage, SetBox, SetSize
+from dsclean.model.edits import DropBox, Edit, RenameImage, Respell, SetBox, SetSize
 from dsclean.model.outcomes import Outcome
 from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of

@@ -1,0 +1,165 @@
+"""Opens a table, groups its rows by image, and reports what concerns the whole file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from math import isnan
+
+from dsclean.formats.csv.columns import CORNERS, NEEDED, SIZE, Layout, headers
+from dsclean.formats.csv.detect import sniff_layout
+from dsclean.formats.csv.locate import Images, images_of
+from dsclean.formats.shared.cells import (
+    SEPARATORS,
+    cell_number,
+    cells_of,
+    decimal_marks,
+    whole_rows,
+)
+from dsclean.formats.shared.file_faults import why_unusable
+from dsclean.formats.shared.foreign_paths import Moved, inside_dataset
+from dsclean.formats.shared.text_files import TextFile, read_text
+from dsclean.model.causes import Cause
+from dsclean.model.edits import Respell
+from dsclean.model.faults import Fault
+from dsclean.model.settings import Settings
+from dsclean.storage import Tree, paths
+from dsclean.text.wording import quoted, some
+
+NUMBERS = (*CORNERS, *SIZE)
+
+
+@dataclass(eq=False, repr=False)
+class Table:
+    path: str
+    file: TextFile  # each of its lines is a whole row
+    layout: Layout
+    # The lines of each image's rows, by its name. A row with no name stands under its line.
+    entries: dict[str | int, list[int]] = field(default_factory=dict)
+    empty: list[int] = field(default_factory=list)
+    extra: list[int] = field(default_factory=list)  # titles, totals and repeated headers
+    marks: dict[str, int] = field(default_factory=dict)  # decimal marks, each with its first line
+    images: Images = field(default_factory=lambda: Images({}, {}))
+
+    def row(self, line: int) -> str:
+        return self.file.lines[line - 1]
+
+    @property
+    def decimal_marks(self) -> str:
+        """A table with commas between its values has decimal points, unless it shows otherwise."""
+        return "".join(self.marks) or ("." if self.layout.separator == "," else "")
+
+
+def open_table(tree: Tree, path: str, settings: Settings) -> tuple[Table | None, list[Fault]]:
+    """Return the table, or None if it gives no record, and the faults of the file."""
+    file = read_text(tree.store, path, settings)
+    if not file.readable:
+        return None, file.faults
+    if (layout := sniff_layout(tree.store, path)) is None:
+        return None, [_unusable_fault(file, path)]
+    table = Table(path, file._replace(lines=whole_rows(file.lines, layout.separator)), layout)
+    _sort_rows(table)
+    names = (name for name in table.entries if isinstance(name, str))
+    table.images = images_of(tree, path, names, settings.image_root)
+    return table, [*file.faults, *_spelling_faults(table), *_path_faults(tree, table)]
+
+
+def _unusable_fault(file: TextFile, path: str) -> Fault:
+    if why := why_unusable(file.decoded.text):
+        return Fault(f"the file {why}; export or copy it again", Cause.NO_ENTRIES, path=path)
+    header = next(headers(file.lines), None)
+    if header and (absent := [name for name in NEEDED if name not in header.columns]):
+        message = f"the header has no column named {some(absent, 6)}"
+        return Fault(message, Cause.VALUE_MISSING, header.header, path)
+    message = "most rows do not hold an image's name and a box in pixels"
+    return Fault(message, Cause.ROWS_MALFORMED, path=path)
+
+
+def _sort_rows(table: Table) -> None:
+    layout, nothing = table.layout, f'{table.layout.separator}" \t\r\n\x1a'
+    for line, row in enumerate(table.file.lines, 1):
+        if line == layout.header or not row:
+            continue
+        values = layout.values(row)
+        name = values.get("filename", "")
+        if not row.strip(nothing):
+            table.empty.append(line)
+        elif line < layout.header or not (paths.is_image(name) or _holds_data(row, values)):
+            table.extra.append(line)
+        else:
+            table.entries.setdefault(name or line, []).append(line)
+            numbers = [values.get(column, "") for column in NUMBERS]
+            if not "".join(numbers).isdecimal():
+                table.marks = dict.fromkeys(sorted(decimal_marks(numbers)), line) | table.marks
+
+
+def _holds_data(row: str, values: dict[str, str]) -> bool:
+    """Whether a row that starts with no image's name is still meant as an annotation."""
+    has_corner = any(not isnan(cell_number(values.get(name, ""))) for name in CORNERS)
+    return has_corner or any(suffix in row.lower() for suffix in paths.IMAGE_TYPES)
+
+
+def _respell(table: Table, cause: Cause, line: int, message: str, old: str, new: str) -> Fault:
+    does = f"writes {new}" if new else f"removes {old}"
+    edit = Respell(cause, old=old, new=new or None)
+    return Fault(message, cause, line, table.path, edit=edit, does=does)
+
+
+def _spelling_faults(table: Table) -> Iterator[Fault]:
+    """Report what a spreadsheet has done to the file, which dsclean reads but loaders do not."""
+    layout = table.layout
+    if layout.separator != ",":
+        cause = Cause.SEMICOLON if layout.separator == ";" else Cause.OTHER_SEPARATOR
+        used = SEPARATORS[layout.separator]
+        message = f"values are separated by {used}, where the usual loaders need commas"
+        yield _respell(table, cause, layout.header or 1, message, used, "commas")
+    if line := table.marks.get(","):
+        message = "numbers have decimal commas, which loaders take for text"
+        yield _respell(table, Cause.COMMA_IN_NUMBERS, line, message, "decimal commas", "points")
+    if table.extra:
+        row = quoted(table.row(table.extra[0]).strip())
+        message = f"the row {row} is not an annotation, and loaders do not skip it"
+        yield _respell(table, Cause.EXTRA_ROW, table.extra[0], message, "such rows", "")
+    if layout.header:
+        cells = cells_of(table.row(layout.header), layout.separator)
+        if odd := {name: cells[layout.columns[name]] for name in NEEDED}.items() - {
+            (name, name) for name in NEEDED
+        }:
+            new, old = (", ".join(side) for side in zip(*sorted(odd), strict=True))
+            message = f"the header has {quoted(old)}, where TensorFlow's script needs {quoted(new)}"
+            yield _respell(table, Cause.COLUMN_NAMES, layout.header, message, old, new)
+        return
+    if table.empty:  # pandas skips them, but it is used only where there is a header
+        message = "the row is empty, which stops RetinaNet's loader"
+        yield _respell(table, Cause.BLANK_LINE, table.empty[0], message, "empty rows", "")
+    is_tensorflows = "width" in layout.columns
+    cause = Cause.HEADER_ABSENT if is_tensorflows else Cause.DIALECT_NOT_READ
+    message = "the file has no header, which TensorFlow's script needs"
+    yield _respell(table, cause, 1, message, "no header", "a header")
+
+
+def is_foreign(tree: Tree, head: str, move: Moved) -> bool:
+    """Whether the folder that names start with does not lead to their images on this machine."""
+    plain = head.replace("\\", "/")
+    if paths.is_absolute(plain):
+        return inside_dataset(tree, "", plain) != move.folder and not (
+            tree.store.kind(plain) and tree.store.real(plain) == tree.store.real(move.folder)
+        )
+    return not f"{tree.store.real(move.folder)}/".endswith("/".join([*paths.parts(plain), ""]))
+
+
+def _path_faults(tree: Tree, table: Table) -> Iterator[Fault]:
+    found: dict[Cause, Fault] = {}
+    for head, move in table.images.moves.items():
+        if is_foreign(tree, head, move):
+            cause, what = Cause.FOREIGN_PATH, f"do not lead to the images in {move.folder or '.'}"
+        elif "\\" in head:
+            cause, what = Cause.BACKSLASH, "have backslashes, which work only on Windows"
+        else:
+            continue
+        if cause not in found:
+            name = next(name for name in table.images.paths if paths.divide(name)[0] == head)
+            message = f"names such as {quoted(name)} {what}"
+            line = table.entries[name][0]
+            found[cause] = _respell(table, cause, line, message, head, "paths from the table")
+    yield from found.values()
