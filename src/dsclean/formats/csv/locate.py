@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from dsclean.formats.csv.detect import ROBOFLOW_NAME, is_table, sniff_layout, start_of, tables_among
+from dsclean.formats.csv.recognise import ROBOFLOW_NAME, is_table, sniff_layout, start_of, tables_among
 from dsclean.formats.shared.find_images import find_images, likely_image_folders
 from dsclean.formats.shared.find_root import Location, above_split, common_folder
 from dsclean.formats.shared.foreign_paths import Moved, find_moved, possible_moves
@@ -75,7 +75,7 @@ def _siblings(places: list[str], home: str) -> Iterator[str]:
     return (p for p in places if paths.parent(p) == paths.parent(home) and role(paths.name(p)))
 
 
-def _image_folders(tree: Tree, table: str) -> set[str]:
+def image_folders_of(tree: Tree, table: str) -> set[str]:
     """Return the folders of the table's first images."""
     layout = sniff_layout(tree.store, table)
     rows = map(layout.values, start_of(tree.store, table)[layout.header :]) if layout else ()
@@ -92,7 +92,7 @@ def tables_of_image(tree: Tree, image: str) -> Iterator[str]:
         for folder in (above, *inner):
             names = dict.fromkeys([*tree.peek(folder).files, ROBOFLOW_NAME])
             tables = tables_among(tree, folder, names)
-            yield from (table for table in tables if own in _image_folders(tree, table))
+            yield from (table for table in tables if own in image_folders_of(tree, table))
 
 
 def locate(tree: Tree, path: str) -> Location | None:
@@ -102,4 +102,4 @@ def locate(tree: Tree, path: str) -> Location | None:
         table = path if is_table(tree, path) else None
     if table is None:
         return None
-    return Location(above_split(common_folder(paths.parent(table), *_image_folders(tree, table))))
+    return Location(above_split(common_folder(paths.parent(table), *image_folders_of(tree, table))))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from dsclean.formats.csv.columns import NEEDED, SIZE
-from dsclean.formats.csv.detect import all_tables, is_table
+from dsclean.formats.csv.recognise import all_tables, is_table
 from dsclean.formats.csv.edits import EDITS
 from dsclean.formats.csv.locate import tables_of_image
 from dsclean.formats.csv.read import Entry, Source, read

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from math import isnan
 
 from dsclean.formats.csv.columns import CORNERS, NEEDED, SIZE, Layout, headers
-from dsclean.formats.csv.detect import sniff_layout
+from dsclean.formats.csv.recognise import sniff_layout
 from dsclean.formats.csv.locate import Images, images_of
 from dsclean.formats.shared.cells import (
     SEPARATORS,
