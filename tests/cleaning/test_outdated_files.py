@@ -13,7 +13,7 @@ def notices(data, **options):
     [
         ("coco", "train/0001.jpg", "train.txt", "C:\\sets\\train\\{}.jpg"),
         ("coco", "train/0001.jpg", "ids.txt", "{}"),
-        ("voc", "JPEGImages/0001.jpg", "train_labels.csv", "{}.jpg,320,240,ball,1,2,30,40"),
+        ("voc", "JPEGImages/0001.jpg", "train_labels.csv", "{}.jpg,320,240,ball"),
     ],
 )
 @pytest.mark.parametrize("stem", ["0001", "0002"])

@@ -5,7 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from dsclean.formats.csv.recognise import ROBOFLOW_NAME, is_table, sniff_layout, start_of, tables_among
+from dsclean.formats.csv.recognise import (
+    ROBOFLOW_NAME,
+    is_table,
+    sniff_layout,
+    start_of,
+    tables_among,
+)
 from dsclean.formats.shared.find_images import find_images, likely_image_folders
 from dsclean.formats.shared.find_root import Location, above_split, common_folder
 from dsclean.formats.shared.foreign_paths import Moved, find_moved, possible_moves

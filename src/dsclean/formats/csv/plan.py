@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from dsclean.formats.csv.columns import NEEDED, SIZE
-from dsclean.formats.csv.recognise import all_tables, is_table
 from dsclean.formats.csv.edits import EDITS
 from dsclean.formats.csv.locate import tables_of_image
 from dsclean.formats.csv.read import Entry, Source, read
+from dsclean.formats.csv.recognise import all_tables, is_table
 from dsclean.formats.csv.table import Table, open_table
 from dsclean.formats.csv.write import Repeats, write
 from dsclean.formats.interface import Plan, Unit, batches, unit_size

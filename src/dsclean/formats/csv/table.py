@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from math import isnan
 
 from dsclean.formats.csv.columns import CORNERS, NEEDED, SIZE, Layout, headers
-from dsclean.formats.csv.recognise import sniff_layout
 from dsclean.formats.csv.locate import Images, images_of
+from dsclean.formats.csv.recognise import sniff_layout
 from dsclean.formats.shared.cells import (
     SEPARATORS,
     cell_number,
