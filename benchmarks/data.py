@@ -99,33 +99,44 @@ def write_wider(folder: Path) -> None:
     (folder / "wider_face_train_bbx_gt.txt").write_text("".join(lines))
 
 
-def write_coco(folder: Path, images: int = 50_000) -> None:
-    """About 200 MB, most of it polygons, as in COCO itself."""
-    chance = random.Random(0)
+def write_coco(folder: Path, images: int, annotations: int, *, polygons: bool = True) -> None:
+    """As in COCO itself, polygons are most of the file, and annotations are in no order.
+
+    Writing floats is slow, so the shapes are drawn once and used again.
+    """
+    chance, shapes = random.Random(0), []
+    for _ in range(10_007):
+        x, y = round(chance.uniform(0, 500), 2), round(chance.uniform(0, 340), 2)
+        sides = [round(chance.uniform(5, 130), 2) for _ in "wh"]
+        outline = [round(start + chance.uniform(0, 99), 2) for _ in range(24) for start in (x, y)]
+        shape = {"area": sides[0] * sides[1] / 2, "iscrowd": 0, "bbox": [x, y, *sides]}
+        shapes.append(json.dumps({"segmentation": [outline], **shape} if polygons else shape)[:-1])
+    listed = [
+        {"id": n, "file_name": f"{n:012d}.jpg", "width": 640, "height": 480} for n in range(images)
+    ]
+    categories = [{"id": n, "name": f"class {n}"} for n in range(1, 81)]
     with (folder / "instances_train.json").open("w") as file:
-        listed = [
-            {"id": n, "file_name": f"{n:012d}.jpg", "width": 640, "height": 480}
-            for n in range(images)
-        ]
-        categories = [{"id": n, "name": name} for n, name in enumerate(LABELS, 1)]
-        file.write(
-            json.dumps({"images": listed, "categories": categories})[:-1] + ', "annotations": ['
-        )
-        for number in range(1, images * 7 + 1):
-            x, y = round(chance.uniform(0, 500), 2), round(chance.uniform(0, 340), 2)
-            outline = [
-                round(start + chance.uniform(0, 99), 2) for _ in range(28) for start in (x, y)
-            ]
-            annotation = {
-                "segmentation": [outline],
-                "area": 5000.0,
-                "iscrowd": 0,
-                "bbox": [x, y, 99, 99],
-            }
-            ids = {
-                "image_id": chance.randrange(images),
-                "category_id": 1 + number % 3,
-                "id": number,
-            }
-            file.write((", " if number > 1 else "") + json.dumps(annotation | ids))
+        file.write(json.dumps({"images": listed, "categories": categories})[:-1])
+        file.write(', "annotations": [')
+        for number in range(1, annotations + 1):
+            ids = f'"image_id": {chance.randrange(images)}, "category_id": {1 + number % 80}'
+            shape = shapes[number % len(shapes)]
+            file.write(f'{", " if number > 1 else ""}{shape}, {ids}, "id": {number}}}')
         file.write("]}")
+
+
+def write_siamban(folder: Path, frames: int) -> None:
+    """An index with no crops. A video has two tracks of 75 frames, laid out as by gen_json.py."""
+    chance = random.Random(0)
+
+    def track() -> dict[str, list[int]]:
+        corners = ((chance.randrange(900), chance.randrange(500)) for _ in range(75))
+        return {f"{n:06d}": [x, y, x + 40 + n, y + 90] for n, (x, y) in enumerate(corners)}
+
+    tracks = [track() for _ in range(101)]
+    videos = {
+        f"train/video_{n:06d}": {"00": tracks[n % 101], "01": tracks[(n + 50) % 101]}
+        for n in range(frames // 150)
+    }
+    (folder / "crop511").mkdir()
+    (folder / "train.json").write_text(json.dumps(videos, indent=4, sort_keys=True))

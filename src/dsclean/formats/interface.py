@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from dsclean.model.edits import Edit, EditTypes
 from dsclean.model.faults import Fault
@@ -14,6 +14,9 @@ from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.storage import Store
 from dsclean.text.encodings import Encoding
+
+if TYPE_CHECKING:
+    from dsclean.model.record_runs import RecordRun
 
 T = TypeVar("T")
 Work = TypeVar("Work")
@@ -29,6 +32,8 @@ class Unit(NamedTuple, Generic[Work]):
     read: Callable[[Store, Work, Settings], Iterator[Record | Fault]]
     work: Work
     files: Sequence[str] = ()  # small files that `read` opens, which can be fetched together
+    # Like `read`, but it may yield many records as one run. A scan uses it if it reads no images.
+    read_runs: Callable[[Store, Work, Settings], Iterator[RecordRun | Record | Fault]] | None = None
 
 
 class Changes(NamedTuple):

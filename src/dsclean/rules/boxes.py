@@ -250,7 +250,8 @@ def box_overhang(subject: Subject, *, min_kept: float = 0.5) -> Iterator[Fault]:
 @rule("box-duplicate", "warning", "drop-box quarantine", Stage.RECORD)
 def box_duplicate(subject: Subject) -> Iterator[Fault]:
     """The same label and coordinates twice in one image. Evaluation counts one as missed."""
-    if len({box.x1 + box.y2 * 8191.0 for box in subject.boxes}) == len(subject.boxes):
+    boxes = subject.boxes
+    if len(boxes) < 2 or len({box.x1 + box.y2 * 8191.0 for box in boxes}) == len(boxes):
         return  # a quick test that nearly every record passes
     seen: dict[object, Box] = {}
     for box in subject.boxes:
@@ -292,12 +293,14 @@ def too_many_boxes(subject: Subject, *, max_boxes: float = 500) -> Iterator[Faul
 @rule("record-empty", "note", "quarantine", Stage.RECORD, by_format=off_for("mot", "sot"))
 def record_empty(subject: Subject) -> Iterator[Fault]:
     """An image with no boxes. Most trainers use it as a background; some older ones crash."""
-    dropped = subject.settings.drop_labels
-    if subject.record.complete and all(
-        box.label.strip() in dropped for box in subject.record.boxes
-    ):
+    record, dropped = subject.record, subject.settings.drop_labels
+    if record.complete and (not record.boxes or (dropped and _are_all_dropped(subject))):
         yield Fault("the image has no boxes")
     elif (loader := subject.settings.loader) and (
         len(filtered_boxes(subject, loader.filters)) == subject.box_count > 0
     ):
         yield Fault(f"the image has no boxes that {loader.title} uses", variant="filtered")
+
+
+def _are_all_dropped(subject: Subject) -> bool:
+    return all(box.label.strip() in subject.settings.drop_labels for box in subject.record.boxes)

@@ -35,15 +35,14 @@ class ClassIdUses(Tally):
     records: Counter[str]  # by the path of the list
     boxes: Counter[tuple[str, int | None, str]]  # by the path of the list, the id and the label
 
-    def add(self, subject: Subject) -> None:
-        if (ids := subject.record.class_ids) is None:
-            return
-        path = ids.path
-        if path not in self.records:
-            names = tuple(sorted(ids.names.items()))
-            self.lists[path, Numbering(ids.format, names, ids.group_id)] = 1
-        self.records[path] += 1
-        self.boxes.update([(path, box.class_id, box.label) for box in subject.record.boxes])
+    def add_all(self, subjects: list[Subject]) -> None:
+        numbered = [(ids, s.record.boxes) for s in subjects if (ids := s.record.class_ids)]
+        for path, ids in {ids.path: ids for ids, _ in numbered}.items():
+            if path not in self.records:
+                names = tuple(sorted(ids.names.items()))
+                self.lists[path, Numbering(ids.format, names, ids.group_id)] = 1
+        self.records.update([ids.path for ids, _ in numbered])
+        self.boxes.update([(ids.path, b.class_id, b.label) for ids, own in numbered for b in own])
 
 
 class Shift(NamedTuple):

@@ -22,10 +22,12 @@ class ConfigUse(Tally):
     shapes: Counter[tuple[int, str]]  # boxes, by the task that they can serve, or "" for all
     image_folders: Counter[tuple[int, str]]  # images that exist, by where their names start
 
+    def add_all(self, subjects: list[Subject]) -> None:
+        if subjects and subjects[0].settings.scope.splits:
+            super().add_all(subjects)
+
     def add(self, subject: Subject) -> None:
         record = subject.record
-        if not subject.settings.scope.splits:
-            return
         for at, own in subject.settings.scope.splits_of(record):
             self.records[at] += 1
             self.box_counts[at, subject.box_count] += 1

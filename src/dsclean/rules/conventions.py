@@ -30,11 +30,14 @@ class BoxReadings(Tally):
     as_sizes: Counter[Splits]
     as_corners: Counter[Splits]
 
+    def add_all(self, subjects: list[Subject]) -> None:
+        super().add_all(
+            [s for s in subjects if s.record.boxes and s.record.style.space != "source"]
+        )
+
     def add(self, subject: Subject) -> None:
         record = subject.record
         style = record.style
-        if not record.boxes or style.space == "source":
-            return
         width, height = subject.bounds or (0, 0)
         pixels, corners = style.space == "pixels", style.layout == "xyxy"
         boxes = record.boxes[:_BOXES_SAMPLED]

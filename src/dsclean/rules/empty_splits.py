@@ -19,10 +19,10 @@ from dsclean.text.wording import count
 class Backgrounds(Tally):
     by_split: Counter[str]
 
-    def add(self, subject: Subject) -> None:
-        record = subject.record
-        if not record.boxes and record.complete and not record.sequence:
-            self.by_split.update(record.splits)
+    def add_all(self, subjects: list[Subject]) -> None:
+        for record in [subject.record for subject in subjects if not subject.record.boxes]:
+            if record.complete and not record.sequence:
+                self.by_split.update(record.splits)
 
 
 def empty_training_splits(dataset: Dataset) -> Iterator[DatasetFault]:

@@ -41,8 +41,11 @@ def label_unknown(subject: Subject, *, refuse: tuple[str, ...] = ()) -> Iterator
     dropped = subject.settings.drop_labels
     if known is None and not (rename or refuse or dropped):
         return
+    usual = () if known is None or rename or refuse or dropped else known.ids
     for box in subject.boxes:
         label = box.label.strip()
+        if label in usual and label == box.label:
+            continue
         new = rename.get(box.label, rename.get(label))
         if label in dropped:
             message = f"{quoted(box.label)} is in drop-labels"
@@ -101,18 +104,17 @@ class LabelUses(Tally):
     written: Counter[str]  # before them; kept only if there are labels to drop
     records: Counter[str]  # by the path of their list
 
-    def add(self, subject: Subject) -> None:
-        known = subject.record.labels
-        if known is not None:
-            self.records[known.path] += 1
-        if subject.settings.drop_labels:
-            self.written.update(box.label for box in subject.record.boxes)
-        labels = [box.label for box in subject.boxes]
-        for label in set(labels):
-            if known is None:
-                self.without_list[label] += labels.count(label)
-            elif label in known.ids:
-                self.listed[label] += labels.count(label)
+    def add_all(self, subjects: list[Subject]) -> None:
+        if subjects and subjects[0].settings.drop_labels:
+            self.written.update(box.label for s in subjects for box in s.record.boxes)
+        with_list = [(s.record.labels, s.boxes) for s in subjects if s.record.labels is not None]
+        self.records.update([known.path for known, _ in with_list])
+        self.listed.update(
+            [b.label for own, boxes in with_list for b in boxes if b.label in own.ids]
+        )
+        self.without_list.update(
+            [b.label for s in subjects if not s.record.labels for b in s.boxes]
+        )
 
 
 @rule("label-similar", "warning", "repair quarantine", Stage.DATASET, never_quarantines=[None])

@@ -33,11 +33,10 @@ class ImagePresence(Tally):
     looked_for: Counter[Splits]
     missing: Counter[Splits]
 
-    def add(self, subject: Subject) -> None:
-        if subject.image is not None:
-            self.looked_for[subject.record.splits] += 1
-            if (trouble := subject.image.trouble) and trouble.rule in _SYMPTOMS:
-                self.missing[subject.record.splits] += 1
+    def add_all(self, subjects: list[Subject]) -> None:
+        probed = [(s.record.splits, s.image.trouble) for s in subjects if s.image is not None]
+        self.looked_for.update([splits for splits, _ in probed])
+        self.missing.update([splits for splits, why in probed if why and why.rule in _SYMPTOMS])
 
 
 @rule(

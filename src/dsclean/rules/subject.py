@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from math import inf
 
 from dsclean.model.boxes import Box, BoxStyle, Corners, Size, values_of
@@ -13,8 +14,10 @@ from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.text.wording import number, short
 
+_NO_BOUND = 1e300
 
-@dataclass(slots=True)
+
+@dataclass(slots=True, eq=False, repr=False)
 class Subject:
     record: Record  # as read, never changed
     image: ImageFacts | None  # None if it was not looked at
@@ -29,13 +32,14 @@ class Subject:
     doubtful: Sequence[Box] = ()
 
     def set_boxes(self, boxes: list[Box]) -> None:
-        width, height = map(float, self.bounds or (1e300, 1e300))
         self.boxes = boxes
-        self.doubtful = [
-            box
-            for box in boxes
-            if not (0.0 <= box.x1 < box.x2 <= width and 0.0 <= box.y1 < box.y2 <= height)
-        ]
+        self.doubtful = doubtful = []
+        width = height = _NO_BOUND
+        if bounds := self.bounds:
+            width, height = float(bounds[0]), float(bounds[1])
+        for box in boxes:
+            if not (0.0 <= box.x1 < box.x2 <= width and 0.0 <= box.y1 < box.y2 <= height):
+                doubtful.append(box)
 
     @property
     def bounds(self) -> Size | None:
@@ -48,6 +52,15 @@ class Subject:
         """What turns the boxes' units into pixels, if known."""
         space = self.record.style.space
         return (1, 1) if space == "pixels" else self.size if space == "normalised" else None
+
+
+def doubtful_places(*corners: list[float]) -> list[int]:
+    """Return the places of the doubtful boxes, from lists of their corners. No bounds apply."""
+    return [
+        at
+        for at, x1, y1, x2, y2 in zip(count(), *corners)
+        if not (0.0 <= x1 < x2 <= _NO_BOUND and 0.0 <= y1 < y2 <= _NO_BOUND)
+    ]
 
 
 def make_subject(

@@ -20,6 +20,11 @@ class Tally:
         """Count one record."""
         raise NotImplementedError
 
+    def add_all(self, subjects: list[Subject]) -> None:
+        """Count a batch of records. A tally defines `add`, or else this, which can be faster."""
+        for subject in subjects:
+            self.add(subject)
+
 
 SomeTally = TypeVar("SomeTally", bound=Tally)
 _KINDS: list[type[Tally]] = []
@@ -40,9 +45,9 @@ class Tallies:
     def __getitem__(self, kind: type[SomeTally]) -> SomeTally:
         return cast(SomeTally, self._by_kind[kind])
 
-    def add(self, subject: Subject) -> None:
+    def add_all(self, subjects: list[Subject]) -> None:
         for own in self._by_kind.values():
-            own.add(subject)
+            own.add_all(subjects)
 
     def merge(self, other: Tallies) -> None:
         for kind, own in self._by_kind.items():

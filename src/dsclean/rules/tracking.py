@@ -36,12 +36,12 @@ class ImageSizes(Tally):
     crops: Counter[SizeInGroup]
     frames: Counter[SizeInGroup]
 
-    def add(self, subject: Subject) -> None:
-        record = subject.record
-        if subject.real and record.crop:
-            self.crops[SizeInGroup(record.path, subject.real)] += 1
-        elif subject.real and record.sequence is not None:
-            self.frames[SizeInGroup(record.sequence, subject.real)] += 1
+    def add_all(self, subjects: list[Subject]) -> None:
+        for record, size in [(s.record, s.real) for s in subjects if s.real]:
+            if record.crop:
+                self.crops[SizeInGroup(record.path, size)] += 1
+            elif record.sequence is not None:
+                self.frames[SizeInGroup(record.sequence, size)] += 1
 
 
 def _by_group(counter: Counter[SizeInGroup]) -> dict[str, list[Size]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import marshal
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,6 +13,7 @@ from dsclean.model.findings import Ruling
 from dsclean.model.splits import Splits
 from dsclean.rules.dataset import RecordFacts
 from dsclean.rules.tallies import Tallies
+from dsclean.scanning.facts import unpack_facts
 from dsclean.scanning.sightings import Sightings, merge
 from dsclean.scanning.unit import Unchecked, UnitResult
 from dsclean.storage import Tree, paths
@@ -124,7 +124,7 @@ class Collector:
         for size in self._chunks:
             self._packed.seek(position)
             position += size
-            yield from marshal.loads(self._packed.read(size))
+            yield from unpack_facts(self._packed.read(size))
 
 
 def _shares(values: array[int], parts: int = 0) -> list[array[int]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import repeat
 
 import xxhash
 
@@ -17,8 +18,12 @@ def image_identity(record: Record, image: ImageFacts | None) -> int | None:
         return int.from_bytes(image.digest[:8], signed=True)
     if record.image is None or (image and image.trouble):
         return None
-    digest = xxhash.xxh3_64_digest(record.image.encode(errors="surrogatepass"))
-    return int.from_bytes(digest, signed=True)
+    return path_identities([record.image])[0]
+
+
+def path_identities(images: list[str]) -> list[int]:
+    digest = xxhash.xxh3_64_intdigest
+    return [digest(image.encode("utf-8", "surrogatepass")) >> 1 for image in images]
 
 
 def boxes_digest(boxes: list[Box]) -> int:
@@ -32,6 +37,12 @@ def boxes_digest(boxes: list[Box]) -> int:
         # Python's hash of a number, unlike that of text or of NaN, is the same in every process.
         digests.add((x1, y1, x2, y2, code) if x1 < x2 and y1 < y2 else ())
     return hash(frozenset(digests))
+
+
+def lone_box_digests(corners: list[list[float]], label: str) -> list[int]:
+    """Return `boxes_digest` for records with one proper box each, from lists of their corners."""
+    boxes = zip(*corners, repeat(_label_code(label)))
+    return list(map(hash, map(frozenset, zip(boxes))))
 
 
 @lru_cache(maxsize=4096)

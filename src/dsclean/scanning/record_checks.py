@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress, repeat
+from operator import not_
 from typing import NamedTuple
 
 from dsclean.model.boxes import Box
@@ -28,6 +30,12 @@ class CheckedRecord(NamedTuple):
     rulings: list[Ruling]
 
 
+class CheckedBatch(NamedTuple):
+    subjects: list[Subject]
+    rulings: list[Sequence[Ruling]]  # for each subject
+    with_rulings: list[CheckedRecord]
+
+
 class RecordChecker:
     def __init__(self, policy: Policy, candidates: Sequence[Candidate] = ()) -> None:
         """Faults that matter only to the `candidates` are counted in `policy.unreported`."""
@@ -43,6 +51,46 @@ class RecordChecker:
 
     def check(self, record: Record, image: ImageFacts | None, unit: int = 0) -> CheckedRecord:
         subject = make_subject(record, image, self._policy.settings, self._sizes_allowed)
+        return self._check(subject, unit)
+
+    def check_all(
+        self, records: list[Record], images: list[ImageFacts | None], unit: int
+    ) -> CheckedBatch:
+        """Give the same results as `check` on each record, but faster."""
+        settings, allowed = repeat(self._policy.settings), repeat(self._sizes_allowed)
+        subjects = list(map(make_subject, records, images, settings, allowed))
+        batch = CheckedBatch(subjects, [()] * len(subjects), [])
+        sound = set(self._sound(subjects))
+        for at, subject in enumerate(subjects):
+            if subject not in sound:
+                if (checked := self._check(subject, unit)).rulings:
+                    batch.rulings[at] = checked.rulings
+                    batch.with_rulings.append(checked)
+            elif self._candidates and has_unusual_shape(subject):
+                check_shape(subject, self._candidates, self._policy.unreported)
+        return batch
+
+    def finds_nothing(self, subject: Subject) -> bool:
+        return bool(self._sound([subject])) and not has_unusual_shape(subject)
+
+    def _sound(self, subjects: list[Subject]) -> list[Subject]:
+        """Return subjects in which no rule finds a fault, and so need no rulings or repairs.
+
+        The rules themselves decide that, so none can be passed over. It is quick because each
+        rule runs on all the subjects in one built-in loop.
+        """
+        sound = [
+            s
+            for s in subjects
+            if not (s.record.faults or s.doubtful or (s.image and s.image.trouble))
+        ]
+        sized = [subject for subject in sound if subject.image or subject.record.size]
+        if suspects := set(sized).difference(_passing(self._image_rules, sized)):
+            sound = [subject for subject in sound if subject not in suspects]
+        return _passing([*self._label_rules, *self._rounding_rules, *self._later_rules], sound)
+
+    def _check(self, subject: Subject, unit: int) -> CheckedRecord:
+        record, image = subject.record, subject.image
         rulings: list[Ruling] = []
         checked = CheckedRecord(subject, rulings)
         trouble = image_fault(subject) if image and image.trouble else None
@@ -110,6 +158,13 @@ class RecordChecker:
                 changed[box.at] = None
         if changed:
             subject.set_boxes([new for box in subject.boxes if (new := changed.get(box.at, box))])
+
+
+def _passing(rules: list[ActiveRule], subjects: list[Subject]) -> list[Subject]:
+    for active in rules:
+        if any(failed := list(map(any, map(active.check, subjects)))):
+            subjects = list(compress(subjects, map(not_, failed)))
+    return subjects
 
 
 def _complete(checked: CheckedRecord) -> None:

@@ -5,19 +5,19 @@ It has no side effects, so it can run anywhere, and twice.
 
 from __future__ import annotations
 
-import marshal
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, NamedTuple
+from itertools import compress
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dsclean.formats.interface import Plan, Unit
 from dsclean.images.cache import CacheEntry, DecodeCache
 from dsclean.images.probe import Prober
 from dsclean.model.causes import Cause
-from dsclean.model.edits import DropBox, EditTypes, RenameImage, repaired_boxes
+from dsclean.model.edits import EditTypes, RenameImage
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Obstacle, Ruling
 from dsclean.model.images import ImageFacts
@@ -26,16 +26,18 @@ from dsclean.model.settings import Settings
 from dsclean.model.splits import Splits, is_selected
 from dsclean.rules.dataset import RecordFacts
 from dsclean.rules.tallies import Tallies
-from dsclean.scanning.digests import boxes_digest, image_identity
+from dsclean.scanning.facts import FactColumns, unpack_facts
 from dsclean.scanning.policy import Policy
-from dsclean.scanning.record_checks import CheckedRecord, RecordChecker
+from dsclean.scanning.record_checks import CheckedBatch, CheckedRecord, RecordChecker
 from dsclean.scanning.scope import with_config_splits
 from dsclean.scanning.selection import Selection
 from dsclean.scanning.sightings import Sightings
 from dsclean.scanning.survey import Candidate
-from dsclean.scanning.usage import boxes_by_filter
 from dsclean.storage import Store, Tree, paths
 from dsclean.workers import heartbeat
+
+if TYPE_CHECKING:
+    from dsclean.scanning.record_runs import SoundRun
 
 _BATCH_RECORDS = 64
 _BATCH_BYTES = 4 << 20  # of embedded images
@@ -70,7 +72,7 @@ class UnitResult:
     splits: Counter[Splits] = field(default_factory=Counter)
     unchecked: Counter[Unchecked] = field(default_factory=Counter)
     unreported: Sightings = field(default_factory=dict)
-    packed_facts: bytes = b""  # `RecordFacts` as plain tuples, marshalled
+    packed_facts: bytes = b""  # see `FactColumns`
     identities: list[int] = field(default_factory=list)
     images: list[str] = field(default_factory=list)
     annotation_files: set[str] = field(default_factory=set)
@@ -80,7 +82,7 @@ class UnitResult:
     seen: int = 0  # also counts the records that were not selected
 
     def records(self) -> Iterator[RecordFacts]:
-        return map(RecordFacts._make, marshal.loads(self.packed_facts))
+        return map(RecordFacts._make, unpack_facts(self.packed_facts))
 
 
 _last_tree: tuple[int, Tree] | None = None
@@ -108,7 +110,7 @@ def run_unit(job: Job, index: int, unit: Unit[Any], isolate: bool = False) -> Un
     tree = _tree(job)
     job, settings = job._replace(store=tree.store), job.settings
     policy = Policy(settings, job.format, job.edits)
-    checker, all_facts = RecordChecker(policy, job.candidates), []
+    checker, facts = RecordChecker(policy, job.candidates), FactColumns(index, settings)
     result = UnitResult(unreported=policy.unreported)
     with ExitStack() as stack:
         prober = Prober(tree, settings.images, policy.max_pixels, settings.image_root)
@@ -119,43 +121,59 @@ def run_unit(job: Job, index: int, unit: Unit[Any], isolate: bool = False) -> Un
             from dsclean.workers.isolated_decoder import IsolatedDecoder
 
             prober.decode = stack.enter_context(closing(IsolatedDecoder()))
-        for record, selected, image in _probed(job, _records(job, unit, result), prober):
-            checked = checker.check(record, image, index) if selected else None
-            if checked and checked.rulings:
-                _check_new_names(checked.rulings, tree)
-            facts = _facts(record, image, checked, index)
-            if not selected and not settings.scope.covers(record):
-                facts = facts._replace(identity=None)  # the trainer never sees it, so it is no copy
-            all_facts.append(tuple(facts))
-            result.splits[record.splits] += 1
-            if record.image or record.boxes or record.image_data:  # not only a line of a list
-                result.annotation_files.add(record.path)
-            if facts.identity is not None:
-                result.identities.append(facts.identity)
-            if settings.images != "none":
-                result.images += filter(None, (record.image, *filter(paths.is_image, record.files)))
-            if checked:
-                _add_checked(result, checked)
-                if checked.rulings:
-                    _add_views(checked, prober)
-    result.packed_facts = marshal.dumps(all_facts)
+        for records in _batches(job, _items(job, unit, checker), result):
+            if not isinstance(records, list):
+                _add_run(result, records)
+                facts.add_run(*records)
+                continue
+            images, selected = _probed(job, records, prober)
+            checked = checker.check_all(
+                list(compress(records, selected)), list(compress(images, selected)), index
+            )
+            for own in checked.with_rulings:
+                _check_new_names(own.rulings, tree)
+                _add_views(own, prober)
+            _add_checked(result, checked)
+            _add_records(result, records, settings)
+            facts.add(records, images, selected, checked)
+    result.packed_facts, result.identities = facts.packed(), facts.identities()
     return result
 
 
-def _add_checked(result: UnitResult, checked: CheckedRecord) -> None:
-    subject, rulings = checked
-    result.tallies.add(subject)
-    result.record_count += 1
-    result.box_count += len(subject.record.boxes)
-    result.rulings += rulings
-    if (image := subject.image) is None or image.decoded:
-        return
-    if image.trouble is Cause.IMAGE_NOT_FETCHED:
-        result.unchecked[Unchecked.NOT_FETCHED] += 1
-    elif not image.decodable:
-        result.unchecked[Unchecked.NO_DECODER] += 1
-    elif image.digest and all(ruling.rule != "image-too-large" for ruling in rulings):
-        result.unchecked[Unchecked.TOO_LARGE] += 1
+def _add_run(result: UnitResult, sound: SoundRun) -> None:
+    records = len(sound.run.ids)
+    result.tallies.add_all([sound.subject] * records)
+    result.splits[sound.run.splits] += records
+    result.annotation_files.add(sound.run.path)
+    result.seen += records
+    result.record_count += records
+    result.box_count += records
+
+
+def _add_records(result: UnitResult, records: list[Record], settings: Settings) -> None:
+    result.splits.update([record.splits for record in records])
+    # A record with none of these is only a line of a list.
+    result.annotation_files |= {r.path for r in records if r.image or r.boxes or r.image_data}
+    if settings.images != "none":
+        result.images += [record.image for record in records if record.image]
+        result.images += [file for r in records for file in r.files if paths.is_image(file)]
+
+
+def _add_checked(result: UnitResult, checked: CheckedBatch) -> None:
+    subjects = checked.subjects
+    result.tallies.add_all(subjects)
+    result.record_count += len(subjects)
+    result.box_count += sum([len(subject.record.boxes) for subject in subjects])
+    result.rulings += [ruling for own in checked.with_rulings for ruling in own.rulings]
+    for subject, rulings in zip(subjects, checked.rulings, strict=True):
+        if (image := subject.image) is None or image.decoded:
+            continue
+        if image.trouble is Cause.IMAGE_NOT_FETCHED:
+            result.unchecked[Unchecked.NOT_FETCHED] += 1
+        elif not image.decodable:
+            result.unchecked[Unchecked.NO_DECODER] += 1
+        elif image.digest and all(ruling.rule != "image-too-large" for ruling in rulings):
+            result.unchecked[Unchecked.TOO_LARGE] += 1
 
 
 def _check_new_names(rulings: Iterable[Ruling], tree: Tree) -> None:
@@ -186,40 +204,6 @@ def _add_views(checked: CheckedRecord, prober: Prober) -> None:
             fault.values["view"] = view
 
 
-def _facts(
-    record: Record, image: ImageFacts | None, checked: CheckedRecord | None, unit: int
-) -> RecordFacts:
-    repaired = record.boxes
-    lost: Collection[str] = ()
-    if checked and checked.rulings:
-        edits = [ruling.edit for ruling in checked.rulings if ruling.edit]
-        repaired = repaired_boxes(record.boxes, edits)
-        undropped = repaired_boxes(record.boxes, (e for e in edits if not isinstance(e, DropBox)))
-        lost = {box.label for box in undropped} - {box.label for box in repaired}
-    by_filter = None
-    if checked and (loader := checked.subject.settings.loader):
-        by_filter = boxes_by_filter(checked.subject, checked.rulings, loader)
-    return RecordFacts(
-        id=record.id,
-        path=record.path,
-        at=record.at,
-        line=record.line,
-        unit=unit,
-        splits=record.splits,
-        image=record.image,
-        files=record.files,
-        sequence=record.sequence,
-        identity=image_identity(record, image),
-        size=checked.subject.real if checked else None,
-        crop=record.crop,
-        labels={box.label: box.line for box in reversed(repaired)},
-        lost_labels=tuple(lost),
-        boxes_digest=boxes_digest(repaired),
-        selected=checked is not None,
-        boxes_by_filter=by_filter,
-    )
-
-
 def _tree(job: Job) -> Tree:
     """Reuse the last unit's tree, so that a large folder is not listed again by each unit."""
     global _last_tree
@@ -229,47 +213,68 @@ def _tree(job: Job) -> Tree:
     return last[1]
 
 
-def _records(job: Job, unit: Unit[Any], result: UnitResult) -> Iterator[Record]:
-    for item in read_unit(job, unit):
+def _items(
+    job: Job, unit: Unit[Any], checker: RecordChecker
+) -> Iterator[SoundRun | Record | Fault]:
+    settings = job.settings
+    if unit.read_runs is None or settings.images != "none" or settings.scope.narrows:
+        return read_unit(job, unit)
+    from dsclean.scanning.record_runs import divide_runs
+
+    items = unit.read_runs(job.store, unit.work, settings)
+    return divide_runs(items, checker, job.selection, settings)
+
+
+def _batches(
+    job: Job, items: Iterable[SoundRun | Record | Fault], result: UnitResult
+) -> Iterator[SoundRun | list[Record]]:
+    """Yield the records in batches, and add the faults on files to `result`.
+
+    Remote images are then fetched together, and reading, decoding and judging each keep the
+    processor's caches to themselves for a while.
+    """
+    most = _BATCH_RECORDS * (4 if job.settings.images == "none" else 1)
+    batch: list[Record] = []
+    size, selection = 0, job.selection
+    for item in items:
         heartbeat.beat()
-        if isinstance(item, Fault):
-            if job.selection is None or job.selection.file_faults:
+        if isinstance(item, Record):
+            result.seen += 1
+            if selection is None or selection.covers(item):
+                batch.append(item)
+                size += len(item.image_data or b"")
+            if len(batch) >= most or size >= _BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+        elif isinstance(item, Fault):
+            if selection is None or selection.file_faults:
                 result.file_faults.append(item)
-            continue
-        result.seen += 1
-        if job.selection is None or job.selection.covers(item):
+        else:
+            if batch:
+                yield batch
             yield item
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _probed(
-    job: Job, records: Iterator[Record], prober: Prober
-) -> Iterator[tuple[Record, bool, ImageFacts | None]]:
-    """Yield each record, whether --split selects it, and the facts about its image.
-
-    In batches: remote images are then fetched together, and reading, decoding and judging each
-    keep the processor's caches to themselves for a while.
-    """
+    job: Job, records: list[Record], prober: Prober
+) -> tuple[list[ImageFacts | None], list[bool]]:
+    """Return the facts about each record's image, and whether the record is to be checked."""
     settings = job.settings
-    while batch := _next_batch(records):
-        if job.store.remote and settings.images == "full":
-            job.store.prefetch([r.image for r in batch if r.image and prober.may_read(r.image)])
-        probed = []
-        for record in batch:
-            selected, image = is_selected(settings.split, record.splits), None
-            if not settings.scope.covers(record):
-                selected = False
-            elif settings.images != "none":
-                image = prober.probe(record, digest_only=not selected)
-                heartbeat.beat()
-            probed.append((record, selected, image))
-        yield from probed
-
-
-def _next_batch(records: Iterator[Record]) -> list[Record]:
-    batch, size = [], 0
-    for record in records:
-        batch.append(record)
-        size += len(record.image_data or b"")
-        if len(batch) >= _BATCH_RECORDS or size >= _BATCH_BYTES:
-            break
-    return batch
+    images: list[ImageFacts | None] = [None] * len(records)
+    selected = [True] * len(records)
+    if settings.split or settings.scope.narrows:
+        selected = [
+            is_selected(settings.split, r.splits) and settings.scope.covers(r) for r in records
+        ]
+    if settings.images == "none":
+        return images, selected
+    if job.store.remote and settings.images == "full":
+        job.store.prefetch([r.image for r in records if r.image and prober.may_read(r.image)])
+    for at, record in enumerate(records):
+        if selected[at] or settings.scope.covers(record):
+            images[at] = prober.probe(record, digest_only=not selected[at])
+            heartbeat.beat()
+    return images, selected

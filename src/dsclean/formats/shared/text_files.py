@@ -138,7 +138,7 @@ def long_line_fault(line: int, path: str | None = None) -> Fault:
 
 def merge_fault(text: str, path: str | None, first_line: int = 1) -> Fault | None:
     """Report git's conflict markers. Only the user knows which side is right, so it has no edit."""
-    has_run = "<<<<<<<" in text or ">>>>>>>" in text or "|||||||" in text  # far quicker to test
+    has_run = any(mark in text and mark * 7 in text for mark in "<>|")  # far quicker to test
     if not (has_run and (marker := _MERGE_MARKER.search(text))):
         return None
     line = first_line + count_line_ends(text[: marker.start()])

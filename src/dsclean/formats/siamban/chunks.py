@@ -89,4 +89,5 @@ def videos_in(chunk: Chunk) -> Iterator[Chunk]:
 
 
 def _line_ends(data: bytes) -> int:
-    return data.count(b"\n") or data.count(b"\r")
+    end = b"\n" if b"\n" in data else b"\r"
+    return data.count(end) if end in data else 0

@@ -34,7 +34,15 @@ from dsclean.formats.siamban.detect import (
 from dsclean.formats.siamban.edits import EDITS, ForwardSlashes
 from dsclean.formats.siamban.layout import wrong_layout
 from dsclean.formats.siamban.locate import crop_folder_holding, indexes_of_crop
-from dsclean.formats.siamban.read import COMPANIONS, CROP, Crops, Frames, read_crops, read_frames
+from dsclean.formats.siamban.read import (
+    COMPANIONS,
+    CROP,
+    Crops,
+    Frames,
+    read_crops,
+    read_frames,
+    read_runs,
+)
 from dsclean.formats.siamban.write import write
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
@@ -82,11 +90,16 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     records = sum(frames for _, frames in indexes.sizes.values())
     records += sum(1 for folder in bare for _ in _crops_below(tree, folder))
     size = unit_size(records, settings)
+    if settings.images == "none":
+        size *= 4  # frames are then checked as runs, which is so quick that a unit needs more
 
     def units() -> Iterator[Unit[Any]]:
         for index, (length, frames) in indexes.sizes.items():
             for chunk in chunks_of(tree.store, index, size * length // frames):
-                yield from (Unit(read_frames, share) for share in _shares(index, chunk, size))
+                yield from (
+                    Unit(read_frames, share, read_runs=read_runs)
+                    for share in _shares(index, chunk, size)
+                )
         for folder, root in bare.items():
             yield from (
                 Unit(read_crops, Crops(root, b)) for b in batches(_crops_below(tree, folder), size)
@@ -211,7 +224,7 @@ def _is_error(fault: Fault, settings: Settings) -> bool:
 
 
 def _backslash_fault(index: Index, chunk: Chunk) -> Fault | None:
-    if BACKSLASH not in chunk.text:
+    if BACKSLASH[0] not in chunk.text:  # one byte is much quicker to look for
         return None
     for video in videos_in(chunk):
         if (start := VIDEO_START.match(video.text)) and BACKSLASH in start[1]:

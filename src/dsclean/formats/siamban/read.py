@@ -12,10 +12,12 @@ from dsclean.formats.shared import json_spans
 from dsclean.formats.shared.file_faults import is_checked
 from dsclean.formats.siamban.chunks import Chunk, Index, videos_in
 from dsclean.formats.siamban.edits import DropDamage, SetKey
+from dsclean.formats.siamban.fast_path import usual_frames
 from dsclean.formats.siamban.outline import Damage, Node, Outline, outline_of
 from dsclean.model.boxes import Box, BoxStyle
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
+from dsclean.model.record_runs import RecordRun, as_records
 from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of
@@ -49,10 +51,21 @@ class Crops(NamedTuple):
 
 def read_frames(store: Store, work: Frames, settings: Settings) -> Iterator[Record | Fault]:
     """Yield a record for each frame. Its `at` is the offset of its key."""
-    items = islice(_frames(store, work.source, work.chunk), work.first, work.stop)
-    if is_checked(splits_of(work.source.path), settings):
+    return as_records(read_runs(store, work, settings))
+
+
+def read_runs(
+    store: Store, work: Frames, settings: Settings
+) -> Iterator[RecordRun | Record | Fault]:
+    index, chunk, first, stop = work
+    if run := _usual_run(index, chunk):
+        return iter([run.part(first, stop) if first or stop else run])
+    items = _frames(store, index, chunk)
+    if first or stop:
+        items = islice(as_records(items), first, stop)
+    if is_checked(splits_of(index.path), settings):
         return items
-    return (item for item in items if isinstance(item, Record))
+    return (item for item in items if not isinstance(item, Fault))
 
 
 def read_crops(store: Store, work: Crops, settings: Settings) -> Iterator[Record]:
@@ -67,14 +80,52 @@ def _lone_crop(folder: str, image: str) -> Record:
     return record
 
 
-def _frames(store: Store, index: Index, whole: Chunk) -> Iterator[Record | Fault]:
+def _frames(store: Store, index: Index, whole: Chunk) -> Iterator[RecordRun | Record | Fault]:
     for chunk in videos_in(whole):
+        if run := _usual_run(index, chunk):
+            yield run
+            continue
         outline = outline_of(chunk)
         reader = _Reader(store, index, outline, json_spans.Lines(outline.data, chunk.line))
         for video in outline.videos:
             yield from reader.video(video)
         if outline.damage:
             yield _damage_fault(index, chunk, outline.shift, outline.damage)
+
+
+def _usual_run(index: Index, chunk: Chunk) -> RecordRun | None:
+    if not (found := index.has_crops and usual_frames(chunk)):
+        return None
+    ids, bases = [], []
+    for video, key, frames in found.tracks:
+        # No frame is named "." or "..", so any name gives the folder that `_add_crop` would.
+        folder = _resolved(paths.join(_folder_of(index, video), "x"))[:-1]
+        ids += [f"{video}/{frame}.{key}" for frame in frames]
+        bases += [f"{folder}{frame}.{key}" for frame in frames]
+    companions = [[base + ending for base in bases] for ending in index.companions]
+    return RecordRun(
+        index.path,
+        CORNERS,
+        splits_of(index.path),
+        crop=True,
+        ids=ids,
+        ats=found.offsets,
+        lines=found.lines,
+        images=[base + CROP for base in bases],
+        files=list(zip(*companions, strict=True)),
+        texts=found.texts,
+        corners=[list(map(float, column)) for column in found.texts],
+    )
+
+
+def _folder_of(index: Index, video: str) -> str:
+    if paths.is_absolute(video):  # the loader then ignores its root
+        return video.replace("\\", "/")
+    return paths.resolve(index.crops, video)
+
+
+def _resolved(path: str) -> str:
+    return paths.resolve("", path) if "./" in path else path
 
 
 def _damage_fault(index: Index, chunk: Chunk, shift: int, damage: Damage) -> Fault:
@@ -115,9 +166,7 @@ class _Reader(NamedTuple):
             yield self._misshapen(video, video.key, "a video is an object of tracks")
             return
         last = {track.key: track for track in video.children}
-        folder = paths.resolve(self.source.crops, video.key)
-        if paths.is_absolute(video.key):  # the loader then ignores its root
-            folder = video.key.replace("\\", "/")
+        folder = _folder_of(self.source, video.key)
         for track in video.children:
             if track.children is None:
                 name = f"{video.key}/{track.key}"
@@ -210,7 +259,7 @@ class _Reader(NamedTuple):
     def _add_crop(self, record: Record, base: str) -> None:
         if not self.source.has_crops:
             return
-        base = paths.resolve("", base) if "./" in base else base
+        base = _resolved(base)
         record.image = base + CROP
         record.files = tuple(base + ending for ending in self.source.companions)
 
