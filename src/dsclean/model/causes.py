@@ -27,7 +27,13 @@ class Cause(Enum):
     DARKNET_CLASS_COUNT = "label-map-invalid", "`classes` is not the number of names."
     NAMES_FILE_ABSENT = "label-map-invalid", "A .data file points to no names file."
     CATEGORY_INCOMPLETE = "label-map-invalid", "A COCO category has no id or no name."
-    CATEGORIES_DIFFER = "label-map-invalid", "Two COCO splits number their categories differently."
+    CATEGORIES_DIFFER = "label-map-invalid", "Two splits or lists number the classes differently."
+    CATEGORIES_REORDERED = (
+        "label-map-invalid",
+        "A COCO category has another place in another split.",
+    )
+    CATEGORIES_FEWER = "label-map-invalid", "A COCO val or test file lacks train's last categories."
+    CATEGORY_NAME_TWICE = "label-map-invalid", "A name has two ids, in COCO or in TFRecords."
     KEYPOINT_SHAPE_INVALID = "label-map-invalid", "`kpt_shape` is not two valid numbers."
 
     FILE_EMPTY = "annotation-unreadable", "The file is empty."

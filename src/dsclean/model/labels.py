@@ -15,6 +15,13 @@ class LabelList(NamedTuple):
     ids: Mapping[str, int]
 
 
+class RivalList(NamedTuple):
+    """Another list that claims the same records."""
+
+    path: str
+    names: Mapping[int, str]  # only the classes that the list in use has under other ids
+
+
 class ClassIds(NamedTuple):
     """The list that gives names to a record's class ids, where its boxes hold only ids."""
 
@@ -22,6 +29,7 @@ class ClassIds(NamedTuple):
     path: str
     names: Mapping[int, str]
     group_id: int | None = None  # an entry that only groups the others, and so has no boxes
+    rivals: tuple[RivalList, ...] = ()
 
 
 def is_placeholder(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -42,6 +43,8 @@ class Record:
     splits: Splits = ()
     labels: LabelList | None = None
     class_ids: ClassIds | None = None
+    # Where boxes have their label as text: the id that a trainer gives each, or None if unknown.
+    label_ids: Sequence[int | None] = ()
     # Set if the file holds class numbers and nothing gives them names. The labels are then this
     # prefix and a number, and no other label can be written.
     number_prefix: str | None = None

@@ -3,6 +3,7 @@
 from dsclean.rules import (  # noqa: F401  (importing a module registers its rules)
     annotations,
     boxes,
+    class_lists,
     config_mismatch,
     conventions,
     decisions,
@@ -18,6 +19,7 @@ from dsclean.rules import (  # noqa: F401  (importing a module registers its rul
     stale_lists,
     text_encodings,
     tracking,
+    untrained_classes,
     wrong_scale,
 )
 from dsclean.rules.registry import RULES, Rule

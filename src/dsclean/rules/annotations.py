@@ -6,24 +6,6 @@ from dsclean.model.causes import Cause
 from dsclean.rules.registry import declare
 
 declare(
-    "label-map-invalid",
-    "error",
-    "",
-    """A label list or label map that is malformed, or repeats a name or an id.
-
-    Labels are not checked against it until it is corrected. Name another file with `--labels`.
-    """,
-    by_cause={
-        Cause.LABEL_NAME_TWICE: "warning",
-        Cause.LABEL_ID_RESERVED: "off",
-        Cause.LABEL_BYTE_ORDER_MARK: "warning",
-        Cause.CATEGORIES_DIFFER: "warning",
-        Cause.DARKNET_CLASS_COUNT: "warning",
-        Cause.NAMES_FILE_ABSENT: "warning",
-    },
-    remedy_by_cause={Cause.CLASS_COUNT_WRONG: "repair"},
-)
-declare(
     "annotation-unreadable",
     "error",
     "quarantine repair",

@@ -140,7 +140,10 @@ def label_similar(dataset: Dataset, *, max_share: float = 0.05) -> Iterator[Data
                 f"{quoted(common)} ({count(uses[common], 'box')})"
             )
             does = "needs it in the rename table of dsclean.toml"
-            yield DatasetFault(Fault(message, line=record.labels[label], does=does), record)
+            fault = Fault(
+                message, line=record.labels[label], does=does, values={"written": (label,)}
+            )
+            yield DatasetFault(fault, record)
 
 
 def misspells(label: str, uses: int, listed: Counter[str]) -> bool:

@@ -15,6 +15,7 @@ from dsclean.model.trainer_config import ConfigSplit, DataPath, TrainerConfig
 from dsclean.scanning.config_paths import follow, start_folder
 from dsclean.storage import Tree, paths
 
+_ON_TWO_FILES = Cause.CATEGORIES_DIFFER, Cause.CATEGORIES_REORDERED, Cause.CATEGORIES_FEWER
 _LISTS = ("voc", "yolo")  # formats whose splits are lists of records
 # Files whose faults matter only to a trainer that is given them.
 _GIVEN_FILES = {"voc": (".txt",), "yolo": (".yaml", ".yml", ".data")}
@@ -120,7 +121,9 @@ def is_in_scope(fault: Fault, tree: Tree, settings: Settings, format_name: str) 
         return True
     if format_name in _LISTS and paths.suffix(path) not in _GIVEN_FILES[format_name]:
         return True
-    if fault.cause is Cause.CATEGORIES_DIFFER:
+    if fault.cause in _ON_TWO_FILES:
         return len(scope.files.keys() & {path, *fault.related}) > 1
+    if fault.cause is Cause.CATEGORY_NAME_TWICE:
+        return not scope.files.keys().isdisjoint([path, *fault.related])
     given = {settings.labels, *(place for places in scope.places.values() for place in places)}
     return path in given or path in _inside(tree, {named.own.file for named in scope.places})

@@ -337,7 +337,11 @@ def test_any_value_anywhere_cleans_to_a_copy_that_stays_clean(tmp_path_factory, 
 
 
 @pytest.mark.parametrize(
-    ("name", "totals", "rules"), [("tiny", (38, 424), []), ("roboflow", (14, 17), ["id-zero"] * 3)]
+    ("name", "totals", "rules"),
+    [
+        ("tiny", (38, 424), ["class-untrained"]),  # only val has forks and wine glasses
+        ("roboflow", (14, 17), [*["id-zero"] * 3, "label-map-invalid"]),  # two are named Waldo
+    ],
 )
 def test_real_datasets(corpus, tmp_path, name, totals, rules):
     report = clean(corpus / "coco" / name, tmp_path / "out")

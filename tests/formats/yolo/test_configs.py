@@ -172,7 +172,7 @@ def test_aliases_are_not_expanded_and_download_is_not_run(source, tmp_path):
     assert (found(scan(source)), marker.exists()) == ([], False)
 
 
-@pytest.mark.parametrize("keys", ["nc: 2\n", "names: [no, no]\n", "names: {'0': a, '1': b}\n"])
+@pytest.mark.parametrize("keys", ["nc: 2\n", "names: [no, off]\n", "names: {'0': a, '1': b}\n"])
 def test_every_way_to_give_two_classes(source, keys):
     save(source / "data.yaml", SPLITS + keys)
     assert rules_of(scan(source, ignore="label-list-stale")) == ["label-unknown"] * 5

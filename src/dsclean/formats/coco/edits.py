@@ -76,6 +76,14 @@ class NumberCategories(Edit):
 
 
 @edit_type
+class OrderCategories(Edit):
+    """List the categories in the order of these ids."""
+
+    action = "order-categories"
+    ids: Sequence[object]
+
+
+@edit_type
 class NumberTracks(Edit):
     """Give a free number to each `track_id` of these annotations."""
 
@@ -116,5 +124,6 @@ EDITS: EditTypes = frozenset(
         NumberImages,
         NumberCategories,
         NumberTracks,
+        OrderCategories,
     }
 )

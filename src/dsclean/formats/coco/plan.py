@@ -12,7 +12,7 @@ from functools import partial
 import xxhash
 
 from dsclean import limits
-from dsclean.formats.coco.categories import conflict_faults
+from dsclean.formats.coco.categories import category_faults
 from dsclean.formats.coco.detect import annotation_files, is_coco, is_split_file, split_files
 from dsclean.formats.coco.document import Document, name_of, parse, require_split_shape
 from dsclean.formats.coco.edits import EDITS, SetPaths
@@ -57,7 +57,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> CocoPl
     if any(i.document.kind != "instances" and i.document.annotations for i in files.indexes):
         for fault in filter(lambda fault: fault.cause is Cause.TEXT_IMAGE_ID, faults):
             fault.edit, fault.does = None, "cannot number them, because other files use these ids"
-    faults += conflict_faults(files.indexes, settings)
+    faults += category_faults(files.indexes, settings)
     labels = None
     if settings.labels:
         labels, own = read_label_list(tree.store, settings.labels, settings)

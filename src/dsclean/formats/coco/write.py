@@ -17,6 +17,7 @@ from dsclean.formats.coco.edits import (
     NumberIds,
     NumberImages,
     NumberTracks,
+    OrderCategories,
     SetId,
     SetPaths,
     Unquote,
@@ -77,6 +78,8 @@ def write(tree: Tree, settings: Settings, files: Files, changes: Changes) -> Ite
                 _number_images(draft, edit)
             elif isinstance(edit, NumberCategories):
                 _number_categories(draft, edit)
+            elif isinstance(edit, OrderCategories):
+                _order_categories(draft, edit)
         if follows:
             gone, log, masks = related_files.follow(tree, index, content.data, left_out, outcomes)
             draft.gone.update(gone)
@@ -153,6 +156,18 @@ def _number_categories(draft: _Draft, edit: NumberCategories) -> None:
             old = fields_of(draft.text(span)).get(key)
             if type(old) is not int and (new := as_integer(old)) is not None:
                 draft.set_value(span, key, new)
+    draft.log.append(edit)
+
+
+def _order_categories(draft: _Draft, edit: OrderCategories) -> None:
+    array = draft.index.document.categories
+    places = {id_: place for place, id_ in enumerate(edit.ids)}
+
+    def place(text: bytes) -> int:
+        return places.get(as_integer(fields_of(text).get("id")), len(places))
+
+    spans = [span for span in map(array.span, range(len(array))) if span not in draft.gone]
+    draft.texts.update(zip(spans, sorted(map(draft.text, spans), key=place), strict=True))
     draft.log.append(edit)
 
 

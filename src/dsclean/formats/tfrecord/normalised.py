@@ -75,8 +75,12 @@ def fill(record: Record, features: Features, family: Family, rename: Mapping[str
     for name in _FLAGS:
         for box, flag in zip(record.boxes, features.get(name, ()), strict=False):
             box.flagged |= flag == 1
-    if texts and ids and family.labels and family.labels.by_id:
-        record.faults += _disagreements(record.boxes, ids, family.labels, rename)
+    if texts and family.labels and family.labels.by_id:
+        record.label_ids = [family.labels.known.ids.get(text.strip()) for text in texts]
+        if ids:
+            record.faults += _disagreements(record.boxes, ids, family.labels, rename)
+    elif texts and not family.labels:
+        record.label_ids = ids
 
 
 def classes(features: Features, names: Names, encoding: str | None) -> tuple[list[str], list[int]]:

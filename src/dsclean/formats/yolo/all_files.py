@@ -32,7 +32,7 @@ _LEAST_MISSING = 3  # with this many absent images, dataset-layout reports one w
 def plan_tree(tree: Tree, settings: Settings) -> Plan:
     contents = read_contents(tree, settings)
     folder_pairs = list(contents.folder_pairs)
-    finder = RowFormats(tree, settings, folder_pairs)
+    finder = RowFormats(tree, settings, folder_pairs, contents.configs)
     find_misnamed_labels(tree, folder_pairs, contents.lists)
     misnamed = _most_are_misnamed(tree, folder_pairs)
     row_formats = {folder_pair.labels: finder.of(folder_pair) for folder_pair in folder_pairs}

@@ -10,7 +10,7 @@ from dsclean.formats.shared.label_maps import find_label_list, read_label_list
 from dsclean.formats.shared.text_files import read_text
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
-from dsclean.model.labels import LabelList
+from dsclean.model.labels import LabelList, RivalList
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
 
@@ -20,6 +20,7 @@ MOST_CLASSES = 100_000
 class Classes(NamedTuple):
     names: Mapping[int, str]
     labels: LabelList
+    rivals: tuple[RivalList, ...] = ()
 
 
 def make_classes(path: str, names: Mapping[int, str]) -> Classes:

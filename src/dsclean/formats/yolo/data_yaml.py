@@ -26,10 +26,11 @@ from dsclean.formats.yolo.yaml_keys import (
 )
 from dsclean.formats.yolo.yaml_paths import Found, path_faults, point_at_copy
 from dsclean.model.causes import Cause
+from dsclean.model.class_lists import repeated_names
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
-from dsclean.text.wording import count, quoted
+from dsclean.text.wording import count, quoted, some
 
 _NOT_SPLITS = ("names", "classes", "labels", "license", "readme")
 
@@ -162,6 +163,13 @@ def _read_names(config: Config, document: Document) -> None:
         )
     else:
         config.classes = make_classes(config.path, names)
+        for name, ids in repeated_names(names.items()).items():
+            config.complain(
+                f"{quoted(name)} is the name of the ids {some(map(str, ids))}, so a model learns "
+                "several classes that look the same in its results; give each its own name",
+                Cause.LABEL_NAME_TWICE,
+                line_of(node),
+            )
 
 
 def _read_keypoints(config: Config, node: Node) -> None:

@@ -105,7 +105,9 @@ def _read_label(store: Store, record: Record, row_format: RowFormat, settings: S
     record.faults += rows.faults
     record.number_prefix = None if row_format.classes else ""
     if classes := row_format.classes:
-        record.class_ids = ClassIds("yolo", classes.labels.path, classes.names)
+        record.class_ids = ClassIds(
+            "yolo", classes.labels.path, classes.names, None, classes.rivals
+        )
     record.labels = _known_labels(record, rows, row_format, settings)
 
 

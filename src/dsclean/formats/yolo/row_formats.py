@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from dsclean.formats.yolo.classes import Classes, find_names_file, make_classes, read_names_file
 from dsclean.formats.yolo.config import Config
@@ -10,7 +10,9 @@ from dsclean.formats.yolo.config_files import read_config
 from dsclean.formats.yolo.folder_pairs import FolderPair
 from dsclean.formats.yolo.joined_rows import sample_shapes
 from dsclean.formats.yolo.rows import RowFormat
+from dsclean.model.class_lists import moved_classes
 from dsclean.model.faults import Fault
+from dsclean.model.labels import RivalList
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
 from dsclean.text.wording import some
@@ -19,7 +21,14 @@ from dsclean.text.wording import some
 class RowFormats:
     """Reads each file of names once."""
 
-    def __init__(self, tree: Tree, settings: Settings, folder_pairs: Iterable[FolderPair]) -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        settings: Settings,
+        folder_pairs: Iterable[FolderPair],
+        configs: Sequence[Config] = (),
+    ) -> None:
+        self._configs = configs
         self._tree, self._settings = tree, settings
         self._read: dict[str, Classes | None] = {}
         self._found: dict[str, str | None] = {}
@@ -40,10 +49,31 @@ class RowFormats:
         classes = self._classes(path) if path else config.classes if config else None
         if classes is None and self._tree.is_folder(folder_pair.labels):
             self._unnamed.append(folder_pair.labels or ".")
+        if classes and path is None:
+            classes = classes._replace(rivals=self._rivals(folder_pair, classes))
         shapes = self._shapes[id(config)]
         if config and config.is_yaml and config.parsed:
             return RowFormat(classes, config.keypoints, config.path, shapes)
         return RowFormat(classes, shapes=shapes)
+
+    def _rivals(self, folder_pair: FolderPair, own: Classes) -> tuple[RivalList, ...]:
+        """Find the lists that give the config's classes other ids, for the same label files.
+
+        These are other configs, and the classes.txt that labelImg saves beside the labels.
+        """
+        others = [
+            config.classes
+            for config in self._configs
+            if any(paths.is_under(folder_pair.folder, place) for place in config.places)
+        ]
+        if path := self._names_in(folder_pair.labels):
+            # No trainer reads this file, so its own faults do not matter.
+            others.append(read_names_file(self._tree, path, self._settings)[0])
+        return tuple(
+            RivalList(other.labels.path, moved)
+            for other in others
+            if other and (moved := moved_classes(other.names, own.names))
+        )
 
     def _given_from_outside(self, own: Config | None) -> RowFormat | None:
         """A data.yaml that --trainer names wins over the dataset's own."""
