@@ -42,3 +42,13 @@ class WorkerDiedError(Exception):
     def __init__(self, how: str, exit_code: int | None = None) -> None:
         super().__init__(how)
         self.exit_code = exit_code  # None if the worker hung, or if the code is not known
+
+
+def defect_words(error: Exception) -> str:
+    """Describe an exception that dsclean did not raise on purpose."""
+    if isinstance(error, OSError | MemoryError):
+        return f"{str(error) or 'out of memory'}; check this machine's disks and memory"
+    return (
+        f"internal error, {type(error).__name__}: {error}; this is a defect in dsclean, "
+        "not in your data. Run with DSCLEAN_DEBUG=1 and report the traceback"
+    )

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from dsclean.errors import DatasetError
-from dsclean.model.findings import Finding
+from dsclean.formats.registry import FORMATS
+from dsclean.model.findings import SEVERITY_ORDER, Finding
 from dsclean.text.wording import count, printable, quoted, some
 
 SCHEMA_VERSION = 1
 TRIAL_FORMAT = "loader"  # the `format` of a report from `trial`
+LEAVE_ONE_OUT = "To copy that dataset as it is, pass its files to --exclude"
 _ERRORS_IN_EXCEPTION = 10
 
 
@@ -35,11 +38,22 @@ class TrainerVerdict(NamedTuple):
     example: str = ""
 
 
+class Contents(NamedTuple):
+    """What was read of one dataset. Paths are relative to the report's root."""
+
+    home: str = ""  # its top folder, if the root has several datasets of this format
+    annotations: tuple[str, ...] = ()  # a few files, or a few folders that hold all of them
+    images: tuple[str, ...] = ()  # folders; none if the images are embedded, or were not read
+    splits: Mapping[str, int] = {}  # the records in each; "" counts those that are in none
+    labels: tuple[str, ...] = ()  # that the boxes have, without those that their list lacks
+    label_lists: tuple[str, ...] = ()
+
+
 @dataclass(repr=False)
 class Report:
     """What a scan found. From `clean`, it describes the source, and what was done about it."""
 
-    format: str | None  # None if the hook saw no dataset, or several formats
+    format: str | None  # None for several formats, or if the hook saw no dataset
     findings: list[Finding]  # errors first; within a rule, worst first
     quarantined: list[str]  # ids of the records that `clean` quarantines
     records: int
@@ -53,6 +67,10 @@ class Report:
     _emptied: tuple[str, ...] = ()  # training splits that `clean` would leave with nothing to learn
     _way_out: str = ""  # what to do first, if `clean` must change a file that it cannot change
     trainers: tuple[TrainerVerdict, ...] = ()  # of this format; empty if a trainer was given
+    contents: Contents | None = None  # None from the hook and `trial`, and for several datasets
+    # If the path holds several datasets, a report for each. This report is then their sum.
+    datasets: tuple[Report, ...] = ()
+    failure: str | None = None  # why this one of several datasets could not be read
 
     @property
     def errors(self) -> list[Finding]:
@@ -65,7 +83,21 @@ class Report:
     @property
     def ok(self) -> bool:
         """Whether `dsclean scan` would exit with 0, given `strict` and `baseline`."""
-        return not self._failing
+        return not self._failing and not self.failures
+
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each dataset that could not be read."""
+        failed = (own for own in self.datasets or (self,) if own.failure)
+        return [f"{own.title} could not be read: {own.failure}" for own in failed]
+
+    @property
+    def title(self) -> str:
+        """The words for this dataset, such as "YOLO in v2", or for all of several."""
+        if self.datasets:
+            return f"All {len(self.datasets)} datasets"
+        title = FORMATS[self.format].title if self.format in FORMATS else "The dataset"
+        return f"{title} in {self.contents.home}" if self.contents and self.contents.home else title
 
     @property
     def summary(self) -> dict[str, int]:
@@ -86,16 +118,20 @@ class Report:
             return
         shown = [printable(str(finding)) for finding in self._failing[:_ERRORS_IN_EXCEPTION]]
         rest = len(self._failing) - len(shown)
-        lines = [f"{counts_line(self)}:", *shown, *([f"… and {rest:,} more"] if rest else [])]
+        lines = [
+            f"{counts_line(self)}:",
+            *self.failures,
+            *shown,
+            *([f"… and {rest:,} more"] if rest else []),
+        ]
         raise DatasetError("\n".join(lines), self)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report as `--output-format json` prints it."""
+        places = {id(f): at for at, own in enumerate(self.datasets) for f in own.findings}
         return {
             "schema_version": SCHEMA_VERSION,
-            "format": self.format,
-            "ok": self.ok,
-            "summary": self.summary,
+            **self._overview(),
             "findings": [
                 {
                     "rule": finding.rule,
@@ -108,13 +144,30 @@ class Report:
                     "remedy": finding.remedy,
                     "related": list(finding.related),
                     **_trial_keys(finding),
+                    **({"dataset": places.get(id(finding))} if places else {}),
                 }
                 for finding in self.findings
             ],
+        }
+
+    def _overview(self) -> dict[str, Any]:
+        """Return all keys of the JSON report but the findings."""
+        overview: dict[str, Any] = {
+            "format": self.format,
+            "ok": self.ok,
+            "summary": self.summary,
             "skipped": self.skipped,
             "notices": self.notices,
             "trainers": [{**own._asdict(), "causes": list(own.causes)} for own in self.trainers],
         }
+        if self.contents:
+            fields = self.contents._asdict().items()
+            overview["contents"] = {k: list(v) if isinstance(v, tuple) else v for k, v in fields}
+        if self.datasets:
+            overview["datasets"] = [
+                {**own._overview(), "failure": own.failure} for own in self.datasets
+            ]
+        return overview
 
     def _repr_html_(self) -> str:
         from dsclean.rules import RULES
@@ -134,10 +187,34 @@ class Report:
             for (rule, severity), number in counts.items()
         ]
         verdict = "Passed" if self.ok else "Failed"
-        return html_summary(verdict, lines, rows, [*self.skipped, *self.notices])
+        return html_summary(verdict, lines, rows, [*self.failures, *self.skipped, *self.notices])
 
     def __repr__(self) -> str:
         return f"<Report {self.format}: {counts_line(self)}, {len(self.quarantined):,} quarantined>"
+
+
+def combine(reports: Sequence[Report]) -> Report:
+    """Return the sum of the reports on the datasets under one root."""
+    if len(reports) == 1:
+        return reports[0]
+    formats = {own.format for own in reports if own.format}
+    # A table beside a dataset does not change the format that a program expects.
+    formats = {name for name in formats if not FORMATS[name].is_companion} or formats
+    findings = [finding for own in reports for finding in own.findings]
+    return Report(
+        format=formats.pop() if len(formats) == 1 else None,
+        findings=sorted(findings, key=lambda f: (SEVERITY_ORDER.index(f.severity), f.rule)),
+        quarantined=[record for own in reports for record in own.quarantined],
+        records=sum(own.records for own in reports),
+        boxes=sum(own.boxes for own in reports),
+        repaired=sum(own.repaired for own in reports),
+        skipped=[f"{own.title}: {line}" for own in reports for line in own.skipped],
+        notices=[f"{own.title}: {line}" for own in reports for line in own.notices],
+        root=reports[0].root,
+        _failing=[finding for own in reports for finding in own._failing],
+        trainers=tuple(verdict for own in reports for verdict in own.trainers),
+        datasets=tuple(reports),
+    )
 
 
 def _trial_keys(finding: Finding) -> dict[str, Any]:
@@ -154,6 +231,11 @@ def counts_line(report: Report) -> str:
 
 def refusal(report: Report, max_quarantine: float) -> str | None:
     """Return why `clean` would write nothing, or None if it would write the copy."""
+    for own in report.datasets:
+        if reason := own.failure or refusal(own, max_quarantine):
+            return f"for {own.title}, {reason}. {LEAVE_ONE_OUT}"
+    if report.datasets:
+        return None
     if stuck := [finding for finding in report.errors if finding.remedy is None]:
         others = f" (and {len(stuck) - 1:,} more)" if stuck[1:] else ""
         return f"this error has no safe remedy{others}: {stuck[0]}"

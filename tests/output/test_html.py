@@ -20,7 +20,7 @@ from dsclean.model.causes import Cause
 from dsclean.model.images import ImageFacts
 from dsclean.model.settings import Settings
 from dsclean.output.html import contents, render_page
-from dsclean.scanning.run import scan_location
+from dsclean.scanning.datasets import scan_location
 from dsclean.storage.local import LocalStore
 from dsclean.text.wording import percent
 

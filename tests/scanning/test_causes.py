@@ -83,7 +83,7 @@ def test_no_repair_is_promised_for_a_record_that_a_later_rule_quarantines(voc, t
 
 def test_the_result_of_a_scan_cannot_be_changed(voc):
     from dsclean.model.settings import Settings
-    from dsclean.scanning.run import scan_location
+    from dsclean.scanning.datasets import scan_location
 
     with scan_location(str(voc), Settings(jobs=0)) as result:
         with pytest.raises(AttributeError):

@@ -3,8 +3,8 @@
 import json
 
 from dsclean.config.load import load_settings
+from dsclean.scanning.datasets import scan_location
 from dsclean.scanning.marks import Marker, numbered
-from dsclean.scanning.run import scan_location
 
 
 def entries_for(dataset, **options):

@@ -1,7 +1,7 @@
 """Everything that a scan finds out, in a form that two scans can be compared by."""
 
 from dsclean.api.options import find_dataset
-from dsclean.scanning.run import scan_location
+from dsclean.scanning.datasets import scan_location
 
 
 def whole_result(path, **options):

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import dsclean
+from dsclean.output.summary import remark_lines
 from dsclean.output.text import finding_lines
 from dsclean.trials.attempts import Ready
 from dsclean.trials.findings import Tally
@@ -122,7 +123,7 @@ def test_the_file_comes_from_the_exception_the_variables_or_what_was_opened(tmp_
 def test_a_common_cause_does_not_push_a_rare_one_out_of_the_text():
     report = trial(lambda: {}["rare"], *[lambda: [][0]] * 15, lambda: 1 / 0)
     assert [finding.record for finding in report.findings[-2:]] == ["0", "16"]
-    text = "\n".join(finding_lines(report))
+    text = "\n".join([*finding_lines(report), *remark_lines(report, show_all=False)])
     assert "sample 0 raised KeyError" in text and "15 samples (1, 2, 3, 4, 5 and 10 more)" in text
 
 

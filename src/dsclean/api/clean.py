@@ -40,6 +40,6 @@ def clean(
         settings,
         executor=executor,
         progress=progress,
-        before_reading=lambda source: require_writable(source, html),
+        before_reading=lambda opened: require_writable(opened, html),
         after_scan=lambda result: write_report_files(result, None, html, cleaned=True),
     )

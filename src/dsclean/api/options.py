@@ -23,6 +23,7 @@ class Options(TypedDict, total=False):
     image_root: Path | None
     labels: Path | None
     split: str | None
+    exclude: Iterable[str] | None
     images: Literal["full", "header", "none"] | None
     encoding: str | None
     trainer: Path | None

@@ -17,9 +17,9 @@ from dsclean.model import records as model
 from dsclean.model.boxes import Size
 from dsclean.model.edits import repaired_boxes
 from dsclean.model.splits import is_selected
+from dsclean.scanning.datasets import scan_location
 from dsclean.scanning.digests import boxes_digest
 from dsclean.scanning.result import Scan
-from dsclean.scanning.run import scan_location
 from dsclean.storage import Store
 
 if TYPE_CHECKING:

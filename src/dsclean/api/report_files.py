@@ -3,30 +3,28 @@
 from __future__ import annotations
 
 from dsclean.api.options import Path, as_location
-from dsclean.scanning.open import Source
-from dsclean.scanning.result import Scan
+from dsclean.scanning.open import Opened
+from dsclean.scanning.result import Scans
 
 
-def require_writable(source: Source, *files: Path | None) -> None:
+def require_writable(opened: Opened, *files: Path | None) -> None:
     for file in files:
         if file:
             from dsclean.cleaning.safety import require_file_outside
 
-            require_file_outside(source, as_location(file))
+            require_file_outside(opened, as_location(file))
 
 
 def write_report_files(
-    result: Scan, quarantine: Path | None, html: Path | None, *, cleaned: bool
+    result: Scans, quarantine: Path | None, html: Path | None, *, cleaned: bool
 ) -> None:
     if not quarantine and not html:
         return
     from dsclean.cleaning import logs, staging
 
     if quarantine:
-        staging.write_whole(
-            as_location(quarantine), logs.quarantine_lines(result.outcomes.values())
-        )
+        staging.write_whole(as_location(quarantine), logs.quarantine_lines(result.outcomes()))
     if html:
         from dsclean.output.html import render_page
 
-        staging.write_whole(as_location(html), [render_page(result, cleaned=cleaned)])
+        staging.write_whole(as_location(html), [render_page(result.each[0], cleaned=cleaned)])

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Unpack
 from dsclean.api.options import Options, Path, find_dataset
 from dsclean.errors import UsageError
 from dsclean.model.splits import in_usual_order
+from dsclean.scanning.datasets import scan_datasets
 from dsclean.scanning.result import Scan
-from dsclean.scanning.run import scan_location
 from dsclean.scanning.statistics import Statistics, count_statistics
 from dsclean.stats_report import (
     Amount,
@@ -46,10 +46,12 @@ def stats(
     location, settings = find_dataset(path, options)
     if settings.images == "full":
         settings = replace(settings, images="header")
-    with scan_location(location, settings, executor=executor, progress=progress) as scan:
-        if not scan.report.records:
-            raise UsageError(f"could read no record in {location}: {scan.report.errors[0]}")
-        return Stats([_dataset_stats(scan)])
+    with scan_datasets(location, settings, executor=executor, progress=progress) as scans:
+        if scans.report.failures:
+            raise UsageError(f"{scans.report.failures[0]}; to count the rest, use --exclude")
+        if not scans.report.records:
+            raise UsageError(f"could read no record in {location}: {scans.report.errors[0]}")
+        return Stats([_dataset_stats(scan) for scan in scans.each if scan.report.records])
 
 
 def _dataset_stats(scan: Scan) -> DatasetStats:

@@ -12,9 +12,9 @@ from dsclean.errors import DatasetError, StorageError, UsageError
 from dsclean.model.outcomes import Outcome
 from dsclean.model.splits import is_selected, splits_of
 from dsclean.report import Report
-from dsclean.scanning.open import Source
+from dsclean.scanning.datasets import scan_location
+from dsclean.scanning.open import Opened
 from dsclean.scanning.result import Scan
-from dsclean.scanning.run import scan_location
 from dsclean.storage import open_store
 from dsclean.text.wording import count, printable
 
@@ -43,7 +43,12 @@ def tf_dataset(
     location, settings = find_dataset(path, options)
     tf = _tensorflow()
     with scan_location(
-        location, settings, executor=executor, progress=progress, before_reading=_require_tfrecord
+        location,
+        settings,
+        executor=executor,
+        progress=progress,
+        prefer=["tfrecord"],
+        before_reading=_require_tfrecord,
     ) as scan:
         _require_usable(scan.report)
         guard_left_out(scan)
@@ -65,7 +70,8 @@ def _tensorflow() -> Any:
     return tensorflow
 
 
-def _require_tfrecord(source: Source) -> None:
+def _require_tfrecord(opened: Opened) -> None:
+    source = opened.sources[0]
     if source.format.name != "tfrecord":
         raise UsageError(
             f"tf_dataset reads TFRecord shards, but this dataset is {source.format.title}; "

@@ -4,37 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dsclean.cleaning.changes import files_of_quarantined_records, rewrites
-from dsclean.cleaning.image_files import edited_images, unturned_notice
+from dsclean.cleaning.changes import changed_files, files_of_quarantined_records
+from dsclean.cleaning.image_files import unturned_notice
 from dsclean.cleaning.logs import change_lines, quarantine_lines, write_log
 from dsclean.cleaning.outdated_files import outdated_notices
 from dsclean.cleaning.target import Target
 from dsclean.cleaning.untouched_files import copy_files
 from dsclean.formats.interface import STALE, LeaveOut
 from dsclean.model.edits import Edit
-from dsclean.scanning.result import Scan
+from dsclean.scanning.result import Scans
 from dsclean.storage import Tree, paths
-from dsclean.text.encodings import from_utf8
 from dsclean.text.shell import command
 from dsclean.text.wording import count, some
 from dsclean.workers.progress import progress_bar
 
 
-def write_copy(scan: Scan, stage: str, out: str, progress: bool) -> list[str]:
+def write_copy(scans: Scans, stage: str, out: str, progress: bool) -> list[str]:
     """Fill the folder `stage`, which will be renamed to `out`, and return notices for the user."""
-    tree, target = scan.source.tree, Target(scan, stage)
-    left_out, written = files_of_quarantined_records(scan), set()
+    tree, target = scans.tree, Target(scans, stage)
+    left_out, written = files_of_quarantined_records(scans), set()
     applied: list[tuple[str, Edit]] = []
-    for file in rewrites(scan, left_out, out):
+    for file in changed_files(scans, left_out, out):
         if target.make_room_for(file.path, file.is_new):
-            target.write(file.path, from_utf8(file.chunks, file.encoding), file.new_path)
+            target.write(file.path, file.chunks, file.new_path)
             written.add(file.path)
             applied += [(file.path, edit) for edit in file.applied]
-    for image in edited_images(scan):
-        if target.make_room_for(image.path):
-            target.write(image.path, [image.data], image.new_path)
-            written.add(image.path)
-            applied += [(image.path, edit) for edit in image.applied]
     for path, left in list(left_out.items()):
         # A cache in someone else's folder is no reason to copy that folder in.
         if (left.rule == STALE and target.link_above(path)) or not target.make_room_for(path):
@@ -44,21 +38,19 @@ def write_copy(scan: Scan, stage: str, out: str, progress: bool) -> list[str]:
     )
     total = len(target.alone) or sum(len(tree.names(folder)) for folder in tree.walk())
     with progress_bar(progress, total, "Writing", "files") as advance:
-        forbidden, not_linked = copy_files(
-            tree.store, untouched, scan.source.settings.link, advance
-        )
+        forbidden, not_linked = copy_files(tree.store, untouched, scans.settings.link, advance)
     left_out |= {p: LeaveOut(p, "file-unreadable", "no permission to read it") for p in forbidden}
     if not target.alone:
         _finish_folders(tree, target, left_out)
-    write_log(tree.store, stage, paths.QUARANTINE_FILE, quarantine_lines(scan.outcomes.values()))
-    changes = change_lines(scan, applied, () if target.alone else left_out.values())
+    write_log(tree.store, stage, paths.QUARANTINE_FILE, quarantine_lines(scans.outcomes()))
+    changes = change_lines(scans, applied, () if target.alone else left_out.values())
     write_log(tree.store, stage, paths.CHANGES_FILE, changes)
     outward = sum(map(paths.is_absolute, target.links.values()))
-    notices = list(_notices(scan, outward, not_linked, len(forbidden)))
+    notices = list(_notices(scans, outward, not_linked, len(forbidden)))
     notices += filter(None, [unturned_notice(tree, applied)])
     if stale := sorted(path for path, left in left_out.items() if left.rule == STALE):
         notices.append(f"Left out as stale, to be made again from the copy: {some(stale)}.")
-    return [*notices, *([] if target.alone else outdated_notices(scan, written, left_out))]
+    return [*notices, *([] if target.alone else outdated_notices(scans, written, left_out))]
 
 
 def _finish_folders(tree: Tree, target: Target, left_out: dict[str, LeaveOut]) -> None:
@@ -73,8 +65,9 @@ def _finish_folders(tree: Tree, target: Target, left_out: dict[str, LeaveOut]) -
             left_out[path] = LeaveOut(path, "not-data", why)
 
 
-def _notices(scan: Scan, links: int, not_linked: int, forbidden: int) -> Iterator[str]:
-    source, image_root = scan.source, scan.source.settings.image_root
+def _notices(scans: Scans, links: int, not_linked: int, forbidden: int) -> Iterator[str]:
+    scan = scans.each[0]
+    source, image_root = scan.source, scans.settings.image_root
     outside = image_root is not None and paths.is_absolute(image_root)
     if source.focus or outside:
         record = next((record for record in scan.records() if record.image), None)

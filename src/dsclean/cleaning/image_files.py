@@ -9,7 +9,7 @@ from dsclean import limits
 from dsclean.errors import CleanRefusedError
 from dsclean.images.kinds import DamagedImageError
 from dsclean.model.edits import ConvertImage, Edit, ImageEdit, RenameImage, ResetOrientation
-from dsclean.scanning.result import Scan
+from dsclean.scanning.result import Scan, Scans
 from dsclean.storage import Tree, paths
 from dsclean.text.wording import some
 
@@ -21,9 +21,9 @@ class EditedImage(NamedTuple):
     applied: list[Edit]
 
 
-def edited_images(scan: Scan) -> Iterator[EditedImage]:
+def edited_images(scans: Scans) -> Iterator[EditedImage]:
     by_image: dict[str, list[Edit]] = {}
-    for outcome in scan.outcomes.values():
+    for outcome in scans.outcomes():
         edits: list[Edit] = [edit for edit in outcome.edits if isinstance(edit, ImageEdit)]
         if edits and outcome.record.image:
             by_image.setdefault(outcome.record.image, edits)  # several records may share it
@@ -31,10 +31,11 @@ def edited_images(scan: Scan) -> Iterator[EditedImage]:
         return
     from dsclean.images.edit import edited_image
 
-    _require_agreement(scan, by_image)
+    for scan in scans.each:
+        _require_agreement(scan, by_image)
     for path, edits in by_image.items():
         try:
-            data = edited_image(scan.source.tree.store.read(path, limits.IMAGE_BYTES), edits)
+            data = edited_image(scans.tree.store.read(path, limits.IMAGE_BYTES), edits)
         except (DamagedImageError, OSError, ValueError) as error:
             raise CleanRefusedError(
                 f"nothing was written, because {path} could not be converted: {error}"

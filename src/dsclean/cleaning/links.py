@@ -2,29 +2,29 @@
 
 from __future__ import annotations
 
-from dsclean.scanning.result import Scan
+from dsclean.scanning.result import Scans
 from dsclean.storage import paths
 
 
-def links_to_keep(scan: Scan) -> dict[str, str]:
+def links_to_keep(scans: Scans) -> dict[str, str]:
     """Return the links that stay links in the copy, each with its target.
 
     A linked folder that holds records is an ordinary part of the dataset, and is copied. Any
     other link to the outside could bring in anything, such as a private key named 1.jpg. A
     second name for one of the dataset's folders stays one, or it would keep the uncleaned files.
     """
-    tree = scan.source.tree
+    tree = scans.tree
     links = [paths.join(f, name) for f in tree.walked for name in sorted(tree.listing(f).links)]
     links = [link for link in links if link not in tree.passed_over]
     if not links:
         return {}
     used: set[str] = set()
-    for record in scan.records():
+    for record in (record for scan in scans.each for record in scan.records()):
         used.update(paths.parent(path) for path in (record.path, record.image or "", *record.files))
     used.update(above for folder in list(used) for above in paths.ancestors(folder))
     inside = [tree.store.real(""), *(tree.store.real(link) for link in links if link in used)]
-    if scan.source.settings.image_root is not None:
-        inside.append(tree.store.real(scan.source.settings.image_root))
+    if scans.settings.image_root is not None:
+        inside.append(tree.store.real(scans.settings.image_root))
     kept: dict[str, str] = {}
     for link in links:
         target = tree.store.real(link)

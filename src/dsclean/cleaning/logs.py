@@ -11,7 +11,7 @@ from dsclean.cleaning.changes import planned_edits
 from dsclean.formats.interface import LeaveOut
 from dsclean.model.edits import Edit
 from dsclean.model.outcomes import Outcome
-from dsclean.scanning.result import Scan
+from dsclean.scanning.result import Scan, Scans
 from dsclean.storage import Store, paths
 
 
@@ -28,11 +28,12 @@ def quarantine_lines(outcomes: Iterable[Outcome]) -> Iterator[bytes]:
 
 
 def change_lines(
-    scan: Scan, applied: Iterable[tuple[str, Edit]], left_out: Iterable[LeaveOut]
+    scans: Scans, applied: Iterable[tuple[str, Edit]], left_out: Iterable[LeaveOut]
 ) -> Iterator[bytes]:
     """`applied` holds what the writers report. The edits that the scan asked for come first."""
-    position = {id(edit): index for index, (_, edit) in enumerate(planned_edits(scan))}
-    overruled = [each.finding for each in scan.evidence if each.overruled]
+    planned = (edit for scan in scans.each for _, edit in planned_edits(scan))
+    position = {id(edit): index for index, edit in enumerate(planned)}
+    overruled = [one.finding for scan in scans.each for one in scan.evidence if one.overruled]
     chosen = {(finding.rule, finding.record) for finding in overruled}
     once = {id(edit): (path, edit) for path, edit in applied}  # one edit may change many lines
     for path, edit in sorted(
@@ -48,7 +49,8 @@ def change_lines(
             new=edit.new,
             **({"reason": "you chose this repair"} if (edit.rule, edit.record) in chosen else {}),
         )
-    yield from _kept_lines(scan)
+    for scan in scans.each:
+        yield from _kept_lines(scan)
     for file in sorted(left_out, key=lambda file: file.path):
         yield _line(
             action="leave-out",

@@ -12,7 +12,7 @@ from dsclean.formats.yolo.folders import is_config
 from dsclean.model.edits import Unlist
 from dsclean.model.records import RecordRef
 from dsclean.model.splits import Splits, role, splits_of
-from dsclean.scanning.result import Scan
+from dsclean.scanning.result import Scan, Scans
 from dsclean.scanning.side_files import read_side_files
 from dsclean.storage import Store, paths
 from dsclean.text.wording import count, some
@@ -24,14 +24,16 @@ _INDEXES = (".idx", ".index", ".tfindex")
 _BLOCK = 1 << 20
 
 
-def outdated_notices(scan: Scan, rewritten: Collection[str], gone: Collection[str]) -> list[str]:
+def outdated_notices(scans: Scans, rewritten: Collection[str], gone: Collection[str]) -> list[str]:
     """`gone` are the files that the copy does not have."""
-    untouched = [path for path in scan.side_files if path not in rewritten and path not in gone]
-    return [
-        *_content_notices(scan, untouched),
-        *_index_notices(scan, rewritten, gone),
-        *_class_notices(scan, gone),
-    ]
+    cleaned = {*rewritten, *gone}
+    if len(scans.each) > 1:  # one dataset's side file may hold the records of another
+        cleaned.update(record.path for scan in scans.each for record in scan.records())
+    notices: list[str] = []
+    for scan in scans.each:
+        notices += _content_notices(scan, [p for p in scan.side_files if p not in cleaned])
+        notices += [*_index_notices(scan, rewritten, gone), *_class_notices(scan, gone)]
+    return list(dict.fromkeys(notices))
 
 
 class _ImageNames:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -20,9 +20,9 @@ from dsclean.model.edits import Unlist
 from dsclean.model.settings import Settings
 from dsclean.model.splits import is_evaluation, is_selected
 from dsclean.report import Report, refusal
-from dsclean.scanning.open import Source
-from dsclean.scanning.result import Scan
-from dsclean.scanning.run import scan_location
+from dsclean.scanning.datasets import scan_datasets
+from dsclean.scanning.open import Opened
+from dsclean.scanning.result import Scan, Scans
 from dsclean.text.wording import some
 
 if TYPE_CHECKING:
@@ -36,61 +36,72 @@ def clean_location(
     *,
     executor: Executor | None,
     progress: bool,
-    before_reading: Callable[[Source], None],
-    after_scan: Callable[[Scan], None],
+    before_reading: Callable[[Opened], None],
+    after_scan: Callable[[Scans], None],
 ) -> Report:
     staging.require_free_folder(out)
     with ExitStack() as stack:
         prepared: list[tuple[str, SourceStamps]] = []
 
-        def prepare(source: Source) -> None:
-            before_reading(source)
-            require_folder_outside(source, out)
-            store = source.tree.store
+        def prepare(opened: Opened) -> None:
+            before_reading(opened)
+            require_folder_outside(opened, out)
+            store = opened.tree.store
             mode = 0o777 if store.remote else os.stat(store.root).st_mode & 0o777 | 0o700
             stage = stack.enter_context(staging.staged_folder(out, mode))
-            stamps = SourceStamps(source)
+            stamps = SourceStamps(opened)
             linked = (
                 settings.link
-                and not source.tree.store.remote
-                and (os.stat(stage).st_dev == os.stat(source.tree.store.root).st_dev)
+                and not store.remote
+                and (os.stat(stage).st_dev == os.stat(store.root).st_dev)
             )
             staging.require_space(stage, stamps.bytes - (stamps.image_bytes if linked else 0))
             prepared.append((stage, stamps))
 
-        with scan_location(
+        with scan_datasets(
             location, settings, executor=executor, progress=progress, before_reading=prepare
-        ) as scan:
+        ) as scans:
             stage, stamps = prepared[0]
-            _require_cleanable(scan)
+            require_cleanable(scans)
             try:
-                notices = write_copy(scan, stage, real_path(out), progress)
+                notices = write_copy(scans, stage, real_path(out), progress)
             except Exception:
                 stamps.require_unchanged()  # the more likely cause, and the clearer message
                 raise
             stamps.require_unchanged()
-            notices = [*scan.report.notices, *notices, *_split_notices(scan), *_other_formats(scan)]
-            notices += config_notices(scan.source, real_path(out))
-            report = replace(scan.report, notices=notices)
-            after_scan(replace(scan, report=report))
-            return report
+            notices += config_notices(scans.each[0].source, real_path(out))
+            scans = with_notices(scans, notices)
+            after_scan(scans)
+            return scans.report
 
 
-def _require_cleanable(scan: Scan) -> None:
-    if reason := refusal(scan.report, scan.source.settings.max_quarantine):
+def require_cleanable(scans: Scans) -> None:
+    if reason := refusal(scans.report, scans.settings.max_quarantine):
         raise CleanRefusedError(f"nothing was written, because {reason}")
 
 
-def _other_formats(scan: Scan) -> Iterator[str]:
-    """Warn of data in a second format, such as TFRecords that were made from these XML files."""
-    source = scan.source
-    if source.settings.format and not source.focus and scan.outcomes:
-        for other in FORMATS.values():
-            if other != source.format and (path := other.detect(source.tree)):
-                yield (
-                    f"The {other.title} files, such as {path}, were copied unchecked. If they "
-                    "were made from these annotations, make them again from the copy."
-                )
+def with_notices(scans: Scans, notices: Iterable[str]) -> Scans:
+    """Add these notices to the report, and those on what cleaning did to the splits."""
+    of_splits = dict.fromkeys(line for scan in scans.each for line in _split_notices(scan))
+    added = [*of_splits, *_other_formats(scans), *notices]
+    report = replace(scans.report, notices=[*scans.report.notices, *added])
+    each = scans.each if report.datasets else (replace(scans.each[0], report=report),)
+    return replace(scans, each=each, report=report)
+
+
+def _other_formats(scans: Scans) -> Iterator[str]:
+    """Warn of data in a format that --format left out, such as TFRecords of these XML files."""
+    if not scans.settings.format or scans.focus or not any(scans.outcomes()):
+        return
+    source = scans.each[0].source
+    for other in FORMATS.values():
+        # What the data was itself made from is not out of date.
+        is_later = other != source.format and other.generation >= source.format.generation
+        if is_later and (path := other.detect(source.tree)):
+            yield (
+                f"The {other.title} files, such as {path}, were copied unchecked. If they were "
+                "made from these annotations, clean without --format to keep both in step."
+            )
 
 
 def _emptied_splits(scan: Scan) -> list[str]:

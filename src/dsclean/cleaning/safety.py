@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 
 from dsclean.errors import CleanRefusedError, UsageError
-from dsclean.scanning.open import Source
+from dsclean.scanning.open import Opened
 from dsclean.storage import paths
 
 _OUR_REPORTS = (".html", ".htm", ".jsonl")
@@ -28,15 +28,15 @@ def is_inside(path: str, folder: str) -> bool:
     return False
 
 
-def require_folder_outside(source: Source, out: str) -> None:
-    if inside := _source_part_holding(source, out):
+def require_folder_outside(opened: Opened, out: str) -> None:
+    if inside := _source_part_holding(opened, out):
         raise CleanRefusedError(
             f"{out} is inside {inside}, which is never written to; choose another --out"
         )
 
 
-def require_file_outside(source: Source, file: str) -> None:
-    if inside := _source_part_holding(source, file):
+def require_file_outside(opened: Opened, file: str) -> None:
+    if inside := _source_part_holding(opened, file):
         raise UsageError(f"{file} is inside {inside}, which is never written to; put it elsewhere")
     if os.path.isdir(file) or not os.path.isdir(os.path.dirname(os.path.abspath(file))):
         raise UsageError(f"cannot write {file}: name a file in a folder that exists")
@@ -57,9 +57,9 @@ def _is_list_of_ours(file: str) -> bool:
         return content.read(11) == b'{"record": '
 
 
-def _source_part_holding(source: Source, path: str) -> str | None:
+def _source_part_holding(opened: Opened, path: str) -> str | None:
     """Return the part of the source that holds `path`: its root, a link or the image root."""
-    tree, store = source.tree, source.tree.store
+    tree, store, source = opened.tree, opened.tree.store, opened.sources[0]
     if store.remote:
         return None
     parts = [] if source.settings.image_root is None else [source.settings.image_root]

@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 
 from dsclean.cleaning.links import links_to_keep
-from dsclean.scanning.result import Scan
+from dsclean.scanning.result import Scans
 from dsclean.storage import LocalStore, paths
 
 
@@ -16,10 +16,10 @@ class Target:
     """No folder is ever made along with its parents: if another run takes the stage away, every
     later write must fail rather than revive it."""
 
-    def __init__(self, scan: Scan, stage: str) -> None:
-        self._tree, self._stage, focus = scan.source.tree, stage, scan.source.focus
-        self.alone = sorted({*focus, *scan.plan.companions}) if focus else []
-        self.links = {} if self.alone else links_to_keep(scan)
+    def __init__(self, scans: Scans, stage: str) -> None:
+        self._tree, self._stage, focus = scans.tree, stage, scans.focus
+        self.alone = sorted({*focus, *scans.each[0].plan.companions}) if focus else []
+        self.links = {} if self.alone else links_to_keep(scans)
         self._base = posixpath.commonpath(map(paths.parent, self.alone)) if self.alone else ""
         above = {folder for path in self.alone for folder in paths.ancestors(path)}
         self._make_folders(sorted(above) if self.alone else self._tree.walk())

@@ -11,7 +11,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from dsclean.cli.parser import build_parser
-from dsclean.errors import DscleanError
+from dsclean.errors import DscleanError, defect_words
 from dsclean.text.wording import printable
 
 _INTERRUPTED = 130
@@ -42,13 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         if os.environ.get("DSCLEAN_DEBUG"):
             raise
-        if isinstance(error, OSError | MemoryError):
-            _complain(f"{str(error) or 'out of memory'}; check this machine's disks and memory")
-        else:
-            _complain(
-                f"internal error, {type(error).__name__}: {error}; this is a defect in dsclean, "
-                "not in your data. Run with DSCLEAN_DEBUG=1 and report the traceback"
-            )
+        _complain(defect_words(error))
         return 2
     if argv is None:
         gc.freeze()  # or Python looks through every object for cycles before it exits

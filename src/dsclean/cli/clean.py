@@ -12,8 +12,7 @@ from collections.abc import Iterator
 from dsclean.api.clean import clean
 from dsclean.cli.parser import settings_of
 from dsclean.cli.show import repeat_command, show_report
-from dsclean.formats.registry import FORMATS
-from dsclean.output.text import summary_line
+from dsclean.output.summary import summary_lines
 from dsclean.report import Report
 from dsclean.storage import paths
 from dsclean.text.wording import count, printable
@@ -39,7 +38,7 @@ def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
     out, quarantined = arguments.out, len(report.quarantined)
     if arguments.html:
         yield printable(f"Picture report: {arguments.html}")
-    yield summary_line(report, FORMATS[report.format or ""].title)
+    yield from summary_lines(report, show_all=arguments.all)
     yield printable(
         f"Wrote {out}: {count(report.records - quarantined, 'record')} kept ({report.repaired:,} "
         f"repaired), {quarantined:,} quarantined. Details are in its {paths.QUARANTINE_FILE} and "

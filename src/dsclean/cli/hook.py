@@ -10,7 +10,7 @@ from itertools import takewhile
 from dsclean.cli.parser import settings_of
 from dsclean.cli.show import show_report
 from dsclean.hook import check_changes
-from dsclean.output.text import summary_line
+from dsclean.output.summary import remark_lines, summary_line
 
 
 def protect_file_names(words: Sequence[str]) -> list[str]:
@@ -40,5 +40,6 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.output_format == "github":
         named = {os.path.abspath(file) for file in arguments.files}
         report.findings.sort(key=lambda finding: os.path.abspath(finding.path or "") not in named)
+    closing[:0] = remark_lines(report, show_all=arguments.all)
     show_report(report, arguments, report.root, closing)
     return 0 if report.ok else 1

@@ -133,7 +133,13 @@ def _rule_names(text: str) -> list[str]:
 
 def _add_settings(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the dataset").add_argument
-    add("--format", choices=FORMATS, help="skip detection")
+    add("--format", choices=FORMATS, help="check only the data in this format")
+    add(
+        "--exclude",
+        action="append",
+        metavar="GLOB",
+        help="files or folders that are not checked, such as old or '*.csv'; can be repeated",
+    )
     add("--image-root", metavar="DIR", help="where the images are")
     add("--labels", metavar="FILE", help="the label list or label map")
     add("--split", metavar="NAME", help="check this split alone")

@@ -11,8 +11,8 @@ from dsclean.api.scan import scan
 from dsclean.cli.parser import settings_of
 from dsclean.cli.show import repeat_command, show_report, suggested_out
 from dsclean.config.load import load_settings
-from dsclean.formats.registry import FORMATS
-from dsclean.output.text import cleaning_words, summary_line
+from dsclean.output.summary import summary_lines
+from dsclean.output.text import cleaning_words
 from dsclean.output.verdicts import verdict_lines
 from dsclean.report import Report, emptied_split, loss_above, share_needed
 from dsclean.text.wording import printable
@@ -28,51 +28,73 @@ def run(arguments: argparse.Namespace) -> int:
     )
     arguments.path = arguments.path or report.root
     show_report(report, arguments, report.root, _closing(report, arguments))
-    return 0 if report.ok else 1
+    return 2 if report.failures else 0 if report.ok else 1
 
 
 def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
+    def verdicts(own: Report) -> Iterator[str]:
+        return verdict_lines(
+            own.trainers, partial(_with_trainer, arguments, own if report.datasets else None)
+        )
+
+    yield from summary_lines(report, show_all=arguments.all, more=verdicts)
     if arguments.html:
         yield printable(f"Picture report: {arguments.html}")
-    yield from map(printable, verdict_lines(report.trainers, partial(_with_trainer, arguments)))
-    yield summary_line(report, FORMATS[report.format or ""].title)
-    if any(finding.rule == "config-mismatch" for finding in report.errors):
-        yield "Next: correct the trainer's config as config-mismatch says, and scan again."
-    elif any(finding.remedy is None for finding in report.errors):
-        stuck = dict.fromkeys(f.rule for f in report.errors if f.remedy is None)
-        yield (
-            f"Next: deal with {', '.join(stuck)}, for which clean has no safe remedy, and scan "
-            "again."
-        )
-    elif report._way_out:
-        yield printable(f"Next: {report._way_out}.")
-    elif report.errors and len(report.quarantined) >= report.records:
-        yield (
-            "Next: clean would quarantine every record, so look for one cause behind these errors."
-        )
-    elif emptied := emptied_split(report):
-        yield printable(f"Next: correct these errors yourself. clean refuses, because {emptied}.")
-    elif report.errors:
+    yield from _next_step(report, arguments)
+
+
+def _next_step(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
+    each = report.datasets or (report,)
+    for own in each:
+        if step := _step_before_clean(own):
+            yield printable(
+                f"Next, for {own.title}: {step}" if report.datasets else f"Next: {step}"
+            )
+            return
+    if report.errors:
         share, more = load_settings(arguments.path, settings_of(arguments)).max_quarantine, []
         opening = "Next"
-        if loss := loss_above(report, share):
+        if loss := next(filter(None, (loss_above(own, share) for own in each)), None):
             yield printable(
                 f"clean refuses, because {loss}: more than --max-quarantine {share:g} allows. "
                 "Look for one cause behind these errors first."
             )
             opening = "If that loss is right, lift this guard"
-            more = ["--max-quarantine", f"{share_needed(report):g}"]
+            more = ["--max-quarantine", f"{max(map(share_needed, each)):g}"]
         line = repeat_command(
             "clean", arguments.path, arguments, "--out", suggested_out(arguments.path), *more
         )
         yield f"{opening}, to {cleaning_words(report)}: {line}"
     elif report.warnings:
-        opening = "Nothing here stops training. " if _stops_nothing(report, arguments) else ""
+        is_harmless = all(_stops_nothing(own, arguments) for own in each)
+        opening = "Nothing here stops training. " if is_harmless else ""
         yield f"{opening}To read about a warning: dsclean rules {report.warnings[0].rule}"
 
 
-def _with_trainer(arguments: argparse.Namespace, trainer: str) -> str:
-    return repeat_command("scan", arguments.path, arguments, "--trainer", trainer)
+def _step_before_clean(report: Report) -> str | None:
+    """Return what the user must do, because `clean` would refuse this dataset."""
+    if report.failure:
+        return "remove that obstacle, or leave the dataset out with --exclude or --format."
+    if any(finding.rule == "config-mismatch" for finding in report.errors):
+        return "correct the trainer's config as config-mismatch says, and scan again."
+    if stuck := dict.fromkeys(f.rule for f in report.errors if f.remedy is None):
+        return f"deal with {', '.join(stuck)}, for which clean has no safe remedy, and scan again."
+    if report._way_out:
+        return f"{report._way_out}."
+    if report.errors and len(report.quarantined) >= report.records:
+        return "clean would quarantine every record, so look for one cause behind these errors."
+    if emptied := emptied_split(report):
+        return f"correct these errors yourself. clean refuses, because {emptied}."
+    return None
+
+
+def _with_trainer(
+    arguments: argparse.Namespace, one_of_several: Report | None, trainer: str
+) -> str:
+    more = ["--trainer", trainer]
+    if one_of_several and one_of_several.format and not arguments.format:
+        more += ["--format", one_of_several.format]
+    return repeat_command("scan", arguments.path, arguments, *more)
 
 
 def _stops_nothing(report: Report, arguments: argparse.Namespace) -> bool:

@@ -12,6 +12,7 @@ from dsclean.cli.parser import settings_of
 from dsclean.errors import StorageError
 from dsclean.report import Report
 from dsclean.text.shell import command
+from dsclean.text.wording import printable
 
 
 def emit(lines: Iterable[str]) -> None:
@@ -38,6 +39,9 @@ def show_report(
     report: Report, arguments: argparse.Namespace, root: str, closing: Iterable[str]
 ) -> None:
     """Print the report. `root` is the dataset's folder, and `closing` ends the text output."""
+    if arguments.output_format != "text":
+        for failure in report.failures:
+            print(f"dsclean: {printable(failure)}", file=sys.stderr)
     if arguments.output_format == "json":
         emit_json(report.to_dict())
     elif arguments.output_format == "github":
@@ -52,7 +56,9 @@ def show_report(
             and not os.environ.get("NO_COLOR")
             and (os.name != "nt" or "WT_SESSION" in os.environ)
         )
-        emit([*finding_lines(report, show_all=arguments.all, colour=colour), *closing])
+        for own in report.datasets or (report,):
+            emit(finding_lines(own, show_all=arguments.all, colour=colour))
+        emit(closing)
 
 
 def repeat_command(

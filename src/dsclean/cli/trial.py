@@ -9,7 +9,7 @@ import sys
 from dsclean.api.trial import trial
 from dsclean.cli.show import show_report
 from dsclean.errors import UsageError
-from dsclean.output.text import summary_line
+from dsclean.output.summary import remark_lines, summary_line
 from dsclean.text.wording import count
 from dsclean.trials.sources import InFile
 
@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"{path} is not a file; check the path")
     options = {key: value for key in _OPTIONS if (value := getattr(arguments, key)) is not None}
     report = trial(InFile(path, function, arguments.boxes), progress=sys.stderr.isatty(), **options)
-    closing = [summary_line(report, "Trial")]
+    closing = [*remark_lines(report, show_all=arguments.all), summary_line(report, "Trial")]
     if report.quarantined:
         samples = count(len(report.quarantined), "sample")
         closing.append(

@@ -30,10 +30,11 @@ _MEMORY: Schema = {"type": ["string", "integer"]}
 
 
 FIELDS: dict[str, Schema] = {
-    "format": {"enum": list(FORMATS), "description": "Skips detection."},
+    "format": {"enum": list(FORMATS), "description": "Checks only the data in this format."},
     "image-root": {**_TEXT, "description": "The folder that image names are relative to."},
     "labels": {**_TEXT, "description": "A label list or label map."},
     "split": {**_TEXT, "description": "Checks this split alone."},
+    "exclude": {**_TEXTS, "description": "Globs for files and folders that are not checked."},
     "images": {"enum": ["full", "header", "none"], "description": "How much of an image to read."},
     "encoding": {**_TEXT, "description": "The encoding of text files that are not UTF-8."},
     "trainer": {**_TEXT, "description": "A profile's name or .toml file, or a trainer's config."},
@@ -77,7 +78,7 @@ def check_settings(values: Mapping[str, Any], where: str, base: str) -> dict[str
         key: os.fspath(value) if isinstance(value, os.PathLike) else value
         for key, value in values.items()
     }
-    for key in ("error", "ignore", "drop-labels"):
+    for key in ("error", "ignore", "drop-labels", "exclude"):
         if isinstance(settings.get(key), str):
             settings[key] = [settings[key]]
         elif isinstance(settings.get(key), Iterator | KeysView):

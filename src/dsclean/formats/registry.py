@@ -14,6 +14,7 @@ write   yields the files that differ in the cleaned copy.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple, cast
@@ -30,6 +31,13 @@ class Format(NamedTuple):
     title: str
     # It is made from other datasets, inside their folder. Its `detect` module then has `absorbs`.
     derived: bool = False
+    # Converters lead from a lower number to a higher one, as from VOC to CSV to TFRecord.
+    generation: int = 0
+    is_always_converted: bool = False  # no labelling tool keeps its work in this format
+    # It usually lies beside another dataset as a table of it. Where a command can take only one
+    # dataset, that is the other one.
+    is_companion: bool = False
+    lists_images: bool = False  # an image with no annotation is a record too, as a background
 
     def detect(self, tree: Tree) -> str | None:
         return cast("str | None", self._module("detect").detect(tree))
@@ -57,13 +65,13 @@ FORMATS = {
     for known in (
         Format("voc", "Pascal VOC"),
         Format("wider", "WIDER FACE"),
-        Format("tfrecord", "TFRecord"),
+        Format("tfrecord", "TFRecord", generation=4, is_always_converted=True),
         Format("siamban", "SiamBAN crops", derived=True),
-        Format("coco", "COCO"),
-        Format("yolo", "YOLO"),
+        Format("coco", "COCO", generation=1),
+        Format("yolo", "YOLO", generation=2, lists_images=True),
         Format("mot", "MOTChallenge"),
         Format("sot", "single-object tracking"),
-        Format("csv", "CSV"),
+        Format("csv", "CSV", generation=3, is_always_converted=True, is_companion=True),
     )
 }
 
@@ -71,3 +79,8 @@ FORMATS = {
 def candidates(chosen: str | None) -> dict[str, Format]:
     """Return the format that the user chose, or all formats."""
     return {chosen: FORMATS[chosen]} if chosen else FORMATS
+
+
+def is_absorbed(tree: Tree, path: str, name: str, rivals: Iterable[str]) -> bool:
+    """Whether format `name`'s file at `path` is only raw material for a rival's dataset."""
+    return any(FORMATS[rival].absorbs(tree, path) for rival in rivals if rival != name)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 from dsclean.config.load import load_settings
-from dsclean.formats.registry import candidates
-from dsclean.scanning.open import Source, is_absorbed, make_source
+from dsclean.formats.registry import candidates, is_absorbed
+from dsclean.model.exclusions import globs_from, is_excluded
+from dsclean.scanning.open import Source, make_source
 from dsclean.storage import LocalStore, Tree, paths
 
 # Once this many files of one kind in a folder had the same dataset, the rest share it. Asking
@@ -28,9 +29,16 @@ def find_datasets(
     """Yield the datasets of these absolute paths. Files that are in no dataset are skipped."""
     settings_at = cache(lambda folder: load_settings(folder, options))
     settings_at(os.getcwd())  # report a bad option or settings file even if nothing changed
+    top = repository.root if repository else os.getcwd()
+    files = [f for f in files if not _is_excluded(f, top, settings_at(os.path.dirname(f)).exclude)]
     groups = group_by_dataset(files, repository, lambda folder: settings_at(folder).format)
     for (name, root), focus in groups.items():
         yield make_source(Tree(store_at(root)), name, settings_at(root), frozenset(focus))
+
+
+def _is_excluded(file: str, top: str, patterns: Collection[str]) -> bool:
+    path = file.removeprefix(os.path.join(top, "")).replace(os.sep, "/")
+    return bool(patterns) and is_excluded(path, globs_from(top, patterns))
 
 
 def group_by_dataset(

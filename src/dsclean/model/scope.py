@@ -1,10 +1,11 @@
-"""The part of a dataset that a trainer's config names."""
+"""The part of a dataset that is checked: what a trainer's config names, less `--exclude`."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from dsclean.model.exclusions import Globs, is_excluded
 from dsclean.model.records import Record
 from dsclean.model.splits import is_evaluation
 from dsclean.model.trainer_config import ConfigSplit, DataPath
@@ -39,6 +40,7 @@ class Scope(NamedTuple):
     outside: frozenset[DataPath] = frozenset()  # paths that exist, but not in this dataset
     is_here: bool = False  # the config's paths lead to this very dataset, as they are written
     narrows: bool = False  # records that are in none of the splits are not checked
+    excluded: Globs = ()
 
     @property
     def files(self) -> dict[str, str | None]:
@@ -61,4 +63,8 @@ class Scope(NamedTuple):
         return list(firsts.values())
 
     def covers(self, record: Record) -> bool:
+        if self.excluded and any(
+            is_excluded(p, self.excluded) for p in (record.path, record.image)
+        ):
+            return False
         return not self.narrows or any(own.is_found and own.covers(record) for own in self.splits)

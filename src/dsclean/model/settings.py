@@ -48,6 +48,7 @@ class Settings:
     image_root: str | None = None
     labels: str | None = None  # likewise
     split: str | None = None
+    exclude: Collection[str] = ()  # as the user wrote them; see `Scope.excluded`
     images: str = "full"
     encoding: str | None = None
     trainer: str | None = None

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
 from dsclean.model.findings import Finding
-from dsclean.report import Report, counts_line
+from dsclean.report import Report
 from dsclean.rules import RULES
 from dsclean.text.wording import count, printable
 
@@ -49,14 +48,6 @@ def finding_lines(report: Report, *, show_all: bool = False, colour: bool = Fals
         elif severity == "warning" and (names := _what_clean_can_remedy(rule, findings)):
             yield f"  clean leaves warnings alone, unless you pass --error {','.join(names)}"
         yield ""
-    notes = Counter(finding.rule for finding in report.findings if finding.severity == "note")
-    if notes and not show_all:
-        yield f"Notes: {', '.join(f'{number:,} {rule}' for rule, number in notes.items())}."
-    yield from map(printable, [*report.skipped, *report.notices])
-
-
-def summary_line(report: Report, title: str) -> str:
-    return f"{title}: {counts_line(report)}."
 
 
 def cleaning_words(report: Report) -> str:

@@ -18,6 +18,7 @@ from dsclean.scanning.sightings import Sightings, merge
 from dsclean.scanning.unit import Unchecked, UnitResult
 from dsclean.storage import Tree, paths
 
+FEW_FILES = 4
 _FACTS_IN_MEMORY = 8 << 20  # bytes; the rest goes to a temporary file
 _IDENTITIES_AT_ONCE = 200_000
 _RECORDS_AT_ONCE = 50_000
@@ -33,6 +34,9 @@ class Collector:
         self.unchecked: Counter[Unchecked] = Counter()
         self.unreported: Sightings = {}
         self.record_count = self.box_count = 0
+        self.annotation_folders: set[str] = set()
+        self.first_files: set[str] = set()  # all annotation files, if they are few
+        self.folders_of_images: set[str] = set()
         self._tree = tree
         self._packed: IO[bytes] = io.BytesIO()
         self._chunks: list[int] = []
@@ -51,6 +55,10 @@ class Collector:
         self.rulings += result.rulings
         self.file_faults += result.file_faults
         self.side_files -= result.annotation_files
+        self.annotation_folders.update(map(paths.parent, result.annotation_files))
+        self.folders_of_images.update(map(paths.parent, result.images))
+        if len(self.first_files) <= FEW_FILES:
+            self.first_files |= result.annotation_files
         self.tallies.merge(result.tallies)
         self.splits.update(result.splits)
         self.unchecked.update(result.unchecked)

@@ -9,6 +9,7 @@ from functools import partial
 from dsclean.formats.interface import Plan
 from dsclean.model.boxes import Box
 from dsclean.model.edits import Edit, repaired_boxes
+from dsclean.model.exclusions import is_excluded
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Obstacle, Ruling
 from dsclean.model.records import Key, Record
@@ -38,7 +39,7 @@ def run_dataset_rules(
     reread: Callable[[Iterable[int]], Iterable[Record]],
 ) -> None:
     """Add to the collector's rulings, and remove those that a new one explains."""
-    rulings, tree = collector.rulings, source.tree
+    rulings, tree, excluded = collector.rulings, source.tree, source.settings.scope.excluded
     dataset = Dataset(
         settings=policy.settings,
         splits=collector.splits,
@@ -51,7 +52,9 @@ def run_dataset_rules(
         rulings=rulings,
         records=collector.records,
         repeats=collector.repeats,
-        unlisted_images=collector.unlisted_images,
+        unlisted_images=lambda: [
+            path for path in collector.unlisted_images() if not is_excluded(path, excluded)
+        ],
         boxes_of=partial(_boxes_of, rulings, reread),
         quarantined=lambda: quarantined_keys(rulings),
         find_image_root=partial(find_image_root, tree, reread),

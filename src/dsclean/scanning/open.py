@@ -1,17 +1,22 @@
-"""Opens the path that the user gave as a dataset of a known format."""
+"""Opens the path that the user gave, as one dataset or as several."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from dsclean.errors import UsageError
-from dsclean.formats.registry import FORMATS, Format, candidates
+from dsclean.formats.registry import FORMATS, Format, candidates, is_absorbed
+from dsclean.model.exclusions import globs_from
 from dsclean.model.settings import Settings
 from dsclean.model.splits import role
 from dsclean.scanning.scope import find_scope, label_list_of
 from dsclean.storage import Store, Tree, is_url, open_store, paths
 from dsclean.text.wording import some
+
+if TYPE_CHECKING:
+    from dsclean.scanning.discover import Found
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".rar", ".7z")
 
@@ -20,28 +25,81 @@ _ARCHIVES = (".zip", ".tar", ".tgz", ".rar", ".7z")
 class Source:
     """A dataset that has been found, but not yet read."""
 
-    tree: Tree
+    tree: Tree  # it may hide what belongs to other datasets
     format: Format
     settings: Settings
     focus: frozenset[str] | None = None  # the files that the run is about, if not all
+    home: str = ""  # its top folder, if the same format has other datasets under the root
+
+
+class Opened(NamedTuple):
+    """All that was found at the user's path. Every dataset has that path as its root."""
+
+    tree: Tree  # with nothing hidden
+    sources: list[Source]  # a dataset comes after those that it may have been made from
+    originals: Sequence[Source] = ()  # not asked for, and read only to compare the sources with
     skipped: Sequence[str] = ()
+    searched: Tree | None = None  # what was searched for datasets, if that was all formats
 
 
-def open_source(location: str, settings: Settings) -> Source:
+def open_datasets(location: str, settings: Settings, *, divide: bool = True) -> Opened:
+    """Unless `divide`, all data of one format is one dataset."""
     store = open_store(location)
     kind = store.kind("") if location else None
     if kind is None:
         raise UsageError(
             f"{location} does not exist; give a dataset's folder or an annotation file"
         )
-    if kind == "folder":
-        tree = Tree(store)
-        name, passed_over = _detect(tree, location, settings)
-        skipped = [
-            f"Raw {other} data lies beside the crops, unchecked: pass --format {other} for it."
-            for other in passed_over
-        ]
-        return replace(make_source(tree, name, settings), skipped=skipped)
+    if kind != "folder":
+        source = _open_file(store, location, settings)
+        return Opened(source.tree, [source])
+    from dsclean.scanning.discover import discover
+
+    tree = Tree(store)
+    found = discover(tree, settings, divide=divide)
+    if not found.datasets:
+        raise UsageError(_why_no_dataset(found.tree, location))
+    has_yolo = any(own.format.name == "yolo" for own in found.datasets)
+
+    def source_of(own: Found, settings: Settings) -> Source:
+        if has_yolo and own.format.name != "yolo":
+            settings = replace(settings, shift_class_ids=0)
+        return replace(make_source(own.tree, own.format.name, settings), home=own.home)
+
+    plain = Settings(
+        images=settings.images,
+        encoding=settings.encoding,
+        exclude=settings.exclude,
+        jobs=settings.jobs,
+        cache=settings.cache,
+        scheduler=settings.scheduler,
+    )
+    return Opened(
+        tree,
+        [source_of(own, settings) for own in found.datasets],
+        [source_of(own, plain) for own in found.originals],
+        found.skipped,
+        None if settings.format or settings.trainer_config else found.tree,
+    )
+
+
+def open_one(location: str, settings: Settings, prefer: Collection[str] = ()) -> Opened:
+    """Open exactly one dataset. Among several formats, take the one that is in `prefer`."""
+    opened = open_datasets(location, settings, divide=False)
+    main = [source for source in opened.sources if not source.format.is_companion]
+    wanted = [s for s in opened.sources if s.format.name in (prefer or settings.loaders)]
+    for fitting in (main, [source for source in main if source in wanted]):
+        if len(fitting) == 1 < len(opened.sources):
+            return open_datasets(
+                location, replace(settings, format=fitting[0].format.name), divide=False
+            )
+    if len(opened.sources) > 1:
+        listed = ", ".join(f"{s.format.name} ({s.format.detect(s.tree)})" for s in opened.sources)
+        raise UsageError(f"{location} holds several formats: {listed}; choose one with --format")
+    return opened
+
+
+def _open_file(store: Store, location: str, settings: Settings) -> Source:
     top, path = store.from_top()
     above = Tree(top)
     found = {
@@ -63,11 +121,6 @@ def open_source(location: str, settings: Settings) -> Source:
     return make_source(Tree(top.at(root)), name, settings, focus)
 
 
-def is_absorbed(tree: Tree, path: str, name: str, rivals: Iterable[str]) -> bool:
-    """Whether format `name`'s file at `path` is only raw material for a rival's dataset."""
-    return any(FORMATS[rival].absorbs(tree, path) for rival in rivals if rival != name)
-
-
 def make_source(
     tree: Tree, name: str, settings: Settings, focus: frozenset[str] | None = None
 ) -> Source:
@@ -84,6 +137,7 @@ def make_source(
         settings = replace(settings, scope=scope, labels=settings.labels or labels)
     settings = replace(
         settings,
+        scope=settings.scope._replace(excluded=globs_from(tree.store.real(""), settings.exclude)),
         image_root=_within(tree.store, settings.image_root, "folder", "--image-root"),
         labels=_within(tree.store, settings.labels, "file", "--labels"),
         loader=settings.loaders.get(name),
@@ -106,30 +160,13 @@ def _within(store: Store, path: str | None, kind: str, option: str) -> str | Non
     return given[0]
 
 
-def _detect(tree: Tree, location: str, settings: Settings) -> tuple[str, list[str]]:
-    """Return the format's name, and the names of those that it absorbs."""
-    if settings.format:
-        return settings.format, []
-    wanted = settings.trainer_config and settings.trainer_config.format
-    if wanted and FORMATS[wanted.value].detect(tree):
-        return wanted.value, []
-    seen = {
-        name: path for name, module in candidates(None).items() if (path := module.detect(tree))
-    }
-    found = {name: path for name, path in seen.items() if not is_absorbed(tree, path, name, seen)}
-    if len(found) == 1:
-        return next(iter(found)), [name for name in seen if name not in found]
-    if found:
-        listed = ", ".join(f"{name} ({path})" for name, path in found.items())
-        raise UsageError(f"{location} holds several formats: {listed}; choose one with --format")
+def _why_no_dataset(tree: Tree, location: str) -> str:
     if tree.unreadable:
         folder, reason = next(iter(tree.unreadable.items()))
-        raise UsageError(
-            f"cannot list {paths.join(location, folder)}: {reason}; check its permissions"
-        )
+        return f"cannot list {paths.join(location, folder)}: {reason}; check its permissions"
     way_out = "give the folder that holds the annotations"
     if archives := list(tree.with_suffix(*_ARCHIVES)):
         way_out = f"unpack {some(archives, 1)} first"
     elif named := [path for path in tree.with_suffix(".json", ".csv") if role(paths.stem(path))]:
         way_out = f"the content of {some(named, 2)} is in none of these formats"
-    raise UsageError(f"found no dataset in {location} (looked for {', '.join(FORMATS)}); {way_out}")
+    return f"found no dataset in {location} (looked for {', '.join(FORMATS)}); {way_out}"

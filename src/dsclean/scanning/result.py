@@ -10,6 +10,7 @@ from dsclean.model.choices import Choices
 from dsclean.model.findings import Evidence
 from dsclean.model.outcomes import Decisions, Outcome
 from dsclean.model.records import Key, Record
+from dsclean.model.settings import Settings
 from dsclean.model.splits import Splits
 from dsclean.report import Report
 from dsclean.rules.dataset import RecordFacts
@@ -17,6 +18,7 @@ from dsclean.scanning.collector import Collector
 from dsclean.scanning.open import Source
 from dsclean.scanning.policy import Policy
 from dsclean.scanning.unit import Job, Unchecked, read_records
+from dsclean.storage import Tree
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +47,16 @@ class Scan:
         """The lists, configs and tables that hold no records. Empty if only some files are read."""
         return self._collector.side_files
 
+    @property
+    def folders(self) -> Collection[str]:
+        """The folders that hold the records' annotations and images."""
+        collector = self._collector
+        return {
+            *collector.annotation_folders,
+            *collector.folders_of_images,
+            *self.plan.image_folders,
+        }
+
     def records(self) -> Iterator[RecordFacts]:
         """Yield the facts about every record, in reading order."""
         return self._collector.records()
@@ -56,3 +68,25 @@ class Scan:
     def close(self) -> None:
         """Delete the temporary file that `records` reads."""
         self._collector.close()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scans:
+    """The scans of all datasets under one root."""
+
+    tree: Tree  # with nothing hidden
+    each: tuple[Scan, ...]  # without the datasets that could not be read; `report` names those
+    report: Report
+
+    @property
+    def settings(self) -> Settings:
+        """Only for the settings that all datasets share, such as `link` and `image_root`."""
+        return self.each[0].source.settings
+
+    @property
+    def focus(self) -> frozenset[str] | None:
+        """The files that the run is about, if not all. There is then only one dataset."""
+        return self.each[0].source.focus
+
+    def outcomes(self) -> Iterator[Outcome]:
+        return (outcome for scan in self.each for outcome in scan.outcomes.values())

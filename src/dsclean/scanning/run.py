@@ -1,18 +1,18 @@
-"""Runs a scan, from a path to its result."""
+"""Scans one dataset, from its plan to its result."""
 
 from __future__ import annotations
 
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from dsclean.config.baseline import Baseline, new_findings, read_baseline
-from dsclean.errors import StorageError, UsageError
+from dsclean.errors import StorageError
 from dsclean.formats.interface import Plan
 from dsclean.formats.registry import FORMATS
 from dsclean.images import cache
@@ -21,16 +21,18 @@ from dsclean.model.choices import Choices
 from dsclean.model.edits import ImageEdit
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Evidence, Ruling
+from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.report import Report
 from dsclean.rules.config_mismatch import config_faults, loses_boxes, unchecked_parts
 from dsclean.rules.config_use import ConfigUse
 from dsclean.rules.dropped_labels import unmatched_drops
 from dsclean.scanning.collector import Collector
+from dsclean.scanning.contents import contents_of
 from dsclean.scanning.dataset_checks import advice, rule_on_files, run_dataset_rules
 from dsclean.scanning.findings import make_evidence
 from dsclean.scanning.losses import emptied_training_splits, heavy_losses
-from dsclean.scanning.open import Source, open_source
+from dsclean.scanning.open import Source
 from dsclean.scanning.outcomes import decide
 from dsclean.scanning.policy import Policy
 from dsclean.scanning.result import Scan
@@ -42,12 +44,18 @@ from dsclean.scanning.survey import find_candidates, verdicts, without_tables
 from dsclean.scanning.unit import Job, Unchecked, read_records, run_unit
 from dsclean.scanning.usage import count_usage, nothing_left_fault, usage_notice
 from dsclean.storage import Tree, paths
-from dsclean.text.wording import count, some
+from dsclean.text.wording import count
 from dsclean.workers.progress import progress_bar
 from dsclean.workers.runners import Runner, open_runner, run_in_order
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+# Adds the rulings that need other datasets, and returns notices. Its last argument reads the
+# records of some units again.
+Comparison = Callable[
+    [Source, Collector, Policy, Callable[[Iterable[int] | None], Iterable[Record]]], Iterable[str]
+]
 
 _CACHE_ENTRIES_PER_WRITE = 50_000
 _SKIPPED = {
@@ -70,31 +78,6 @@ _UNCHECKED = {
 }
 
 
-@contextmanager
-def scan_location(
-    location: str,
-    settings: Settings,
-    *,
-    executor: Executor | None = None,
-    progress: bool = False,
-    before_reading: Callable[[Source], None] | None = None,
-) -> Iterator[Scan]:
-    with open_scan_runner(settings, executor) as runner:
-        source = open_source(location, settings)
-        if before_reading:
-            before_reading(source)
-        selection = Selection(source.focus) if source.focus else None
-        local = executor is None and not settings.scheduler
-        plan = source.format.plan(source.tree, source.settings, source.focus)
-        scan = scan_source(source, plan, runner, selection, progress=progress, use_cache=local)
-    try:
-        if not scan.report.records and not scan.report.errors:
-            raise UsageError(_why_no_records(location, scan))
-        yield scan
-    finally:
-        scan.close()
-
-
 def open_scan_runner(
     settings: Settings, executor: Executor | None = None
 ) -> AbstractContextManager[Runner]:
@@ -111,6 +94,7 @@ def scan_source(
     progress: bool = False,
     use_cache: bool = True,
     whole: bool = True,
+    compare: Comparison | None = None,
 ) -> Scan:
     """Unless `whole`, the records are too few to run the rules on the whole dataset."""
     tree, settings = source.tree, source.settings
@@ -138,7 +122,24 @@ def scan_source(
     collector.rulings += rule_on_files(file_faults, policy)
     _require_missing_files_absent(tree, collector.rulings)
     is_whole = whole and source.focus is None and not settings.split
-    choices = _complete_rulings(source, plan, policy, job, collector, whole, is_whole)
+    compared: list[str] = []
+
+    def run_rules() -> None:
+        reread = partial(read_records, job, plan)
+        if compare:
+            compared.extend(compare(source, collector, policy, reread))
+        if whole:
+            run_dataset_rules(collector, policy, source, plan, reread)
+
+    choices = Choices()
+    if settings.decisions:
+        from dsclean.scanning.overrule import follow_decisions
+
+        choices = follow_decisions(
+            source, plan, policy, job, collector, run_rules, sees_all=is_whole
+        )
+    else:
+        run_rules()
     rulings, collector.rulings = collector.rulings, []
     use = collector.tallies[ConfigUse]
     mismatches = config_faults(tree, source.format.name, settings, use, rulings, whole=is_whole)
@@ -152,7 +153,7 @@ def scan_source(
     evidence = tuple(make_evidence(rulings, decisions.outcomes, policy))
     advised = advice(rulings, policy) if whole else {}
     notices = list(dict.fromkeys(advised.values()))
-    notices += choices.notices()
+    notices += [*compared, *choices.notices()]
     if whole:
         notices += unmatched_drops(collector.tallies, settings)
     notice = loader and usage_notice(usage, loader, any(r.remedy for r in rulings))
@@ -168,7 +169,6 @@ def scan_source(
         boxes=collector.box_count,
         repaired=len(decisions.outcomes) - len(quarantined),
         skipped=[
-            *source.skipped,
             *plan.skipped,
             *_skipped(settings, collector.unchecked),
             *unchecked_parts(settings, whole=whole),
@@ -176,6 +176,7 @@ def scan_source(
         ],
         notices=notices,
         root=tree.store.root,
+        contents=contents_of(source, collector) if whole else None,
         trainers=tuple(verdicts(candidates, rulings, collector.unreported, collector.record_count)),
         _losses=tuple(heavy_losses(decisions, collector, settings)),
         _emptied=tuple(emptied_training_splits(decisions, collector)) if whole else (),
@@ -195,29 +196,6 @@ def scan_source(
         collector,
         choices,
     )
-
-
-def _complete_rulings(
-    source: Source,
-    plan: Plan,
-    policy: Policy,
-    job: Job,
-    collector: Collector,
-    whole: bool,
-    sees_all: bool,
-) -> Choices:
-    """Run the rules on the whole dataset, and follow the user's decisions."""
-
-    def run_rules() -> None:
-        if whole:
-            run_dataset_rules(collector, policy, source, plan, partial(read_records, job, plan))
-
-    if not source.settings.decisions:
-        run_rules()
-        return Choices()
-    from dsclean.scanning.overrule import follow_decisions
-
-    return follow_decisions(source, plan, policy, job, collector, run_rules, sees_all=sees_all)
 
 
 def _check_records(
@@ -290,17 +268,6 @@ def _skipped(settings: Settings, unchecked: Counter[Unchecked]) -> Iterator[str]
 
 def _left_aside(settings: Settings, collector: Collector) -> Iterator[str]:
     others = collector.splits.total() - collector.record_count
-    if settings.scope.narrows and others and not settings.split:
-        yield f"Not checked: {count(others, 'record')} that the config does not name."
-
-
-def _why_no_records(location: str, scan: Scan) -> str:
-    split = scan.source.settings.split
-    if split and scan.splits:
-        names = sorted({name for splits in scan.splits for name in splits})
-        known = (
-            f"its splits are {some(names, 10)}" if names else "it has no splits, so drop --split"
-        )
-        return f"{location} has no records in a split named {split}; {known}"
-    cause = next(map(str, scan.report.warnings), "check the path and --format")
-    return f"found no {scan.source.format.title} records in {location}; {cause}"
+    if others and not settings.split:
+        why = "the config does not name" if settings.scope.narrows else "--exclude matches"
+        yield f"Not checked: {count(others, 'record')} that {why}."

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from dsclean.model.causes import Cause
+from dsclean.model.exclusions import is_excluded
 from dsclean.model.faults import Fault
 from dsclean.model.records import Record
 from dsclean.model.scope import FoundSplit, Scope
@@ -115,8 +116,10 @@ def with_config_splits(items: Iterable[Record | Fault], scope: Scope) -> Iterato
 
 
 def is_in_scope(fault: Fault, tree: Tree, settings: Settings, format_name: str) -> bool:
-    """Return False for a fault on a list, an index or a config that the trainer is not given."""
+    """Return False for a fault on a file that is excluded, or that the trainer is not given."""
     scope, path = settings.scope, fault.path
+    if is_excluded(path, scope.excluded):
+        return False
     if not scope.narrows or not path or not tree.is_file(path) or paths.is_image(path):
         return True
     if format_name in _LISTS and paths.suffix(path) not in _GIVEN_FILES[format_name]:

@@ -7,11 +7,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from dsclean.model.settings import Settings
-from dsclean.scanning.open import open_source
+from dsclean.scanning.datasets import scan_location
+from dsclean.scanning.open import open_one
 from dsclean.scanning.result import Scan
-from dsclean.scanning.run import scan_location
 from dsclean.scanning.unit import Unchecked
 from dsclean.text.wording import count, some
+from dsclean.trainers import load_profile
 from dsclean.why.allocations import by_crop, by_match, by_outliers
 from dsclean.why.case import Blame, Case, ExtraSettings, Suspect
 from dsclean.why.config_mismatches import config_mismatches
@@ -53,7 +54,9 @@ def explain(
 ) -> Explanation:
     """`settings_for` returns the user's settings, with this trainer unless they name their own."""
     settings = settings_for(None)
-    format_name = open_source(location, settings).format.name
+    # Among several formats, the trainer that wrote the log shows which one was being read.
+    read = settings.loaders or next((load_profile(name).loaders for name in crash.trainers), {})
+    format_name = open_one(location, settings, read).sources[0].format.name
     if trainer := None if settings.trainer else trainer_for(crash.trainers, format_name):
         settings = settings_for(trainer)
     depth = min(settings.images, _images_needed(crash, format_name), key=_DEPTHS.index)
@@ -66,7 +69,9 @@ def explain(
             for used, done in scans:
                 if used == wanted:
                     return done
-            done = stack.enter_context(scan_location(location, wanted, progress=progress))
+            done = stack.enter_context(
+                scan_location(location, wanted, progress=progress, prefer=[format_name])
+            )
             scans.append((wanted, done))
             return done
 
