@@ -11,6 +11,7 @@ from generate.scenes import Scene, save
 from generate.voc import xml
 
 import dsclean
+from dsclean.storage import Tree, open_store
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "sample_data"
@@ -25,6 +26,10 @@ def scan(path, **options):
 
 def clean(path, out, **options):
     return dsclean.clean(path, out, **{"jobs": 0, "max_quarantine": 1, **options})
+
+
+def tree_of(folder):
+    return Tree(open_store(str(folder)))
 
 
 def found(report):

@@ -25,6 +25,10 @@ _INDEXES = (
     ".label",
     ".csv",
     ".tsv",
+    ".train",
+    ".val",
+    ".test",
+    ".half",
 )
 
 

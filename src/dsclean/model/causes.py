@@ -54,6 +54,10 @@ class Cause(Enum):
     VALUE_INVALID = "annotation-unreadable", "A field has the wrong type or shape."
     ROW_MALFORMED = "annotation-unreadable", "A row has too few, too many or wrong values."
     ROWS_MALFORMED = "annotation-unreadable", "Most rows of the file are malformed."
+    IDENTITY_MISSING = (
+        "annotation-unreadable",
+        "Rows in FairMOT's labels_with_ids have five values.",
+    )
     ROWS_JOINED = "annotation-unreadable", "Several boxes are on one line."
     HEADING_ROW = "annotation-unreadable", "The first row holds column names."
     SIZES_CONFLICT = "annotation-unreadable", "The rows of one image give different sizes."

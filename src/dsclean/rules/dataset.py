@@ -84,6 +84,7 @@ class Dataset(NamedTuple):
     # Returns another folder that has the images of most of these records, in each of their splits.
     find_image_root: Callable[[Sequence[RecordFacts]], ImageRoot | None]
     subfolders: Callable[[str], Sequence[str]]  # of a folder, unless only one file is checked
+    archives: Callable[[], Sequence[str]] = list  # those in the dataset that were not unpacked
 
     def record_of(self, ruling: Ruling) -> RecordFacts | None:
         key = ruling.record.key if ruling.record else None

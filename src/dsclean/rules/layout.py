@@ -9,14 +9,15 @@ from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
 from dsclean.model.records import Key, RecordRef
-from dsclean.model.splits import Splits
-from dsclean.rules.by_split import affected_splits, total
+from dsclean.model.splits import Splits, role
+from dsclean.rules.by_split import Affected, affected_splits, total
 from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
 from dsclean.rules.empty_splits import empty_training_splits
 from dsclean.rules.registry import Stage, rule
 from dsclean.rules.subject import Subject
 from dsclean.rules.tallies import Tally, tally
 from dsclean.storage import paths
+from dsclean.text.patterns import pattern
 from dsclean.text.shell import command
 from dsclean.text.wording import count, some
 
@@ -24,6 +25,8 @@ _LEAST_MISSING_IMAGES = 3
 _LEAST_IMAGES_OF_A_PART = 10
 _SAMPLES = 9  # of a split's missing images, which are looked for elsewhere
 _MOST_SPLITS = 4  # whose images are looked for
+_IMAGES = pattern("imag|img|jpe?g|photo|frames")
+_ANNOTATIONS = pattern("anno|label|split")
 _SYMPTOMS = ("image-missing", "path-outside")
 _OR_SKIP_IMAGES = "or --images none to check the annotations alone"
 
@@ -72,6 +75,7 @@ def _images_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFau
         return total(images.missing, splits) >= least
 
     affected = affected_splits(images.looked_for, nearly_all_missing)
+    affected = affected if affected.splits else _packed_splits(dataset, images)
     symptoms = affected.rulings_of(_SYMPTOMS, dataset.rulings)
     if keys := {r.record.key for r in symptoms if r.record and r.record.image}:
         numbers = total(images.missing, affected.splits), total(images.looked_for, affected.splits)
@@ -79,6 +83,16 @@ def _images_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFau
         yield DatasetFault(Fault(message, Cause.IMAGES_NOT_FOUND), replaces=symptoms)
     else:
         yield from _images_of_a_part_not_found(dataset, min_share)
+
+
+def _packed_splits(dataset: Dataset, images: ImagePresence) -> Affected:
+    """Return the splits, however small, that have no image but have an archive."""
+    bare = {own for own, number in images.missing.items() if number == images.looked_for[own]}
+    archives = dataset.archives() if bare else ()
+    examples = {r.splits: r for r in dataset.records() if r.splits in bare} if archives else {}
+    packed = {splits for splits, record in examples.items() if _archives_of([record], archives)}
+    names = sorted({name for splits in packed for name in splits})
+    return Affected(packed, f" of {some(names)}" if names else "")
 
 
 def _images_of_a_part_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFault]:
@@ -143,6 +157,8 @@ def _way_out(
     if not others_are_found and (root := dataset.find_image_root(everything)):
         return f"pass {command('--image-root', root.absolute)}"
     moves = [(own[0], root) for own in samples if (root := dataset.find_image_root(own))]
+    if not moves and (packed := _archives_of([own[0] for own in samples], dataset.archives())):
+        return f"unpack {some(packed)} first"
     if not moves and others_are_found:
         return "put them there, or pass --split with --image-root for that split"
     if not moves:
@@ -154,6 +170,19 @@ def _way_out(
         options = command("--split", record.splits[0], "--image-root", root.absolute)
         return f"{way_out}, or pass {options} to check that split alone"
     return way_out
+
+
+def _archives_of(records: Sequence[RecordFacts], archives: Sequence[str]) -> list[str]:
+    """Return the archives that are named like the records' image folders, or else their splits."""
+    folders = {part.lower() for r in records for part in paths.parts(paths.parent(r.image or ""))}
+    roles = {role(split) for record in records for split in record.splits} - {None}
+    stems = {path: paths.name(path).partition(".")[0].lower() for path in archives}
+    return [path for path, stem in stems.items() if stem in folders] or [
+        path
+        for path, stem in stems.items()
+        if (role(stem) in roles or (not role(stem) and _IMAGES.search(stem)))
+        and not _ANNOTATIONS.search(stem)
+    ]
 
 
 def _expected_folder(record: RecordFacts) -> str:

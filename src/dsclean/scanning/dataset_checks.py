@@ -21,6 +21,7 @@ from dsclean.scanning.open import Source
 from dsclean.scanning.outcomes import quarantined_keys
 from dsclean.scanning.policy import Policy
 from dsclean.scanning.scope import is_in_scope
+from dsclean.storage import Tree
 
 
 def rule_on_files(faults: Iterable[Fault], policy: Policy) -> Iterator[Ruling]:
@@ -57,6 +58,7 @@ def run_dataset_rules(
         ],
         boxes_of=partial(_boxes_of, rulings, reread),
         quarantined=lambda: quarantined_keys(rulings),
+        archives=partial(_archives, tree),
         find_image_root=partial(find_image_root, tree, reread),
         subfolders=lambda folder: [] if source.focus else tree.subfolders(folder),
     )
@@ -123,3 +125,9 @@ def _rule_on(rule: str, found: DatasetFault, policy: Policy) -> Ruling | None:
     elif ruling and ruling.remedy and not record.selected and fault.edit is None:
         ruling.remedy, ruling.obstacle = None, Obstacle.OUTSIDE_SPLIT
     return ruling
+
+
+def _archives(tree: Tree) -> list[str]:
+    from dsclean.formats.unread import unopened_archives
+
+    return list(unopened_archives(tree))

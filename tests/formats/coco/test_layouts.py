@@ -5,13 +5,12 @@ import json
 import pytest
 from generate import coco
 from generate.scenes import save, scene, truncated
-from support import clean, contents, found, json_lines, scan
+from support import clean, contents, found, json_lines, scan, tree_of
 
 import dsclean
 from dsclean.formats.registry import FORMATS
 from dsclean.formats.shared.find_root import Location
 from dsclean.model.settings import Settings
-from dsclean.storage import Tree, open_store
 
 SCENES = [scene(n) for n in range(4)]
 
@@ -23,10 +22,6 @@ def lay_out(folder, file, images, prefix="", scenes=SCENES):
         image["file_name"] = prefix + image["file_name"]
     save(folder / file, json.dumps(content))
     return content
-
-
-def tree_of(folder):
-    return Tree(open_store(str(folder)))
 
 
 def names_in(file):

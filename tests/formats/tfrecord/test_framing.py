@@ -10,14 +10,13 @@ import pytest
 from generate.scenes import save
 from hypothesis import given
 from hypothesis import strategies as st
-from support import POINTER, clean, contents, found, scan
+from support import POINTER, clean, contents, found, scan, tree_of
 from support.tfrecords import COMPRESSIONS, api, offsets, payloads, serialized, write
 
 import dsclean
 from dsclean.formats.registry import FORMATS
 from dsclean.formats.tfrecord import framing, plan, streams
 from dsclean.model.settings import Settings
-from dsclean.storage import Tree, open_store
 
 RECORDS = [serialized(api(seed)) for seed in range(6)]
 PACK = {"": bytes, "GZIP": gzip.compress, "ZLIB": zlib.compress}
@@ -31,10 +30,6 @@ def shard(tmp_path):
 def header(length):
     packed = struct.pack("<Q", length)
     return packed + framing.framed(packed)[2]
-
-
-def tree_of(folder):
-    return Tree(open_store(str(folder)))
 
 
 # Each takes the bytes from the start of a record to the end of the file.

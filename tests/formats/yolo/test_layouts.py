@@ -5,22 +5,17 @@ import shutil
 import pytest
 from generate import yolo
 from generate.scenes import LABELS, save, scene
-from support import SAMPLES, clean, contents, found, rules_of, scan
+from support import SAMPLES, clean, contents, found, rules_of, scan, tree_of
 
 from dsclean.formats.registry import FORMATS
 from dsclean.formats.shared.find_root import Location
 from dsclean.model.settings import Settings
-from dsclean.storage import Tree, open_store
 
 
 def lay_out(folder, images, labels, numbers=range(4)):
     for one in map(scene, numbers):
         save(folder / images / f"{one.name}.jpg", one.image)
         save(folder / labels / f"{one.name}.txt", yolo.rows(one))
-
-
-def tree_of(folder):
-    return Tree(open_store(str(folder)))
 
 
 LAYOUTS = [

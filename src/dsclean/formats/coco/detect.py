@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from dsclean.formats.shared.file_faults import sniff_json
+from dsclean.formats.shared.text_files import sniff_end
+from dsclean.formats.unread import unread_kind
 from dsclean.model.causes import Cause
 from dsclean.model.splits import role, splits_of
 from dsclean.storage import Store, Tree, paths
@@ -58,6 +59,8 @@ def is_split_file(tree: Tree, path: str) -> bool:
     if not (
         _USUAL_PATH.search(path) or any(_has_boxes(tree, p) for p in _other_splits(tree, path))
     ):
+        return False
+    if unread_kind(tree.store, path):
         return False
     head = sniff_json(tree.store, path, END_BYTES)
     is_results = head.startswith("[") and _IMAGE_ID.search(head) and _SCORE.search(head)
@@ -130,7 +133,7 @@ def is_coco(store: Store, path: str) -> bool:
             return True
     # Only the name can decide now: the file is broken, or the arrays may be in its middle.
     sure = _SURE_NAME.fullmatch(paths.name(path)) is not None
-    if not (sure or _IN_ANNOTATIONS.search(path)):
+    if not (sure or _IN_ANNOTATIONS.search(path)) or unread_kind(store, path):
         return False
     from dsclean.formats.shared.json_spans import first_error
 
@@ -141,12 +144,7 @@ def is_coco(store: Store, path: str) -> bool:
 
 
 def tail_of(store: Store, path: str) -> str:
-    with suppress(OSError):
-        if (size := store.size(path)) > END_BYTES:
-            with store.open(path) as file:
-                file.seek(max(END_BYTES, size - END_BYTES))
-                return file.read(END_BYTES).replace(b"\0", b"").decode(errors="replace")
-    return ""
+    return sniff_end(store, path, END_BYTES)
 
 
 def name_in_url(url: str) -> str:

@@ -50,11 +50,11 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
                 yield Unit(read, (source, batch))
 
     # A file that could not be read may list any image.
-    is_complete = focus is None and len(tables) == len(opened)
+    is_complete = focus is None and all(table and table.entries for table, _ in opened.values())
     images = (path for table in tables for path in table.images.paths.values())
     return Plan(
         units=units,
-        write=partial(write, tree, tables, repeats),
+        write=partial(write, tree, settings, tables, repeats),
         edits=EDITS,
         records=records,
         faults=[fault for fault in faults if is_checked(splits_of(fault.path or ""), settings)],

@@ -96,7 +96,10 @@ def _sort_rows(table: Table) -> None:
 def _holds_data(row: str, values: dict[str, str]) -> bool:
     """Whether a row that starts with no image's name is still meant as an annotation."""
     has_corner = any(not isnan(cell_number(values.get(name, ""))) for name in CORNERS)
-    return has_corner or any(suffix in row.lower() for suffix in paths.IMAGE_TYPES)
+    is_more_than_a_total = values.get("class") or values.get("width")
+    return bool(has_corner and is_more_than_a_total) or any(
+        suffix in row.lower() for suffix in paths.IMAGE_TYPES
+    )
 
 
 def _respell(table: Table, cause: Cause, line: int, message: str, old: str, new: str) -> Fault:
@@ -120,22 +123,29 @@ def _spelling_faults(table: Table) -> Iterator[Fault]:
         row = quoted(table.row(table.extra[0]).strip())
         message = f"the row {row} is not an annotation, and loaders do not skip it"
         yield _respell(table, Cause.EXTRA_ROW, table.extra[0], message, "such rows", "")
-    if layout.header:
-        cells = cells_of(table.row(layout.header), layout.separator)
-        if odd := {name: cells[layout.columns[name]] for name in NEEDED}.items() - {
-            (name, name) for name in NEEDED
-        }:
-            new, old = (", ".join(side) for side in zip(*sorted(odd), strict=True))
-            message = f"the header has {quoted(old)}, where TensorFlow's script needs {quoted(new)}"
-            yield _respell(table, Cause.COLUMN_NAMES, layout.header, message, old, new)
-        return
-    if table.empty:  # pandas skips them, but it is used only where there is a header
+    yield from _header_faults(table) if layout.header else _no_header_faults(table)
+
+
+def _header_faults(table: Table) -> Iterator[Fault]:
+    layout = table.layout
+    cells = cells_of(table.row(layout.header), layout.separator)
+    if odd := [name for name in NEEDED if cells[layout.columns[name]] != name]:
+        old, new = ",".join(cells[layout.columns[name]] for name in odd), ",".join(odd)
+        message = f"the header has {quoted(old)}, where TensorFlow's script needs {quoted(new)}"
+        yield _respell(table, Cause.COLUMN_NAMES, layout.header, message, old, new)
+    message = "the file has a header, which RetinaNet's form does not have"
+    yield Fault(message, Cause.DIALECT_NOT_READ, layout.header, table.path, variant="header")
+
+
+def _no_header_faults(table: Table) -> Iterator[Fault]:
+    if table.empty:  # pandas, which reads the tables that have a header, skips them
         message = "the row is empty, which stops RetinaNet's loader"
         yield _respell(table, Cause.BLANK_LINE, table.empty[0], message, "empty rows", "")
-    is_tensorflows = "width" in layout.columns
-    cause = Cause.HEADER_ABSENT if is_tensorflows else Cause.DIALECT_NOT_READ
     message = "the file has no header, which TensorFlow's script needs"
-    yield _respell(table, cause, 1, message, "no header", "a header")
+    cause = Cause.HEADER_ABSENT if "width" in table.layout.columns else Cause.DIALECT_NOT_READ
+    fault = _respell(table, cause, 1, message, "no header", "a header")
+    fault.variant = "no-header"
+    yield fault
 
 
 def is_foreign(tree: Tree, head: str, move: Moved) -> bool:

@@ -24,6 +24,7 @@ from dsclean.model.edits import (
 )
 from dsclean.model.outcomes import Outcome
 from dsclean.model.records import Key
+from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
 from dsclean.text.wording import number
 
@@ -32,9 +33,10 @@ Repeats = Mapping[Key, Key]
 
 
 class _Editor(LineEditor):
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, needs_integers: bool) -> None:
         super().__init__(table.file.lines)
         self.table, self.layout = table, table.layout
+        self._needs_integers = needs_integers
 
     def values(self, line: int) -> dict[str, str]:
         return self.layout.values(self[line]) if self[line] else {}
@@ -47,19 +49,21 @@ class _Editor(LineEditor):
     def set_numbers(
         self, line: int, names: Sequence[str], new: Sequence[float], edit: Edit
     ) -> None:
-        """A value that stays the same keeps its spelling."""
+        """A value that stays the same keeps its spelling, unless the trainer refuses 10.0."""
         old, mark = self.values(line), "," if "," in self.table.marks else "."
         cells = {
             name: number(value + 0.0).replace(".", mark)
             for name, value in zip(names, new, strict=True)
-            if value != cell_number(old.get(name, ""))
+            if self._needs_integers or value != cell_number(old.get(name, ""))
         }
         self.set_cells(line, cells, edit)
 
 
-def write(tree: Tree, tables: list[Table], repeats: Repeats, changes: Changes) -> Iterator[Output]:
+def write(
+    tree: Tree, settings: Settings, tables: list[Table], repeats: Repeats, changes: Changes
+) -> Iterator[Output]:
     for table in tables:
-        editor, rule = _Editor(table), ""
+        editor, rule = _Editor(table, settings.turns_on("coordinate-fractional")), ""
         for lines in table.entries.values():
             path, at = repeats.get((table.path, lines[0]), (table.path, lines[0]))
             if outcome := changes.records.get(path, {}).get(at):

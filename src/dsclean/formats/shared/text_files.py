@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from dsclean import limits
@@ -74,6 +75,16 @@ def sniff(store: Store, path: str, size: int = 4096) -> str:
     # The cut may fall inside a character.
     tries = (decode(head[: len(head) - cut]) for cut in range(4 if len(head) == size else 1))
     return next((t.text for t in tries if t.encoding.startswith("utf")), decode(head).text)
+
+
+def sniff_end(store: Store, path: str, size: int) -> str:
+    """Return the end of a file as text, without the part that `sniff` gives for this `size`."""
+    with suppress(OSError):
+        if (total := store.size(path)) > size:
+            with store.open(path) as file:
+                file.seek(max(size, total - size))
+                return file.read(size).replace(b"\0", b"").decode(errors="replace")
+    return ""
 
 
 def first_lines(store: Store, path: str, most: int) -> list[str]:

@@ -13,6 +13,7 @@ from dsclean.formats.yolo.contents import Absent, Contents, read_contents
 from dsclean.formats.yolo.edits import EDITS
 from dsclean.formats.yolo.folder_pairs import FolderPair
 from dsclean.formats.yolo.folders import has_rows, is_standard, may_be_label
+from dsclean.formats.yolo.identities import passed_over, settle_identities
 from dsclean.formats.yolo.label_places import beside_image_fault, misplaced_folder_faults
 from dsclean.formats.yolo.misnamed_labels import find_misnamed_labels
 from dsclean.formats.yolo.read import Batch, Pair, make_unit
@@ -36,6 +37,7 @@ def plan_tree(tree: Tree, settings: Settings) -> Plan:
     find_misnamed_labels(tree, folder_pairs, contents.lists)
     misnamed = _most_are_misnamed(tree, folder_pairs)
     row_formats = {folder_pair.labels: finder.of(folder_pair) for folder_pair in folder_pairs}
+    identity_faults = settle_identities(tree, row_formats)
     absent: dict[str | None, list[Absent]] = {}
     for one in contents.absent.values():
         absent.setdefault(one.folder_pair.folder if one.folder_pair else None, []).append(one)
@@ -84,7 +86,7 @@ def plan_tree(tree: Tree, settings: Settings) -> Plan:
                 make_unit(batch, row_format, not misnamed) for batch in batches(pairs, size)
             )
 
-    faults = [*contents.faults, *finder.faults, *misnamed]
+    faults = [*contents.faults, *finder.faults, *misnamed, *identity_faults]
     if settings.image_root is None:
         faults += misplaced_folder_faults(tree, contents)
     return Plan(
@@ -93,7 +95,11 @@ def plan_tree(tree: Tree, settings: Settings) -> Plan:
         edits=EDITS,
         records=total,
         faults=faults,
-        skipped=[*finder.skipped(), *_no_yaml(contents, settings)],
+        skipped=[
+            *finder.skipped(),
+            *_no_yaml(contents, settings),
+            *passed_over(tree, folder_pairs),
+        ],
         empty_splits={contents.splits[source]: path for source, path in contents.empty.items()},
     )
 

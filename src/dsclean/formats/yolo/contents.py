@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import NamedTuple
 
+from dsclean.formats.shared.find_root import files_without_aliases
 from dsclean.formats.shared.split_lists import (
     LEAST_ABSENT,
     Memberships,
@@ -25,7 +26,7 @@ from dsclean.formats.yolo.config_files import config_for, read_config
 from dsclean.formats.yolo.folder_pairs import FolderPair, FolderPairs, find_folder_pairs
 from dsclean.formats.yolo.folders import CONFIG_SUFFIXES, USUAL_CONFIGS, configs_in, usual_labels
 from dsclean.formats.yolo.list_syntax import list_syntax_faults
-from dsclean.formats.yolo.lists import Entry, entries, is_list
+from dsclean.formats.yolo.lists import FAIRMOT_LISTS, Entry, entries, is_list, split_of_list
 from dsclean.formats.yolo.renamed_folders import is_gone, new_name, renamed_fault
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
@@ -162,11 +163,12 @@ def _find_other_lists(tree: Tree, contents: Contents) -> None:
             folder not in crowded or name.lower().startswith(("train", "val", "test", "autosplit"))
         )
     ]
+    found += files_without_aliases(tree, tree.with_suffix(*FAIRMOT_LISTS))
     found = [path for path in found if path not in contents.lists and is_list(tree, path)]
     found += blank_lists_beside(tree, [*contents.lists, *found])
-    taken, stems = set(map(role, contents.splits)), Counter(map(paths.stem, found))
-    for path in found:
-        stem = paths.stem(path)
+    names = {path: split_of_list(tree, path) for path in found}
+    taken, stems = set(map(role, contents.splits)), Counter(names.values())
+    for path, stem in names.items():
         split = stem if stems[stem] == 1 else paths.join(paths.parent(path), stem)
         # Where a config gives the training data, other lists of it are old ones.
         defines = role(stem) and role(stem) not in taken and not (taken and "autosplit" in stem)

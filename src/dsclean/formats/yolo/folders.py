@@ -9,15 +9,17 @@ from dsclean.formats.shared.file_faults import why_unusable
 from dsclean.formats.shared.find_images import images_with_stem, under_image_root
 from dsclean.formats.shared.label_maps import LIST_NAMES
 from dsclean.formats.shared.text_files import sniff
+from dsclean.formats.unread import unread_kind
 from dsclean.storage import Tree, paths
 from dsclean.text.patterns import pattern
 
 CONFIG_SUFFIXES = (".yaml", ".yml", ".data")
 USUAL_CONFIGS = ("data.yaml", "dataset.yaml", "obj.data")
 SPLIT_KEYS = frozenset({"train", "val", "valid", "validation", "test", "minival"})  # in any case
+WITH_IDS = "labels_with_ids"  # FairMOT's folder, whose rows have an identity after the class
 LEVELS = 4  # how far above its files a dataset's root can be
 
-_LABELS = pattern(r"labels", re.IGNORECASE)
+_LABELS = pattern(rf"labels|{WITH_IDS}", re.IGNORECASE)
 _IMAGES = pattern(r"images|JPEGImages", re.IGNORECASE)
 _MAY_HOLD_LABELS = pattern(r".*(?:label|anno|yolo|txt).*", re.IGNORECASE)
 _NO_PHOTOS = pattern(r"mask|segmentation|visuali[sz]|preview|depth", re.IGNORECASE)
@@ -33,7 +35,7 @@ _MOST_CONFIGS = 100  # in one folder; more than this are annotations in another 
 
 def first_label(tree: Tree, folder: str) -> str | None:
     """Return a file that shows that `folder` holds YOLO labels, or None."""
-    if is_standard(folder):
+    if is_standard(folder) or has_identities(tree, folder):
         return _first_in_labels(tree, folder)
     if tree.has_images(folder):
         sample = sample_of_labels(tree, folder)
@@ -69,8 +71,11 @@ def _first_in_labels(tree: Tree, folder: str) -> str | None:
     if found := first_with_fractions(tree, folder):
         return found
     # Rows in pixels, and files that are too damaged to detect, need more evidence.
-    if any(has_rows(tree, path) for path in sample) and image_folders(tree, folder):
+    has_any = any(has_rows(tree, path) for path in sample)
+    if has_any and (has_identities(tree, folder) or image_folders(tree, folder)):
         return sample[0]
+    if not has_any and any(unread_kind(tree.store, path) for path in sample):
+        return None
     near = paths.ancestors(folder)[:LEVELS] if sample else ()
     return sample[0] if any(configs_in(tree, above) for above in near) else None
 
@@ -115,12 +120,17 @@ def is_standard(folder: str) -> bool:
     return _last_part(folder, _LABELS) is not None
 
 
-def usual_labels(images: str) -> str:
+def has_identities(tree: Tree, labels: str) -> bool:
+    """Whether a folder is in FairMOT's labels_with_ids, which may also be the dataset's root."""
+    return WITH_IDS in re.split(r"[/\\]+", paths.join(tree.store.root, labels))[-LEVELS:]
+
+
+def usual_labels(images: str, name: str = "labels") -> str:
     """Return where loaders look for labels: the last `images` in the path becomes `labels`."""
     parts = images.split("/")
     for index in reversed(range(len(parts))):
         if _IMAGES.fullmatch(parts[index]):
-            return "/".join([*parts[:index], "labels", *parts[index + 1 :]])
+            return "/".join([*parts[:index], name, *parts[index + 1 :]])
     return images
 
 
@@ -173,7 +183,7 @@ def image_folders(tree: Tree, labels: str) -> list[str]:
 
 def label_options(tree: Tree, images: str) -> list[str]:
     """Return folders that may hold the labels of the folder `images`, the most likely first."""
-    options = [usual_labels(images), images]
+    options = [usual_labels(images), usual_labels(images, WITH_IDS), images]
     for above in [images, *paths.ancestors(images)[:2]]:
         rest = images[len(above) :].lstrip("/").partition("/")[2]
         for name in filter(_MAY_HOLD_LABELS.fullmatch, tree.peek(above).folders):

@@ -10,6 +10,8 @@ from dsclean.formats.shared.split_lists import first_names, is_damaged_list, lis
 from dsclean.formats.yolo.folders import SPLIT_KEYS, usual_images, usual_labels
 from dsclean.storage import Tree, paths
 
+FAIRMOT_LISTS = (".train", ".val", ".test", ".half", ".all", ".emb")
+
 
 class Entry(NamedTuple):
     line: int
@@ -17,6 +19,19 @@ class Entry(NamedTuple):
     name: str
     leaves_copy: bool  # as written, it would lead a trainer back to the source
     head: str  # what the line has before the name
+
+
+def split_of_list(tree: Tree, path: str) -> str:
+    """Return the name of a list's split. FairMOT's lists have it as their extension.
+
+    There, mot17.half is the half to train on, and mot17.train also has the frames of mot17.val.
+    """
+    name, suffix = paths.name(path), paths.suffix(path)
+    if suffix == ".half":
+        return f"{name}-train"
+    if suffix == ".train" and tree.is_file(f"{path[: -len(suffix)]}.half"):
+        return f"{name}val"
+    return name if suffix in FAIRMOT_LISTS else paths.stem(path)
 
 
 def is_list(tree: Tree, path: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dsclean.formats.shared.find_images import images_with_stem
 from dsclean.formats.shared.find_root import Location, above_split, common_folder
 from dsclean.formats.shared.label_maps import LIST_NAMES
+from dsclean.formats.unread import unread_kind
 from dsclean.formats.yolo.classes import find_names_file, is_names_file
 from dsclean.formats.yolo.folders import (
     CONFIG_SUFFIXES,
@@ -21,7 +22,7 @@ from dsclean.formats.yolo.folders import (
     usual_images,
     usual_labels,
 )
-from dsclean.formats.yolo.lists import is_list
+from dsclean.formats.yolo.lists import FAIRMOT_LISTS, is_list
 from dsclean.model.settings import Settings
 from dsclean.model.splits import role
 from dsclean.storage import Tree, paths
@@ -32,14 +33,14 @@ _MOST_FOLDERS = 12  # that are searched at each level
 
 def locate(tree: Tree, path: str) -> Location | None:
     folder, suffix = paths.parent(path), paths.suffix(path)
-    if suffix not in _SUFFIXES:
+    if suffix not in _SUFFIXES and suffix not in FAIRMOT_LISTS:
         return None
     if suffix in CONFIG_SUFFIXES:
         return _locate_config(tree, path)
     if folders := folders_of(tree, path):
         return Location(_root(tree, *folders))
     names = is_names_file(path) or paths.name(path).lower() in LIST_NAMES
-    listing = suffix == ".txt" and (
+    listing = suffix in (".txt", *FAIRMOT_LISTS) and (
         is_list(tree, path) if tree.is_file(path) else role(paths.stem(path))
     )
     if not (names or listing):
@@ -71,7 +72,9 @@ def folders_of(
         return sibling
     ours = first_label(tree, folder) or _has_fractions(tree, path)
     if not ours and not (
-        images_with_stem(tree, folder, stem, any_case=True) and _is_described(tree, folder)
+        images_with_stem(tree, folder, stem, any_case=True)
+        and _is_described(tree, folder)
+        and not unread_kind(tree.store, path)
     ):
         return None
     options = image_folders(tree, folder)
@@ -101,7 +104,9 @@ def nearby_configs(tree: Tree, labels: str) -> list[str]:
 
 def lists_in(tree: Tree, folder: str) -> list[str]:
     names = ["train.txt", *(n for n in tree.peek(folder).files if paths.suffix(n) == ".txt")]
-    options = (paths.join(folder, name) for name in names if role(paths.stem(name)))
+    names = [name for name in names if role(paths.stem(name))]
+    names += [name for name in tree.peek(folder).files if name.endswith(FAIRMOT_LISTS)]
+    options = (paths.join(folder, name) for name in names)
     return [path for path in options if is_list(tree, path)]
 
 
@@ -118,7 +123,7 @@ def _root(tree: Tree, images: str, labels: str) -> str:
 
 def _labels_below(tree: Tree, folder: str) -> str | None:
     level = [folder]
-    for _ in range(3):
+    for _ in range(LEVELS + 1):
         if (found := next((f for f in level if first_label(tree, f)), None)) is not None:
             return found
         inner = [paths.join(f, name) for f in level for name in tree.peek(f).folders]

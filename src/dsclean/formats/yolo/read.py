@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dsclean import limits
 from dsclean.formats.interface import Unit
 from dsclean.formats.shared.text_files import read_text
-from dsclean.formats.yolo.rows import STYLE, RowFormat, Rows, parse_rows
+from dsclean.formats.yolo.rows import STYLE, TRACK_STYLE, RowFormat, Rows, parse_rows
 from dsclean.model.boxes import Box
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault, Values
@@ -44,10 +44,11 @@ def make_unit(
 
 def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record | Fault]:
     row_format, reported = work.row_format, set[str]()
+    style = TRACK_STYLE if row_format.identities else STYLE
     for pair in work.pairs:
         # Two images can share a label file, so the image is a record's `at`.
         record = Record(
-            pair.id, pair.label or pair.id, STYLE, pair.id, image=pair.image, splits=pair.splits
+            pair.id, pair.label or pair.id, style, pair.id, image=pair.image, splits=pair.splits
         )
         if pair.fault:
             record.faults.append(pair.fault)
@@ -60,6 +61,9 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record | Fau
             _read_label(store, record, row_format, settings)
             if work.check_names and (fault := _name_fault(record, pair.label_folder)):
                 record.faults.append(fault)
+        if row_format.identities:
+            yield record
+            continue
         if settings.has_task:
             outlines = sum(box.shape != "box" for box in record.boxes)
             points = sum(box.shape == "box" and bool(box.identity) for box in record.boxes)

@@ -27,6 +27,7 @@ def edited_row(row: str, edit: Edit, row_format: RowFormat) -> str:
     words = row.split()
     if not words:
         return "" if isinstance(edit, DropBlankRows) and row.strip("\r\n") else row
+    identity = [words.pop(1)] if row_format.identities and len(words) == 6 else []
     values = list(map(to_number, words))
     match edit:
         case DropBox():
@@ -48,7 +49,7 @@ def edited_row(row: str, edit: Edit, row_format: RowFormat) -> str:
             words[1:] = map(_decimal, (x1, y1, x2, y1, x2, y2, x1, y2))
         case WholeClassIds() if not words[0].isdecimal() and values[0].is_integer():
             words[0] = str(int(values[0]))
-    return _with_words(row, words)
+    return _with_words(row, [words[0], *identity, *words[1:]])
 
 
 def _with_words(row: str, words: list[str]) -> str:

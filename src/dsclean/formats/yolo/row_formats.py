@@ -8,6 +8,7 @@ from dsclean.formats.yolo.classes import Classes, find_names_file, make_classes,
 from dsclean.formats.yolo.config import Config
 from dsclean.formats.yolo.config_files import read_config
 from dsclean.formats.yolo.folder_pairs import FolderPair
+from dsclean.formats.yolo.folders import has_identities
 from dsclean.formats.yolo.joined_rows import sample_shapes
 from dsclean.formats.yolo.rows import RowFormat
 from dsclean.model.class_lists import moved_classes
@@ -40,6 +41,12 @@ class RowFormats:
         self._shapes = {key: sample_shapes(tree, own) for key, own in by_config.items()}
 
     def of(self, folder_pair: FolderPair) -> RowFormat:
+        found = self._plain(folder_pair)
+        if not has_identities(self._tree, folder_pair.labels):
+            return found
+        return found._replace(identities="needed")
+
+    def _plain(self, folder_pair: FolderPair) -> RowFormat:
         config, path = folder_pair.config, self._settings.labels
         if path is None and (given := self._given_from_outside(config)):
             return given

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import isfinite
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dsclean.formats.shared.rows import bounds_of, to_number
 from dsclean.formats.yolo.classes import Classes
@@ -23,8 +23,10 @@ from dsclean.model.faults import Fault
 from dsclean.text.wording import count, quoted, short
 
 STYLE = BoxStyle(("x", "y", "w", "h"), "cxcywh", "normalised", slack=1e-5)
+TRACK_STYLE = STYLE._replace(may_leave=True)  # a tracked box is whole, also at the frame's edge
 # Ultralytics lets values pass the edge by this much.
 POINT_SLACK = 0.01
+SIX_COLUMNS = "labels_with_ids needs class, identity, x, y, w and h, with -1 for no identity"
 _FLOAT32_STEP = 6e-8  # loaders cannot tell 1 from a value that is nearer than this
 
 
@@ -35,6 +37,8 @@ class RowFormat(NamedTuple):
     keypoints: tuple[int, int] | None = None
     yaml: str | None = None
     shapes: Shapes = Shapes()  # of the whole set
+    # For FairMOT's rows. "absent" if the whole set lacks its identities, which the plan reports.
+    identities: Literal["", "needed", "absent"] = ""
 
 
 class Rows(NamedTuple):
@@ -67,7 +71,7 @@ def parse_rows(lines: Sequence[str], row_format: RowFormat, shift: int = 0) -> R
             continue
         if not words[0].isdecimal() and not words[0][1:].isdecimal():
             once.setdefault(Cause.SIZE_WITH_POINT, _id_with_point(words[0], number))
-        if (values[3] > 1 or values[4] > 1) and box.shape == "box":
+        if (values[3] > 1 or values[4] > 1) and box.shape == "box" and not row_format.identities:
             faults += _rounded_size_faults(box, values)
         class_id = box.class_id = int(values[0]) + shift
         if names is not None and class_id in names:
@@ -85,7 +89,10 @@ def parse_rows(lines: Sequence[str], row_format: RowFormat, shift: int = 0) -> R
         boxes.append(box)
     if len(bad) > 1:
         bad[0].message += f" ({count(len(bad) - 1, 'more row')} cannot be read either)"
-    _settle_outlines(boxes, faults, row_format)
+    if row_format.identities:
+        faults += _repeated_identities(boxes)
+    else:
+        _settle_outlines(boxes, faults, row_format)
     return Rows(boxes, [*bad[:1], *once.values(), *faults], unknown, not bad)
 
 
@@ -143,6 +150,8 @@ def _shape(
         return Fault(
             _why_no_class(words), Cause.ROW_MALFORMED, line, values={"written": tuple(words)}
         )
+    if row_format.identities:
+        return _tracked_box(words, values, line, row_format)
     if size == 5 and row_format.keypoints is None:
         return plain_box(words, values, line)
     if row_format.keypoints or _looks_like_keypoints(values):
@@ -174,6 +183,30 @@ def _shape(
         return Fault(message, Cause.POLYGON_INVALID, line)
     outline = tuple(values[1:])
     return Box(*bounds_of(outline), "", line, line, shape="polygon", identity=outline)
+
+
+def _tracked_box(
+    words: list[str], values: list[float], line: int, row_format: RowFormat
+) -> Box | Fault:
+    if len(words) == 6 and values[1].is_integer():
+        box = plain_box(words[1:], values[1:], line)
+        box.identity = int(values[1]) if values[1] >= 0 else None
+        return box
+    if len(words) == 5 and row_format.identities == "absent":
+        return plain_box(words, values, line)
+    has = count(len(words), "value") if len(words) != 6 else "no whole number as its identity"
+    message = f"the row {quoted(' '.join(words))} has {has}; {SIX_COLUMNS}"
+    cause = Cause.IDENTITY_MISSING if len(words) == 5 else Cause.ROW_MALFORMED
+    return Fault(message, cause, line, values={"written": tuple(words)})
+
+
+def _repeated_identities(boxes: list[Box]) -> Iterator[Fault]:
+    firsts: dict[object, Box] = {}
+    for box in boxes:
+        first = firsts.setdefault((box.class_id, box.identity), box)
+        if box.identity is not None and first.corners != box.corners and first is not box:
+            message = f"identity {box.identity} is also on line {first.line} of this frame"
+            yield Fault(message, Cause.TRACK_TWICE, box.line)
 
 
 def _why_no_class(words: list[str]) -> str:
