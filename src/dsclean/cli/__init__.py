@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
+from dsclean import workers
 from dsclean.cli.parser import build_parser
 from dsclean.errors import DscleanError, defect_words
 from dsclean.text.wording import printable
@@ -27,6 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # the process is ours: its many small objects hold no cycles
         gc.set_threshold(100_000)
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy then imports sooner
+        workers.may_fork = True
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         if words[:1] == ["hook"]:

@@ -3,6 +3,7 @@
 multiprocessing does not work here: it cannot start from a daemonic data-loader worker, needs a
 `__main__` guard where it spawns, is unsafe to fork once TensorFlow has threads, and loses the
 whole pool when one worker dies. These are plain subprocesses that exchange pickles over pipes.
+Where it is safe, the first ones are forked.
 """
 
 from __future__ import annotations
@@ -10,16 +11,21 @@ from __future__ import annotations
 import os
 import pickle
 import queue
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dsclean import limits
+from dsclean import workers as workers_package
 from dsclean.errors import WorkerDiedError
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+    from dsclean.workers.fork import ForkedProcess
 
 _START = (
     "import sys; sys.path[:] = sys.argv[2:]; from dsclean.workers.child import serve; "
@@ -27,6 +33,19 @@ _START = (
 )
 POLL_SECONDS = 0.25
 SIGKILL = 9  # Windows has no signal.SIGKILL
+
+
+def _spawn(preload: Sequence[str], environment: Mapping[str, str]) -> Popen[bytes]:
+    import subprocess
+
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", _START, ",".join(preload), *map(str, sys.path)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,  # decoders print their own warnings
+        # NumPy only holds the decoder's output, and starting its threads takes time.
+        env={**os.environ, "OPENBLAS_NUM_THREADS": "1", **environment},
+    )
 
 
 class Worker:
@@ -37,15 +56,9 @@ class Worker:
         answers: queue.SimpleQueue[tuple[Worker, str, Any]],
         preload: Sequence[str] = (),
         environment: Mapping[str, str] | None = None,
+        forked: ForkedProcess | None = None,
     ) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, ",".join(preload), *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,  # decoders print their own warnings
-            # NumPy only holds the decoder's output, and starting its threads takes time.
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", **(environment or {})},
-        )
+        self._process = forked or _spawn(preload, environment or {})
         self.last_heard = time.monotonic()
         self.hung_for: float | None = None
         self._calls: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
@@ -107,6 +120,13 @@ class Pool:
 
     def warm_up(self, workers: int) -> None:
         """Lets workers import their libraries while the dataset is still being listed."""
+        if workers_package.may_fork and not self._tickets:
+            from dsclean.workers.fork import ForkedProcess, can_fork
+
+            # All are forked first, because each `Worker` starts threads.
+            wanted = min(workers, self._size) if can_fork() else 0
+            for process in [ForkedProcess(",".join(self._preload)) for _ in range(wanted)]:
+                self._tickets[Worker(self._answers, forked=process)] = []
         while len(self._tickets) < min(workers, self._size):
             self._tickets[Worker(self._answers, self._preload)] = []
 
