@@ -55,7 +55,7 @@ def variety_of(data: bytes, kind: str) -> str:
 
 
 def _has_several_pictures(data: bytes) -> bool:
-    if data.find(b"MPF\0", 0, 1 << 18) < 0:
+    if not any(data.startswith(b"MPF\0", start + 4) for _, start, _ in jpeg_segments(data)):
         return False
     segments = [data[start + 4 : end] for _, start, end in jpeg_segments(data)]
     if any(b" hdrgm:Version=" in segment for segment in segments):

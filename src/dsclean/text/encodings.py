@@ -54,6 +54,8 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, fallback: str | None = None) -> Decoded:
     """Detect the encoding and decode. `fallback` is the one that the user or the file names."""
+    if data.isascii() and 0 not in data:  # nearly every file
+        return Decoded(data.decode("ascii"), "utf-8")
     for bom, encoding in _BOMS:
         if data.startswith(bom) and (text := _try(data[len(bom) :], encoding)) is not None:
             return Decoded(text, encoding, bom)

@@ -196,6 +196,7 @@ def test_short_labels_whose_bytes_fit_two_encodings(voc, tmp_path, declared, act
 PIECES = ["\n", "\r\n", "\r", " ", "x", "&amp;", "&", "\x01", "]]>", "1", ".5", "e1", "é", "\xa0"]
 PIECES += ["<pose>a</pose>", "<difficult>1</difficult>", "<name>b</name>", "<object/>", "<?a?>"]
 PIECES += ["<!--", "-->", "<![CDATA[", "<a>", "</a>", "<Object/>", "</annotation>"]
+PIECES += ["\x7f1", "<id>7</id>", "<filename> </filename>", "<size/>", "<occluded>0</occluded>"]
 
 
 def read_one(data):
@@ -205,7 +206,7 @@ def read_one(data):
     )
 
 
-@settings(max_examples=500)
+@settings(max_examples=20 * settings.default.max_examples)
 @given(st.lists(st.tuples(st.integers(0, 200), st.sampled_from(PIECES)), max_size=2))
 @example([])
 def test_the_short_cut_reads_what_the_parser_does(insertions):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import isfinite, nan
 
 from dsclean.formats.shared.file_faults import is_on_file
@@ -44,6 +44,25 @@ def to_number(written: str | None) -> float:
         return float(written or "")
     except ValueError:
         return nan
+
+
+class _ShortNumbers(dict[str, float]):
+    def __missing__(self, written: str) -> float:
+        number = float(written)
+        if len(written) <= 4 and written.isascii() and written.isdecimal():
+            self[written] = number
+        return number
+
+
+_look_up_number = _ShortNumbers().__getitem__
+
+
+def float_for(text: str) -> Callable[[str], float]:
+    """Return a function that equals `float`, and is the fastest for the numbers in this text.
+
+    Whole pixels repeat, and looking one up takes a fifth of the time of converting it.
+    """
+    return float if "." in text else _look_up_number
 
 
 def is_number(written: str) -> bool:

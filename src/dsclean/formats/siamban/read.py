@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from dsclean.formats.shared import json_spans
 from dsclean.formats.shared.file_faults import is_checked
+from dsclean.formats.shared.rows import float_for
 from dsclean.formats.siamban.chunks import Chunk, Index, videos_in
 from dsclean.formats.siamban.edits import DropDamage, SetKey
 from dsclean.formats.siamban.fast_path import usual_frames
@@ -114,7 +115,7 @@ def _usual_run(index: Index, chunk: Chunk) -> RecordRun | None:
         images=[base + CROP for base in bases],
         files=list(zip(*companions, strict=True)),
         texts=found.texts,
-        corners=[list(map(float, column)) for column in found.texts],
+        corners=[list(map(float_for("".join(column)), column)) for column in found.texts],
     )
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from dsclean.formats.shared.quirks import Quirks
 from dsclean.formats.voc.edits import DropDeclaredEncoding, SetField, SetFilename, SetRootField
+from dsclean.formats.voc.head import Field
 from dsclean.formats.voc.xml import DECLARED_ENCODING, decode_xml
 from dsclean.model.boxes import Box
 from dsclean.model.causes import Cause
@@ -86,7 +87,7 @@ def _object_fault(cause: Cause, name: str, old: str | None, box: Box, line: int 
 
 
 def file_faults(
-    record: Record, fields: Mapping[str, Element], data: bytes, top_folder: str, quirks: Quirks
+    record: Record, fields: Mapping[str, Field], data: bytes, top_folder: str, quirks: Quirks
 ) -> Iterator[Fault]:
     """`fields` are the children of <annotation>, by tag. `top_folder` is the dataset's name."""
     if b"encoding" in data[:100] or b"\0" in data[:4]:
@@ -129,7 +130,7 @@ def _size_faults(record: Record, quirks: Quirks) -> Iterator[Fault]:
         yield fault
 
 
-def _id_faults(element: Element, quirks: Quirks) -> Iterator[Fault]:
+def _id_faults(element: Field, quirks: Quirks) -> Iterator[Fault]:
     if quirks.wants(Cause.FIELD_VALUE_REFUSED, "id"):
         old = (element.text or "").strip()
         yield Fault(
@@ -143,7 +144,7 @@ def _id_faults(element: Element, quirks: Quirks) -> Iterator[Fault]:
         )
 
 
-def _filename_faults(image: str, element: Element | None, quirks: Quirks) -> Iterator[Fault]:
+def _filename_faults(image: str, element: Field | None, quirks: Quirks) -> Iterator[Fault]:
     written = element.text or "" if element is not None else ""
     if not image.isprintable():
         return
@@ -177,7 +178,7 @@ def _other_name_faults(record: Record, image: str, quirks: Quirks) -> Iterator[F
 
 
 def _folder_faults(
-    top_folder: str, image: str, element: Element | None, quirks: Quirks
+    top_folder: str, image: str, element: Field | None, quirks: Quirks
 ) -> Iterator[Fault]:
     """In VOC, <folder> names the folder that holds JPEGImages."""
     written = element.text or "" if element is not None else ""
@@ -199,7 +200,7 @@ def _folder_faults(
         yield fault
 
 
-def _root_field_fault(tag: str, element: Element | None, new: str) -> Fault:
+def _root_field_fault(tag: str, element: Field | None, new: str) -> Fault:
     old = element.text if element is not None else None
     return Fault(
         f"the file has no <{tag}>, which this trainer needs",

@@ -7,14 +7,14 @@ width - 1. Both fit within 0 to the width, and a file does not show which one it
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dsclean import limits
 from dsclean.formats.shared.quirks import Quirks
-from dsclean.formats.shared.rows import to_number
 from dsclean.formats.shared.text_files import read_or_fault
 from dsclean.formats.voc.edits import RenameXml, SetFilename
 from dsclean.formats.voc.fast_path import split_off_objects
+from dsclean.formats.voc.head import Field, Head, head_of, read_head
 from dsclean.formats.voc.objects import read_objects
 from dsclean.formats.voc.optional_fields import (
     are_usable,
@@ -23,25 +23,20 @@ from dsclean.formats.voc.optional_fields import (
     needs_full_reading,
 )
 from dsclean.formats.voc.xml import parse
-from dsclean.model.boxes import Box, BoxStyle
+from dsclean.model.boxes import BoxStyle
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.labels import LabelList
-from dsclean.model.records import DeclaredSize, Record
+from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.model.splits import Splits
 from dsclean.storage import Store, paths
 from dsclean.text.patterns import pattern
 from dsclean.text.wording import quoted, short
 
-if TYPE_CHECKING:
-    from lxml.etree import _Element as Element
-
 STYLE = BoxStyle()
 # Roboflow adds 1 to every coordinate, so a box at the edge ends at the size + 1.
 _ROBOFLOW_STYLE = STYLE._replace(slack=1.0)
-_ROOT_FIELDS = ("folder", "filename", "size", "id")
-_HEAD_BYTES = 1024  # <filename> and <source> come first
 _ROBOFLOW_NAME = pattern(r"\.rf\.[0-9A-Za-z]{16}")
 
 # An XML file, the images that its list line or its stem suggests, and its splits.
@@ -72,33 +67,30 @@ def read(store: Store, work: Batch, settings: Settings) -> Iterator[Record]:
     for xml, images, splits in work.pairs:
         record = Record(xml, xml, STYLE, splits=splits, labels=work.labels, files=(xml,))
         data = read_or_fault(store, xml, limits.RECORD_FILE_BYTES)
-        root, boxes = None, None
+        root = head = None
         if isinstance(data, Fault):
             record.faults.append(data)
-        else:
-            root, boxes = _parse(data, record, quirks, quickly)
+        elif not (quickly and (head := _read_quickly(data, record, quirks))):
+            root = parse(data, xml, settings, record.faults)
         if root is not None and root.tag != "annotation":
             if not images:
                 continue  # another kind of XML file among the annotations
             message = f"the root is <{short(root.tag)}>, where VOC has <annotation>"
             record.faults.append(Fault(message, Cause.XML_ROOT_WRONG, root.sourceline))
-            root = None
-        if root is None or isinstance(data, Fault):
+        elif root is not None:
+            head = head_of(root)
+        if not head or isinstance(data, Fault):
             record.complete, record.image = False, images[0] if images else None
         else:
-            # Of two with the same tag, the first counts.
-            fields = {str(c.tag): c for c in root.iterchildren(*_ROOT_FIELDS, reversed=True)}
-            if _is_by_roboflow(xml, data, root):
+            if _is_by_roboflow(xml, head):
                 record.style = _ROBOFLOW_STYLE
-            record.size = _declared_size(fields.get("size"), root)
-            _pair(store, record, images, work, fields.get("filename"))
-            record.faults += file_faults(record, fields, data, top_folder, quirks)
+            record.size = head.size
+            _pair(store, record, images, work, head.fields.get("filename"))
+            record.faults += file_faults(record, head.fields, data, top_folder, quirks)
             if not xml.endswith(".xml"):
                 record.faults += _extension_faults(store, xml)
-            if boxes is None:
+            if root is not None:
                 read_objects(root, record, quirks)
-            else:
-                record.boxes = boxes
         yield record
     for xml, image, splits, fault, files in work.absent:
         record = Record(xml, xml, STYLE, image=image, splits=splits, files=files, complete=False)
@@ -119,47 +111,25 @@ def _extension_faults(store: Store, xml: str) -> Iterator[Fault]:
         )
 
 
-def _is_by_roboflow(xml: str, data: bytes, root: Element) -> bool:
+def _is_by_roboflow(xml: str, head: Head) -> bool:
     """Detect the exporter by the names that it gives to files, or by its name in <source>."""
-    data = data[:_HEAD_BYTES]
-    if b"oboflow" in data and "roboflow" in (root.findtext("source/database") or "").lower():
+    if "roboflow" in (head.database or "").lower():
         return True
-    if ".rf." not in xml and b".rf." not in data:
-        return False
-    return bool(_ROBOFLOW_NAME.search(f"{paths.name(xml)} {root.findtext('filename')}"))
+    filename = head.fields.get("filename")
+    names = f"{xml.rpartition('/')[2]} {filename and filename.text}"
+    return ".rf." in names and bool(_ROBOFLOW_NAME.search(names))
 
 
-def _parse(
-    data: bytes, record: Record, quirks: Quirks, quickly: bool
-) -> tuple[Element | None, list[Box] | None]:
-    """Return the root. Also return the boxes, if the fast path took them out of the tree."""
-    settings = quirks.settings
-    if quickly and (split := split_off_objects(data, settings.encoding)):
-        odd = [texts for texts in split.optional_fields if not are_usable(*texts)]
-        if not (odd and needs_full_reading(odd, quirks)):
-            faults: list[Fault] = []
-            root = parse(split.without_objects, record.path, settings, faults)
-            if not faults:
-                record.only_integers = split.only_integers
-                return root, split.boxes
-    return parse(data, record.path, settings, record.faults), None
-
-
-def _declared_size(size: Element | None, root: Element) -> DeclaredSize:
-    if size is None:
-        return DeclaredSize(
-            to_number(None), to_number(None), "missing", root.sourceline, (None, None)
-        )
-    values = {child.tag: (child.text or "").strip() for child in reversed(size)}
-    width, height = values.get("width"), values.get("height")
-    written = f"{short(width or '(none)', 24)}×{short(height or '(none)', 24)}"
-    return DeclaredSize(
-        to_number(width),
-        to_number(height),
-        written,
-        size.sourceline,
-        (width or None, height or None),
-    )
+def _read_quickly(data: bytes, record: Record, quirks: Quirks) -> Head | None:
+    """Give the record its boxes and return the rest, unless the file must be parsed in full."""
+    if not (split := split_off_objects(data, quirks.settings.encoding)):
+        return None
+    odd = [texts for texts in split.optional_fields if not are_usable(*texts)]
+    if odd and needs_full_reading(odd, quirks):
+        return None
+    if head := read_head(split.without_objects, quirks.settings):
+        record.boxes, record.only_integers = split.boxes, split.only_integers
+    return head
 
 
 def _pair(
@@ -167,9 +137,12 @@ def _pair(
     record: Record,
     images: Sequence[str],
     work: Batch,
-    filename: Element | None,
+    filename: Field | None,
 ) -> None:
     written = (filename.text or "").strip() if filename is not None else ""
+    if images and written == paths.name(images[0]) and "\\" not in written:
+        record.image = images[0]  # nearly every record
+        return
     named = paths.name(written.replace("\\", "/"))
     if filename is None or not images:
         record.image = images[0] if images else _image_by_name(store, record.path, named, work)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from math import isfinite
 
 from dsclean import limits
-from dsclean.formats.shared.rows import is_number, to_number
+from dsclean.formats.shared.rows import float_for, is_number, to_number
 from dsclean.formats.shared.text_files import long_line_fault
 from dsclean.formats.wider.chunks import Chunk, Index
 from dsclean.formats.wider.grammar import (
@@ -49,13 +49,13 @@ def read(store: Store, work: tuple[Index, Chunk], settings: Settings) -> Iterato
     # What follows a row's four coordinates repeats a lot, so each spelling is checked only once.
     flags: dict[str, bool] = {}
     entry = _Entry(_record(index, f"{index.path}:{chunk.line}", chunk.line))  # before any path
-    boxes = entry.record.boxes
+    boxes, convert = entry.record.boxes, float_for(chunk.text.replace(".jpg", ""))
     for number, line in enumerate(split_lines(chunk.text.replace(MARK, "")), chunk.line):
         words = line.split(None, 4)
         if len(words) == 5 and (flagged := flags.get(words[4])) is not None:
             try:
-                x, y = float(words[0]), float(words[1])
-                right, bottom = x + float(words[2]), y + float(words[3])
+                x, y = convert(words[0]), convert(words[1])
+                right, bottom = x + convert(words[2]), y + convert(words[3])
             except ValueError:
                 pass
             else:
