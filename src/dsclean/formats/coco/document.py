@@ -11,6 +11,7 @@ from dsclean import limits
 from dsclean.formats.coco.detect import name_in_url
 from dsclean.formats.shared import json_spans
 from dsclean.formats.shared.file_faults import why_unusable
+from dsclean.formats.shared.json_items import item_positions
 from dsclean.formats.shared.json_spans import JsonError, Span
 from dsclean.formats.shared.text_files import (
     encoding_fault,
@@ -33,6 +34,7 @@ ENTRY_BYTES = 64 * limits.MIB
 Kind = Literal["instances", "images", "captions", "panoptic", "other"]
 _ARRAYS = ("images", "annotations", "categories")
 _VALUE_START = 4096  # bytes
+_ENTRIES_AT_ONCE = 64
 _WAY_OUT = "correct it, or export or download it again"
 
 
@@ -55,18 +57,21 @@ class Entries:
         return fields_of(self.text(data, at))
 
     def values(self, data: bytes) -> Iterator[dict[str, Any]]:
-        return (fields_of(data[a:b]) for a, b in zip(self.starts, self.ends, strict=True))
+        for first in range(0, len(self), _ENTRIES_AT_ONCE):
+            last = min(first + _ENTRIES_AT_ONCE, len(self)) - 1
+            values = json_spans.load(b"[%b]" % data[self.starts[first] : self.ends[last]])
+            yield from [value if type(value) is dict else {} for value in values]
 
     def collect(self, data: bytes, start: int, lines: json_spans.Lines) -> int:
         """Store the positions of the items of the array at `start`, and return its end."""
         end = start + 1
-        for begin, end in json_spans.items(data, start, 1):
-            if end - begin > ENTRY_BYTES:
+        for starts, ends in item_positions(data, start, 1):
+            if (end := ends[-1]) - starts[-1] > ENTRY_BYTES:  # so large an entry comes alone
                 reason = f"an entry passes the limit of {ENTRY_BYTES:,} bytes"
-                raise JsonError(data, begin, reason, Cause.LIMIT_EXCEEDED)
-            self.starts.append(begin)
-            self.ends.append(end)
-            self.lines.append(lines.at(begin))
+                raise JsonError(data, starts[-1], reason, Cause.LIMIT_EXCEEDED)
+            self.starts.fromlist(starts)
+            self.ends.fromlist(ends)
+            self.lines.fromlist(lines.at_each(starts))
         return json_spans.closed(data, end)
 
 

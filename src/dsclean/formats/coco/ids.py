@@ -13,6 +13,7 @@ import msgspec
 
 from dsclean.formats.coco.document import Document, fields_of, name_of
 from dsclean.formats.coco.edits import DropEntries, NumberIds
+from dsclean.formats.coco.fast_path import usual_ids
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault, Values
 from dsclean.text.wording import count, quoted, short, some
@@ -68,11 +69,20 @@ class IdLinks:
     def of_images(cls, images: int, annotations: int = 0) -> IdLinks:
         return cls(array("i", [-1]) * images, array("i", [-1]) * annotations)
 
-    def annotations_of(self, image: int) -> Iterator[int]:
-        at = self.first[image]
+    def annotations_of(self, image: int) -> list[int]:
+        found, at, following = [], self.first[image], self.following
         while at >= 0:
-            yield at
-            at = self.following[at]
+            found.append(at)
+            at = following[at]
+        return found
+
+    def add(self, annotation: int, image: int, last: array[int]) -> None:
+        """Link an annotation to its image. `last` has each image's latest annotation, or -1."""
+        if last[image] < 0:
+            self.first[image] = annotation
+        else:
+            self.following[last[image]] = annotation
+        last[image] = annotation
 
 
 def is_id(value: object) -> bool:
@@ -190,7 +200,17 @@ def _read_annotations(
     # A set of millions of ids would be larger than the file, so small ids get one byte each.
     small, others = bytearray(), set[Id]()
     highest, worded, unnumbered = 0, array("i"), array("i")
-    for at, (start, end) in enumerate(zip(entries.starts, entries.ends, strict=True)):
+    for at, usual in enumerate(usual_ids(entries, data)):
+        is_new = usual and usual.id < len(small) and not small[usual.id]
+        if usual and is_new and (image := images.get(usual.image_id)) is not None:
+            links.add(at, image, last)
+            small[usual.id] = 1
+            if usual.id > highest:
+                highest = usual.id
+            if not usual.category_id:
+                links.of_category_zero.append(at)
+            continue
+        start, end = entries.starts[at], entries.ends[at]
         try:
             ids = _decode_ids(data[start:end])
             id_, image_id, category_id, track = ids.id, ids.image_id, ids.category_id, ids.track_id
@@ -209,16 +229,13 @@ def _read_annotations(
         image = images.get(image_id)  # type: ignore[arg-type]
         if image is None and (image := images.get(other_spelling(image_id))) is None:  # type: ignore[arg-type]
             orphans.setdefault(image_id, array("i")).append(at)
-        elif last[image] < 0:
-            links.first[image] = last[image] = at
         else:
-            links.following[last[image]] = at
-            last[image] = at
+            links.add(at, image, last)
         if type(id_) is float and id_.is_integer():
             id_ = int(id_)
         if type(id_) is int and 0 <= id_ < _DENSE_IDS:
             if id_ >= len(small):
-                small += bytes(id_ + 4096 - len(small))
+                small += bytes(min(id_ + 4096, _DENSE_IDS) - len(small))
             taken, small[id_] = bool(small[id_]), 1
         elif not (taken := not is_id(id_) or id_ in others):
             others.add(id_)

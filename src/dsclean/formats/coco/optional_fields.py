@@ -87,7 +87,7 @@ def _empty_polygons(document: Document, data: bytes, links: IdLinks) -> array[in
         at for at in places if at >= 0 and annotations.value(data, at).get("segmentation") == [[]]
     }
     for image in range(len(document.images) if empty else 0):
-        own = list(links.annotations_of(image))
+        own = links.annotations_of(image)
         others = (annotations.value(data, at).get("segmentation") for at in own[:-1])
         if not empty.isdisjoint(own[:-1]) or (own and own[-1] in empty and not any(others)):
             return array("i", sorted(empty))

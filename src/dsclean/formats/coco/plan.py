@@ -227,19 +227,20 @@ def _units(
     images, entries = document.images, document.annotations
     batch: list[Image] = []
     size = 0
-    for at in range(len(images)):
+    starts, ends, lines, new_ids = entries.starts, entries.ends, entries.lines, links.new_ids
+    for at, image in enumerate(images.values(data)):
         if at in links.repeats:
             continue
         own: list[Annotation] = [
-            (n, entries.lines[n], entries.text(data, n), links.new_ids.get(n), n == links.zero)
+            (n, lines[n], data[starts[n] : ends[n]], new_ids.get(n), n == links.zero)
             for n in links.annotations_of(at)
         ]
-        name = name_of(images.value(data, at))
+        name = name_of(image)
         path = index.image_folders.image(name) if name else None
         batch.append(
             (at, images.lines[at], images.text(data, at), path, links.clashes.get(at), own)
         )
-        size += sum(len(annotation[2]) for annotation in own)
+        size += sum([len(annotation[2]) for annotation in own])
         if len(batch) >= most or size >= _UNIT_BYTES:
             yield Unit(read, (context, batch))
             batch, size = [], 0

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from dsclean.formats.coco import shapes
 from dsclean.formats.coco.document import fields_of, name_of
 from dsclean.formats.coco.edits import SetId, Unquote
+from dsclean.formats.coco.fast_path import usual_box
 from dsclean.formats.coco.ids import Category, Id, called, is_id, other_spelling, spelled
 from dsclean.formats.shared.rows import to_number
 from dsclean.model.boxes import Box, BoxStyle
@@ -77,7 +78,14 @@ def _record(
     if name is not None:
         record.size = _size(record, image, _line_of(b'"width"', text, line))
     for annotation in annotations:
-        _read_annotation(context, record, id_, *annotation)
+        number, box_line, entry, new_id, _ = annotation
+        if 10 in entry or 13 in entry:  # a line end
+            box_line = _line_of(b'"bbox"', entry, box_line)
+        is_plain = new_id is None and record.extras is None
+        if is_plain and (box := usual_box(entry, id_, context.categories, number, box_line)):
+            record.boxes.append(box)
+        else:
+            _read_annotation(context, record, id_, *annotation)
     if clash is not None:
         message = (
             f"image id {spelled(id_)} is also that of {short(clash)}, so their boxes are mixed"
@@ -97,6 +105,14 @@ def _line_of(key: bytes, text: bytes, line: int) -> int:
 
 
 def _size(record: Record, image: dict[str, Any], line: int) -> DeclaredSize:
+    width, height = image.get("width"), image.get("height")
+    if type(width) is int and type(height) is int and 0 < width < 10**9 and 0 < height < 10**9:
+        written = str(width), str(height)  # nearly every image
+        return DeclaredSize(float(width), float(height), "×".join(written), line, written)
+    return _unusual_size(record, image, line)
+
+
+def _unusual_size(record: Record, image: dict[str, Any], line: int) -> DeclaredSize:
     values = image.get("width"), image.get("height")
     width, height = map(_number, values)
     sides = (spelled(image[key]) if key in image else "missing" for key in ("width", "height"))

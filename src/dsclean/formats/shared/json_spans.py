@@ -80,6 +80,9 @@ class Lines:
         self._offset = offset
         return self._line
 
+    def at_each(self, offsets: list[int]) -> list[int]:
+        return [self._line] * len(offsets) if self._single else list(map(self.at, offsets))
+
     def column(self, offset: int) -> int:
         """Return the column of an offset in characters, as an editor counts them."""
         start, step = self._data.rfind(self._end, 0, offset) + 1, 1 << 20
@@ -98,11 +101,11 @@ def root(data: bytes) -> int:
 
 def items(data: bytes, start: int, depth: int = 0) -> Iterator[Span]:
     """Yield the items of the array whose `[` is at `start`."""
-    at = _first_entry(data, start, b"[", b"]")
+    at = first_entry(data, start, b"[", b"]")
     while at is not None:
         end = value_end(data, at, depth + 1)
         yield Span(at, end)
-        at = _next_entry(data, end, b"]")
+        at = next_entry(data, end, b"]")
 
 
 def members(
@@ -116,7 +119,7 @@ def members(
     `visit(key, value_start)` may go through a value itself and return its end, which saves a
     second pass over it and lets the caller keep what is intact inside a damaged one.
     """
-    at = _first_entry(data, start, b"{", b"}")
+    at = first_entry(data, start, b"{", b"}")
     while at is not None:
         if data[at : at + 1] != b'"':
             raise _unexpected(data, at, "a key in double quotes")
@@ -130,7 +133,7 @@ def members(
         value = skip_space(data, colon + 1)
         end = (visit and visit(key, value)) or value_end(data, value, depth + 1)
         yield Member(key, at, value, end)
-        at = _next_entry(data, end, b"}")
+        at = next_entry(data, end, b"}")
 
 
 def value_end(data: bytes, start: int, depth: int = 0) -> int:
@@ -183,10 +186,8 @@ def require_end(data: bytes, end: int) -> None:
 
 def load(text: bytes) -> Any:
     """Return a valid value as Python objects. Bytes that are not UTF-8 become surrogates."""
-    import msgspec
-
     try:
-        return msgspec.json.decode(text)
+        return _decoder()(text)
     except ValueError:
         import json
 
@@ -228,6 +229,13 @@ def splice(data: bytes, patches: Iterable[Patch]) -> Iterator[bytes]:
 
 
 @cache
+def _decoder() -> Callable[[bytes], Any]:
+    import msgspec
+
+    return msgspec.json.decode
+
+
+@cache
 def _quick_tools() -> tuple[Callable[[bytes, int], re.Match[bytes] | None], Callable[..., Any]]:
     """Return a pattern that finds a container's end by its brackets, and a check of its content."""
     import msgspec
@@ -252,14 +260,16 @@ def _space_before(data: bytes, at: int) -> int:
     return at
 
 
-def _first_entry(data: bytes, start: int, opener: bytes, closer: bytes) -> int | None:
+def first_entry(data: bytes, start: int, opener: bytes, closer: bytes) -> int | None:
+    """Return where the first entry of the container at `start` starts, if it has one."""
     if data[start : start + 1] != opener:
         raise _unexpected(data, start, opener.decode())
     at = skip_space(data, start + 1)
     return None if data[at : at + 1] == closer else at
 
 
-def _next_entry(data: bytes, end: int, closer: bytes) -> int | None:
+def next_entry(data: bytes, end: int, closer: bytes) -> int | None:
+    """Return the start of the entry after the one that ends at `end`, if there is one."""
     separator = _separator(data, end)
     at = separator.end()
     if separator[1]:
