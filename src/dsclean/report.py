@@ -71,6 +71,7 @@ class Report:
     # If the path holds several datasets, a report for each. This report is then their sum.
     datasets: tuple[Report, ...] = ()
     failure: str | None = None  # why this one of several datasets could not be read
+    _repeated: tuple[str, ...] = ()  # rules whose warnings only repeat those on the source
 
     @property
     def errors(self) -> list[Finding]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -13,7 +14,7 @@ from dsclean.cli.show import repeat_command, show_report, suggested_out
 from dsclean.config.load import load_settings
 from dsclean.output.summary import summary_lines
 from dsclean.output.text import cleaning_words
-from dsclean.output.verdicts import verdict_lines
+from dsclean.output.verdicts import short_verdict_lines, verdict_lines
 from dsclean.report import Report, emptied_split, loss_above, share_needed
 from dsclean.text.wording import printable
 
@@ -32,10 +33,18 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
+    def command(*more: str) -> str:
+        return repeat_command("scan", arguments.path, arguments, *more)
+
     def verdicts(own: Report) -> Iterator[str]:
-        return verdict_lines(
-            own.trainers, partial(_with_trainer, arguments, own if report.datasets else None)
+        if not report.datasets:
+            return verdict_lines(own.trainers, partial(command, "--trainer"))
+        path = os.path.join(arguments.path, own.contents.home if own.contents else "")
+        more = ["--format", own.format or ""]
+        alone = repeat_command(
+            "scan", path.rstrip("/") or "/", arguments, *more, without=["format"]
         )
+        return short_verdict_lines(own.trainers, alone)
 
     yield from summary_lines(report, show_all=arguments.all, more=verdicts)
     if arguments.html:
@@ -86,15 +95,6 @@ def _step_before_clean(report: Report) -> str | None:
     if emptied := emptied_split(report):
         return f"correct these errors yourself. clean refuses, because {emptied}."
     return None
-
-
-def _with_trainer(
-    arguments: argparse.Namespace, one_of_several: Report | None, trainer: str
-) -> str:
-    more = ["--trainer", trainer]
-    if one_of_several and one_of_several.format and not arguments.format:
-        more += ["--format", one_of_several.format]
-    return repeat_command("scan", arguments.path, arguments, *more)
 
 
 def _stops_nothing(report: Report, arguments: argparse.Namespace) -> bool:

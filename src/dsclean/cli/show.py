@@ -7,6 +7,7 @@ import errno
 import os
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 
 from dsclean.cli.parser import settings_of
 from dsclean.errors import StorageError
@@ -57,6 +58,11 @@ def show_report(
             and (os.name != "nt" or "WT_SESSION" in os.environ)
         )
         for own in report.datasets or (report,):
+            if own._repeated and report.datasets and not arguments.all:
+                new = [
+                    f for f in own.findings if f.severity == "error" or f.rule not in own._repeated
+                ]
+                own = replace(own, findings=new)
             emit(finding_lines(own, show_all=arguments.all, colour=colour))
         emit(closing)
 

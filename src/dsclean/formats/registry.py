@@ -38,6 +38,7 @@ class Format(NamedTuple):
     # dataset, that is the other one.
     is_companion: bool = False
     lists_images: bool = False  # an image with no annotation is a record too, as a background
+    owns_image_folders: bool = False  # even one with no labelled image is part of the dataset
 
     def detect(self, tree: Tree) -> str | None:
         return cast("str | None", self._module("detect").detect(tree))
@@ -64,11 +65,11 @@ FORMATS = {
     known.name: known
     for known in (
         Format("voc", "Pascal VOC"),
-        Format("wider", "WIDER FACE"),
+        Format("wider", "WIDER FACE", owns_image_folders=True),
         Format("tfrecord", "TFRecord", generation=4, is_always_converted=True),
-        Format("siamban", "SiamBAN crops", derived=True),
+        Format("siamban", "SiamBAN crops", derived=True, owns_image_folders=True),
         Format("coco", "COCO", generation=1),
-        Format("yolo", "YOLO", generation=2, lists_images=True),
+        Format("yolo", "YOLO", generation=2, lists_images=True, owns_image_folders=True),
         Format("mot", "MOTChallenge"),
         Format("sot", "single-object tracking"),
         Format("csv", "CSV", generation=3, is_always_converted=True, is_companion=True),

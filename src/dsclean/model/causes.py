@@ -303,6 +303,12 @@ class Cause(Enum):
     SAMPLE_HUNG = "loader-crash", "The sample did not load within the time limit."
     WORKER_DIED = "loader-crash", "The process ended, as after a segmentation fault."
 
+    SOURCE_BOX_DIFFERS = "source-differs", "A box is in another place, or the source lacks it."
+    SOURCE_BOX_LOST = "source-differs", "A box of the source is not in the record."
+    SOURCE_LABEL_DIFFERS = "source-differs", "A box has another label than in the source."
+    SOURCE_CLEANED = "source-differs", "`clean` repairs or quarantines the record's source."
+    IMAGE_SHARED = "source-differs", "`clean` must remove the image for another dataset."
+
     SAME_SPLITS = "split-leak", "Two splits hold exactly the same records."
     RECORD_IN_BOTH = "split-leak", "One record is listed in both splits."
     IMAGE_IN_BOTH = "split-leak", "Two records in the two splits have the same image."

@@ -78,6 +78,18 @@ class DropBox(BoxEdit):
 
 
 @edit_type
+class EditBoxes(Edit):
+    """Several edits that are made together or not at all. Writers get them one by one."""
+
+    action = "edit-boxes"
+    edits: tuple[BoxEdit, ...]
+
+
+def single_edits(edit: Edit) -> tuple[Edit, ...]:
+    return edit.edits if isinstance(edit, EditBoxes) else (edit,)
+
+
+@edit_type
 class SetSize(Edit):
     action = "set-size"
     size: Size
@@ -175,7 +187,7 @@ def edited_box(box: Box, edit: Edit) -> Box | None:
 def repaired_boxes(boxes: Iterable[Box], edits: Iterable[Edit]) -> list[Box]:
     """Return the boxes as they are after all of the edits."""
     by_place = {box.at: box for box in boxes}
-    for edit in edits:
+    for edit in (one for whole in edits for one in single_edits(whole)):
         if not isinstance(edit, BoxEdit) or edit.box not in by_place:
             continue
         if new := edited_box(by_place[edit.box], edit):

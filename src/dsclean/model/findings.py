@@ -29,6 +29,7 @@ class Obstacle(Enum):
     NO_BOX_LEFT = "no-box-left"
     NAME_TAKEN = "name-taken"
     IMAGE_NOT_COPIED = "image-not-copied"
+    SOURCE_DIFFERS = "source-differs"
     OUTSIDE_SPLIT = "outside-split"
 
 

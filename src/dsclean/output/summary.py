@@ -27,6 +27,8 @@ def summary_lines(
                 printable, _contents_lines(own.contents, show_all) if own.contents else ()
             )
             yield from remark_lines(own, show_all=show_all)
+            if own._repeated and report.datasets and not show_all:
+                yield f"Not listed, as its source has the same warnings: {some(own._repeated, 9)}."
             yield from map(printable, more(own))
             yield printable(summary_line(own, own.title))
         if report.datasets:

@@ -26,3 +26,18 @@ def verdict_lines(
         yield f"It is not known what these trainers do with the errors: {', '.join(unknown)}."
     if loading := [own.trainer for own in verdicts if own.verdict == "loads"]:
         yield f"These trainers would load the set: {', '.join(loading)}."
+
+
+def short_verdict_lines(verdicts: Sequence[TrainerVerdict], command: str) -> Iterator[str]:
+    """Yield one line, for one of several datasets. `command` shows the causes."""
+    groups = {
+        "would load it": ("loads",),
+        "would lose or misread data": tuple(_WOULD)[1:],
+        "would stop": ("stops",),
+    }
+    names = {
+        words: [v.trainer for v in verdicts if v.verdict in own] for words, own in groups.items()
+    }
+    if parts := [f"{some(own)} {words}" for words, own in names.items() if own]:
+        all_load = all(own.verdict == "loads" for own in verdicts)
+        yield f"{'; '.join(parts)}." + ("" if all_load else f" See why with: {command}")

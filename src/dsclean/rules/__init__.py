@@ -16,6 +16,7 @@ from dsclean.rules import (  # noqa: F401  (importing a module registers its rul
     loaders,
     memory,
     sizes,
+    sources,
     stale_lists,
     text_encodings,
     tracking,

@@ -21,12 +21,11 @@ def contents_of(source: Source, collector: Collector) -> Contents:
         sizes.update(dict.fromkeys(splits or [""], number))
     uses = collector.tallies[LabelUses]
     files = collector.first_files
+    is_index = len(files) <= FEW_FILES and len(files) < collector.splits.total()
     images = _outline(collector.folders_of_images)
     return Contents(
         home=source.home,
-        annotations=tuple(sorted(files))
-        if len(files) <= FEW_FILES
-        else _outline(collector.annotation_folders),
+        annotations=tuple(sorted(files)) if is_index else _outline(collector.annotation_folders),
         images=tuple(
             folder for folder in images if source.tree.is_folder(paths.resolve("", folder))
         ),

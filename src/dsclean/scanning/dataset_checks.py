@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -15,13 +16,14 @@ from dsclean.model.findings import Obstacle, Ruling
 from dsclean.model.records import Key, Record
 from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
 from dsclean.rules.registry import Stage
+from dsclean.rules.sources import FEWEST_UNLABELLED
 from dsclean.scanning.collector import Collector
 from dsclean.scanning.image_root import find_image_root
 from dsclean.scanning.open import Source
 from dsclean.scanning.outcomes import quarantined_keys
 from dsclean.scanning.policy import Policy
 from dsclean.scanning.scope import is_in_scope
-from dsclean.storage import Tree
+from dsclean.storage import Tree, paths
 
 
 def rule_on_files(faults: Iterable[Fault], policy: Policy) -> Iterator[Ruling]:
@@ -40,7 +42,7 @@ def run_dataset_rules(
     reread: Callable[[Iterable[int]], Iterable[Record]],
 ) -> None:
     """Add to the collector's rulings, and remove those that a new one explains."""
-    rulings, tree, excluded = collector.rulings, source.tree, source.settings.scope.excluded
+    rulings, tree = collector.rulings, source.tree
     dataset = Dataset(
         settings=policy.settings,
         splits=collector.splits,
@@ -53,9 +55,7 @@ def run_dataset_rules(
         rulings=rulings,
         records=collector.records,
         repeats=collector.repeats,
-        unlisted_images=lambda: [
-            path for path in collector.unlisted_images() if not is_excluded(path, excluded)
-        ],
+        unlisted_images=partial(_unlisted_images, collector, source),
         boxes_of=partial(_boxes_of, rulings, reread),
         quarantined=lambda: quarantined_keys(rulings),
         archives=partial(_archives, tree),
@@ -73,6 +73,18 @@ def run_dataset_rules(
     for active in checks:
         if active.rule.order >= 0:
             _take(active.rule.name, active.check(dataset), rulings, policy)
+
+
+def _unlisted_images(collector: Collector, source: Source) -> list[str]:
+    """A whole folder that has no labels yet is left to `images-unlabelled`."""
+    excluded, known = source.settings.scope.excluded, source.format
+    found = [path for path in collector.unlisted_images() if not is_excluded(path, excluded)]
+    if known.owns_image_folders:
+        return found
+    sizes = Counter(map(paths.parent, found))
+    whole = {f for f, size in sizes.items() if size >= FEWEST_UNLABELLED}
+    whole -= collector.folders_of_images | collector.annotation_folders
+    return [path for path in found if paths.parent(path) not in whole]
 
 
 def _take(rule: str, faults: Iterable[DatasetFault], rulings: list[Ruling], policy: Policy) -> None:

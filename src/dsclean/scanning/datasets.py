@@ -15,6 +15,7 @@ from dsclean.scanning.open import Opened, Source, open_datasets, open_one
 from dsclean.scanning.result import Scan, Scans
 from dsclean.scanning.run import Comparison, open_scan_runner, scan_source
 from dsclean.scanning.selection import Selection
+from dsclean.scanning.unlabelled import with_unlabelled_folders
 from dsclean.text.wording import some
 
 if TYPE_CHECKING:
@@ -106,32 +107,26 @@ class _NoRecordsError(UsageError):
 
 def _scan_several(scanner: _Scanner, opened: Opened, location: str) -> list[Scan | Report]:
     """Return a scan for each dataset, or a report that says why there is none."""
-    from dsclean.scanning.in_step import InStep
+    from dsclean.scanning.in_step import scan_in_step
 
-    in_step, errors = InStep(), list[Exception]()
-    for source in opened.originals:
+    errors: dict[Source, Exception] = {}
+
+    def scan_one(source: Source, compare: Comparison) -> Scan | Report | None:
         try:
-            in_step.add_original(scanner.scan(source, location), is_cleaned=False)
-        except DscleanError:  # the user did not ask for this dataset
-            scanner.restart()
-    results: list[Scan | Report] = []
-    for source in opened.sources:
-        try:
-            scan = scanner.scan(source, location, in_step.compare)
+            return scanner.scan(source, location, compare)
         except Exception as error:
             if not isinstance(error, DscleanError) and os.environ.get("DSCLEAN_DEBUG"):
                 raise
-            errors.append(error)
-            # A dataset in which --split or --exclude leaves nothing is no failure.
-            if not (isinstance(error, _NoRecordsError) and error.has_unselected):
-                results.append(_failure(source, error))
-                scanner.restart()
-        else:
-            in_step.add_original(scan, is_cleaned=True)
-            results.append(scan)
-    if len(errors) == len(opened.sources):
-        raise errors[0]
-    return in_step.settle(results, lambda source, compare: scanner.scan(source, location, compare))
+            errors[source] = error
+            if isinstance(error, _NoRecordsError) and error.has_unselected:
+                return None  # --split or --exclude leaves nothing of it, which is no failure
+            scanner.restart()
+            return _failure(source, error)
+
+    results = scan_in_step(opened.sources, opened.originals, scan_one)
+    if not any(isinstance(result, Scan) for result in results):
+        raise next(errors[source] for source in opened.sources if source in errors)
+    return list(filter(None, results))
 
 
 def _failure(source: Source, error: Exception) -> Report:
@@ -151,6 +146,7 @@ def _failure(source: Source, error: Exception) -> Report:
 
 
 def _together(opened: Opened, results: Sequence[Scan | Report]) -> Scans:
+    results = with_unlabelled_folders(results, opened.searched)
     scans = [result for result in results if isinstance(result, Scan)]
     report = combine([own.report if isinstance(own, Scan) else own for own in results])
     report = replace(report, skipped=[*opened.skipped, *report.skipped])

@@ -17,6 +17,7 @@ from dsclean.text.wording import count
 _BECAUSE = {
     Obstacle.NAME_TAKEN: ", as another image has the name that it needs",
     Obstacle.IMAGE_NOT_COPIED: ", as it can repair only images inside the folder that it copies",
+    Obstacle.SOURCE_DIFFERS: ", as it differs from its source, so that a repair would be a guess",
     Obstacle.NO_BOX_LEFT: ", as no box is left",
     Obstacle.LISTS_TIED_TO_BOXES: ", as its other lists cannot be shortened to match",
 }
@@ -71,6 +72,10 @@ def make_evidence(
             found = found._replace(key=record.key, unit=record.unit, box=box, splits=record.splits)
         evidence.append(found)
     return sorted(evidence, key=_rank)
+
+
+def with_more_evidence(known: Iterable[Evidence], new: Iterable[Evidence]) -> tuple[Evidence, ...]:
+    return tuple(sorted([*known, *new], key=_rank))
 
 
 def cause_name(ruling: Ruling) -> str:

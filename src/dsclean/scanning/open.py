@@ -66,13 +66,16 @@ def open_datasets(location: str, settings: Settings, *, divide: bool = True) -> 
             settings = replace(settings, shift_class_ids=0)
         return replace(make_source(own.tree, own.format.name, settings), home=own.home)
 
-    plain = Settings(
-        images=settings.images,
-        encoding=settings.encoding,
-        exclude=settings.exclude,
-        jobs=settings.jobs,
-        cache=settings.cache,
-        scheduler=settings.scheduler,
+    # These settings are about the dataset that the user asked for.
+    plain = replace(
+        settings,
+        image_root=None,
+        labels=None,
+        split=None,
+        trainer_config=None,
+        baseline=None,
+        decisions=None,
+        shift_class_ids=0,
     )
     return Opened(
         tree,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from types import MappingProxyType
 
-from dsclean.model.edits import Edit
+from dsclean.model.edits import Edit, single_edits
 from dsclean.model.findings import Ruling
 from dsclean.model.outcomes import Decisions, Outcome, Reason
 from dsclean.model.records import Key, RecordRef
@@ -54,7 +54,9 @@ def _outcome(record: RecordRef, rulings: list[Ruling]) -> Outcome:
     if fatal := list(filter(quarantines, rulings)):
         reasons = tuple(_reason(record, ruling) for ruling in fatal)
         return Outcome(record, reasons=reasons, masked=all(r.maskable for r in fatal))
-    return Outcome(record, tuple(_logged_as(r.edit, r) for r in rulings if r.edit))
+    return Outcome(
+        record, tuple(_logged_as(e, r) for r in rulings if r.edit for e in single_edits(r.edit))
+    )
 
 
 def _reason(record: RecordRef, ruling: Ruling) -> Reason:
@@ -64,7 +66,7 @@ def _reason(record: RecordRef, ruling: Ruling) -> Reason:
 
 def _logged_as(edit: Edit, ruling: Ruling) -> Edit:
     record = ruling.record.id if ruling.record else None
-    return replace(edit, rule=ruling.rule, record=record, line=ruling.fault.line)
+    return replace(edit, rule=ruling.rule, record=record, line=edit.line or ruling.fault.line)
 
 
 def _quarantine_whole_sequences(

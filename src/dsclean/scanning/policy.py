@@ -7,7 +7,15 @@ from functools import partial
 from typing import Any, NamedTuple, cast
 
 from dsclean.model.causes import CAUSES, Cause
-from dsclean.model.edits import IMAGE_EDITS, DropBox, Edit, EditTypes, ImageEdit, Recode
+from dsclean.model.edits import (
+    IMAGE_EDITS,
+    DropBox,
+    Edit,
+    EditTypes,
+    ImageEdit,
+    Recode,
+    single_edits,
+)
 from dsclean.model.faults import Fault
 from dsclean.model.findings import SEVERITY_ORDER, Obstacle, Remedy, Ruling, Severity
 from dsclean.model.loaders import Effect, FaultKind, Loader
@@ -110,7 +118,7 @@ class Policy:
         edit = fault.edit if "repair" in rule.remedies else None
         if edit is None and fault.box and "drop-box" in rule.remedies:
             edit = DropBox(fault.box.at)
-        return edit if edit and self._can_make(edit, ruling.record) else None
+        return edit if edit and self.can_make(edit, ruling.record) else None
 
     def repair(self, ruling: Ruling) -> None:
         """Make the ruling ask for the edit that is on offer, because the user has chosen that."""
@@ -122,15 +130,15 @@ class Policy:
         """A silent loss is a warning. If a repair avoids it, it is an error, so that clean acts."""
         if effect in (None, Effect.COPES):
             return "off"
-        is_repairable = fault.edit is not None and self._can_make(fault.edit, record)
+        is_repairable = fault.edit is not None and self.can_make(fault.edit, record)
         return "error" if effect is Effect.STOPS or is_repairable else "warning"
 
-    def _can_make(self, edit: Edit, record: RecordRef | None) -> bool:
+    def can_make(self, edit: Edit, record: RecordRef | None) -> bool:
         if isinstance(edit, ImageEdit) and record and record.image:
             # The copy holds only the images that are inside the dataset.
             is_declared = type(edit) in self._edits or type(edit) in IMAGE_EDITS
             return is_declared and ImageEdit in self._edits and paths.is_within_root(record.image)
-        return type(edit) in self._edits
+        return all(type(one) in self._edits for one in single_edits(edit))
 
     def _is_chosen(self, rule: str, cause: Cause | None) -> bool:
         """Whether the user's own setting decides. It wins over what the loader does."""
@@ -151,7 +159,7 @@ class Policy:
             edit = fault.edit
         elif wanted == "drop-box" and fault.box:
             edit = DropBox(fault.box.at)
-        if edit and editable and self._can_make(edit, ruling.record):
+        if edit and editable and self.can_make(edit, ruling.record):
             ruling.remedy, ruling.edit = "repair" if edit is fault.edit else "drop-box", edit
         elif (
             ruling.record

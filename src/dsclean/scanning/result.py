@@ -50,12 +50,9 @@ class Scan:
     @property
     def folders(self) -> Collection[str]:
         """The folders that hold the records' annotations and images."""
-        collector = self._collector
-        return {
-            *collector.annotation_folders,
-            *collector.folders_of_images,
-            *self.plan.image_folders,
-        }
+        collector, known = self._collector, self.source.format
+        owned = self.plan.image_folders if known.owns_image_folders else ()
+        return {*collector.annotation_folders, *collector.folders_of_images, *owned}
 
     def records(self) -> Iterator[RecordFacts]:
         """Yield the facts about every record, in reading order."""

@@ -58,7 +58,7 @@ Comparison = Callable[
 ]
 
 _CACHE_ENTRIES_PER_WRITE = 50_000
-_SKIPPED = {
+SKIPPED_IMAGES = {
     "none": (
         "Images were not read (--images none): they, their real sizes, and duplicates or leaks "
         "by content are unchecked."
@@ -254,8 +254,8 @@ def _with_verdict(
 
 
 def _skipped(settings: Settings, unchecked: Counter[Unchecked]) -> Iterator[str]:
-    if settings.images in _SKIPPED:
-        yield _SKIPPED[settings.images]
+    if settings.images in SKIPPED_IMAGES:
+        yield SKIPPED_IMAGES[settings.images]
     for why, words in _UNCHECKED.items():
         if unchecked[why]:
             yield f"{count(unchecked[why], 'image')}: {words}."

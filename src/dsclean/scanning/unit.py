@@ -199,7 +199,7 @@ def _add_views(checked: CheckedRecord, prober: Prober) -> None:
     if asking and subject.real and subject.image and subject.image.decoded:
         from dsclean.images.views import view_of
 
-        view = view_of(subject.record, subject.image, prober.tree.store)
+        view = view_of(subject.record, prober.tree.store)
         for fault in asking:
             fault.values["view"] = view
 
