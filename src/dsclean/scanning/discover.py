@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from dsclean.formats.registry import FORMATS, Format, is_absorbed
+from dsclean.formats.unread import find_unread
 from dsclean.model.exclusions import Globs, globs_from, is_excluded
 from dsclean.model.settings import Settings
 from dsclean.scanning.homes import find_homes, find_roots
@@ -85,6 +86,8 @@ def _discover(whole: Tree, settings: Settings, not_data: dict[str, str], divide:
         for name in seen
         if name not in kept
     ]
+    if kept:
+        skipped += [f"Not read: {kind}." for kind in find_unread(visible)]
     found = [own for name, path in kept.items() for own in datasets_of(name, path, divide)]
     return Discovery(found, [], visible, skipped)
 

@@ -13,12 +13,10 @@ from dsclean.model.settings import Settings
 from dsclean.model.splits import role
 from dsclean.scanning.scope import find_scope, label_list_of
 from dsclean.storage import Store, Tree, is_url, open_store, paths
-from dsclean.text.wording import some
+from dsclean.text.wording import count, some
 
 if TYPE_CHECKING:
     from dsclean.scanning.discover import Found
-
-_ARCHIVES = (".zip", ".tar", ".tgz", ".rar", ".7z")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,6 +101,8 @@ def open_one(location: str, settings: Settings, prefer: Collection[str] = ()) ->
 
 
 def _open_file(store: Store, location: str, settings: Settings) -> Source:
+    from dsclean.formats.unread import unread_kind
+
     top, path = store.from_top()
     above = Tree(top)
     found = {
@@ -110,13 +110,12 @@ def _open_file(store: Store, location: str, settings: Settings) -> Source:
     }
     found = {name: own for name, own in found.items() if not is_absorbed(above, path, name, found)}
     if not found or paths.is_image(path):
-        way_out = (
-            "unpack it first"
-            if paths.suffix(path) in _ARCHIVES
-            else "give the dataset's folder instead"
-        )
+        if unread := unread_kind(top, path):
+            raise UsageError(f"dsclean does not read {unread._replace(path=location)}")
         wanted = f"a {settings.format}" if settings.format else "a known kind of"
-        raise UsageError(f"{location} is not {wanted} annotation file; {way_out}")
+        raise UsageError(
+            f"{location} is not {wanted} annotation file; give the dataset's folder instead"
+        )
     if len(found) > 1:
         raise UsageError(f"{location} could be {' or '.join(found)}; choose with --format")
     name, (root, whole) = found.popitem()
@@ -164,12 +163,17 @@ def _within(store: Store, path: str | None, kind: str, option: str) -> str | Non
 
 
 def _why_no_dataset(tree: Tree, location: str) -> str:
+    from dsclean.formats.unread import find_unread
+
     if tree.unreadable:
         folder, reason = next(iter(tree.unreadable.items()))
         return f"cannot list {paths.join(location, folder)}: {reason}; check its permissions"
+    if unread := find_unread(tree):
+        kinds = ". ".join(f"It holds {kind}" for kind in unread)
+        return f"found no dataset that dsclean reads in {location}. {kinds}"
     way_out = "give the folder that holds the annotations"
-    if archives := list(tree.with_suffix(*_ARCHIVES)):
-        way_out = f"unpack {some(archives, 1)} first"
-    elif named := [path for path in tree.with_suffix(".json", ".csv") if role(paths.stem(path))]:
+    if named := [path for path in tree.with_suffix(".json", ".csv") if role(paths.stem(path))]:
         way_out = f"the content of {some(named, 2)} is in none of these formats"
+    elif images := sum(1 for _ in tree.with_suffix(*paths.IMAGE_TYPES)):
+        way_out = f"nothing labels its {count(images, 'image')}, so {way_out}"
     return f"found no dataset in {location} (looked for {', '.join(FORMATS)}); {way_out}"
