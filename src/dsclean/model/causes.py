@@ -82,7 +82,7 @@ class Cause(Enum):
     EXTRA_SPACES = "annotation-dialect", "Tabs or several spaces separate the values."
     SEMICOLON = "annotation-dialect", "Semicolons separate the values."
     OTHER_SEPARATOR = "annotation-dialect", "Tabs or vertical bars separate a table's values."
-    COMMA_IN_NUMBERS = "annotation-dialect", "A table's numbers have decimal commas."
+    COMMA_IN_NUMBERS = "annotation-dialect", "A table has numbers such as 12,5 or 1 920."
     EXTRA_ROW = "annotation-dialect", "A table has a title, a note or a second header."
     HEADER_ABSENT = "annotation-dialect", "A table has TensorFlow's columns, but no header."
     COLUMN_NAMES = "annotation-dialect", "A table's columns do not have TensorFlow's names."

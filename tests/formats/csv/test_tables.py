@@ -69,7 +69,7 @@ SPELLINGS = {
     "title": ("Labels, May 2020\n\n" + TABLE, [("extra-row", 1)]),
     "title, no header": ("Labels,,,,,\n" + RETINANET, [("extra-row", 1)]),
     "two headers": (HEADER + A + HEADER + B, [("extra-row", 3)]),
-    "total": (TABLE + "Total,,,,25,45,125.5,145\n", [("extra-row", 4)]),
+    "total": (TABLE + "Total,640,480,,25,45,125.5,145\n", [("extra-row", 4)]),
     "lost header": (A + B, [("header-absent", 1)]),
     "empty row, no header": (RETINANET + "\n", [("blank-line", 3)]),
     "backslashes": (TABLE.replace("\na", "\n.\\a").replace("\nb", "\n.\\b"), [("backslash", 2)]),
@@ -128,7 +128,6 @@ def test_rows_of_an_image_need_not_be_adjacent(table):
         ("a.jpg,320,240,ball,1,5,2,30,40", "row-malformed", "where the header has 8"),
         ('a.jpg,320,240,"ball,1,2,30,40', "row-malformed", "quote that does not end"),
         ("a.jpg,320,240,ball,1,,30,40", "row-malformed", "has no ymin"),
-        ('a.jpg,320,240,ball,"1,234",2,30,40', "row-malformed", "can be 1234 or a fraction"),
         ("a.jpg,640,480,ball,1,2,30,40", "sizes-conflict", "line 2 gives 320×240"),
     ],
 )
@@ -137,6 +136,31 @@ def test_a_bad_row_costs_only_its_image(table, row, cause, words):
     (error,) = scan(folder).errors
     assert (error.cause, error.line, words in error.message) == (cause, 3, True)
     assert cleaned(folder) == HEADER + B
+
+
+@pytest.mark.parametrize(
+    ("row", "plain"),
+    [
+        ("1.234;20;1.300,5;70", "1234,20,1300.5,70"),
+        ("1,234;20;1,300.5;70", "1234,20,1300.5,70"),
+        ("1,234;20;1 300,5;70", "1.234,20,1300.5,70"),
+        ("1\xa0234;20;1'300;70", "1234,20,1300,70"),
+    ],
+)
+def test_one_clear_number_shows_what_the_marks_mean(table, row, plain):
+    copy = cleaned(table(f"a.jpg;{row};ball\n"), error=["annotation-dialect"], images="none")
+    assert copy == f"a.jpg,{plain},ball\n"
+
+
+@pytest.mark.parametrize("value", ["1.234", "1,234"])
+def test_a_number_with_two_meanings_is_not_guessed(table, value):
+    (error,) = scan(table(f"b.jpg;1;2;30;40;kite\na.jpg;1;2;{value};70;ball\n")).errors
+    assert (error.line, "can be 1234 or a fraction" in error.message) == (2, True)
+
+
+def test_a_lost_column_is_named(table):
+    (error,) = scan(table(TABLE.replace("ymin", "notes"))).errors
+    assert error.message.startswith("the header has no column named ymin")
 
 
 def test_a_row_with_no_name_is_a_record_of_its_own(table):

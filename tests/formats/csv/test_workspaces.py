@@ -44,6 +44,12 @@ def test_images_are_found_from_the_folder_the_table_and_the_image(tmp_path, tabl
     assert tree.walked == []
 
 
+@pytest.mark.parametrize("images", ["kites", "Training/kites/{}"])
+def test_images_in_a_folder_of_any_name_are_found(tmp_path, images):
+    report = scan(workspace(tmp_path, "annotations/{}_labels.csv", images))
+    assert (report.records, found(report)) == (7, [])
+
+
 def test_absent_test_images_are_not_taken_from_train(tmp_path):
     scenes = [scene(n, "train" if n < 3 else "test") for n in range(6)]
     for one in scenes[3:]:
@@ -107,6 +113,7 @@ OTHER_TABLES = {
     "predictions.csv": "filename,class,xmin,ymin,xmax,ymax\na.jpg,cat,1,2,30,40\n",
     "out.csv": "a.jpg,1,2,30,40,cat,0.93\n",
     "out2.csv": "a.jpg,1,2,30,40,0.93\n",
+    "out3.csv": "a.jpg,1,2,30,40,1.0,cat\n",
     "classes.csv": "cat,0\ndog,1\n",
     "train/_classes.csv": "filename, cat, dog, cow, pig, hen\na.jpg, 0, 1, 0, 0, 0\n",
     "train-annotations-bbox.csv": (

@@ -90,7 +90,8 @@ def layout_of(lines: Sequence[str]) -> Layout | None:
 
 
 def _corners(row: dict[str, str]) -> list[float]:
-    return [cell_number(row.get(name, "")) for name in CORNERS]
+    """Either meaning of 1,234 will do here."""
+    return [cell_number(row.get(name, ""), ",") for name in CORNERS]
 
 
 def _holds_boxes(layout: Layout, lines: Sequence[str]) -> bool:
@@ -109,11 +110,16 @@ def _holds_boxes(layout: Layout, lines: Sequence[str]) -> bool:
 
 
 def _has_scores(layout: Layout, lines: Sequence[str]) -> bool:
-    """Whether most rows have a fraction as their class, or in a later column."""
+    """Whether most rows have a fraction outside their box, or a number before their class."""
+    corners, at_class = {layout.columns[name] for name in CORNERS}, layout.columns["class"]
+
+    def is_scored(cells: list[str]) -> bool:
+        others = (cell_number(cell) for at, cell in enumerate(cells) if at not in corners)
+        first, second, *_ = *cells[at_class:], "", ""
+        return any(v % 1 > 0 for v in others) or (cell_number(first) == 1 and second[:1].isalpha())
+
     rows = [cells_of(line, layout.separator) for line in lines if line.strip()]
-    corners = {layout.columns[name] for name in CORNERS}
-    others = ([cell_number(c) for at, c in enumerate(row) if at not in corners] for row in rows)
-    return 2 * sum(any(value % 1 > 0 for value in row) for row in others) >= len(rows)
+    return 2 * sum(map(is_scored, rows)) >= len(rows)
 
 
 def _with_image_size(layout: Layout, lines: Sequence[str]) -> Layout:

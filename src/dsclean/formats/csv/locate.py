@@ -12,7 +12,7 @@ from dsclean.formats.csv.recognise import (
     start_of,
     tables_among,
 )
-from dsclean.formats.shared.find_images import find_images, likely_image_folders
+from dsclean.formats.shared.find_images import any_folders, find_images, likely_image_folders
 from dsclean.formats.shared.find_root import Location, above_split, common_folder
 from dsclean.formats.shared.foreign_paths import Moved, find_moved, possible_moves
 from dsclean.model.splits import role, splits_of
@@ -42,6 +42,8 @@ def images_of(tree: Tree, table: str, names: Iterable[str], image_root: str | No
         sample = files[:: -(-len(files) // _SAMPLES)]
         sample = [_with_extension(tree, places, head, file) for file in sample]
         move = find_moved(tree, places, head.replace("\\", "/"), sample)
+        if move is None and not head:
+            move = _far_place(tree, bases, split, sample)
         if move := move or _empty_place(tree, places, head, table):
             images.moves[head] = move
         home = move.folder if move else _as_written(bases[0], head)
@@ -60,6 +62,15 @@ def _with_extension(tree: Tree, places: list[str], head: str, file: str) -> str:
         return file
     folders = (move.folder for move in possible_moves(tree, places, head))
     return paths.name(next(iter(find_images(tree, folders, file)), file))
+
+
+def _far_place(tree: Tree, bases: list[str], split: str, files: list[str]) -> Moved | None:
+    """Try folders with other names too. Such a one must have nearly all of the files."""
+    is_part = _TABLE_FOLDER.search(paths.name(bases[0])) and bases[1:]
+    for folder in any_folders(tree, bases[1] if is_part else bases[0], split):
+        if sum(not tree.is_file(paths.join(folder, file)) for file in files) <= len(files) // 8:
+            return Moved(folder, "")
+    return None
 
 
 def _empty_place(tree: Tree, places: list[str], head: str, table: str) -> Moved | None:

@@ -80,7 +80,7 @@ def _no_rows_fault(table: Table) -> Fault:
 def _source(table: Table, labels: LabelList | None) -> Source:
     layout = table.layout
     width = len(written_cells(table.row(layout.header), layout.separator)) if layout.header else 0
-    return Source(table.path, layout, width, table.decimal_marks, labels)
+    return Source(table.path, layout, width, table.marks, labels)
 
 
 def _entries(table: Table, repeats: Repeats) -> Iterator[Entry]:

@@ -67,14 +67,14 @@ def _record(source: Source, entry: Entry) -> Record:
         if "width" in layout.columns:
             sizes.setdefault(tuple(values.get(name, "") for name in SIZE), line)
         if any(text := [values[name] for name in CORNERS]):
-            x1, y1, x2, y2 = map(cell_number, text)
+            x1, y1, x2, y2 = (cell_number(value, source.decimal_marks) for value in text)
             record.boxes.append(Box(x1, y1, x2, y2, values["class"], at, line, text))
         elif layout.header:
             message = "the row has no box"
             record.faults.append(Fault(message, Cause.FIELD_ABSENT, line, variant="box"))
     record.splits = tuple(sorted(filter(None, splits))) or splits_of(source.path)
     if sizes:
-        _set_size(record, sizes)
+        _set_size(record, sizes, source.decimal_marks)
     if entry.image and paths.is_image(entry.image) and not paths.is_image(entry.name):
         message = f"{quoted(entry.name)} lacks the extension of {entry.image}"
         record.faults.append(Fault(message, Cause.FILENAME_INEXACT))
@@ -95,7 +95,7 @@ def _why_unreadable(source: Source, row: str, values: dict[str, str]) -> str:
     if given != ["filename"] and len(given) < len(NEEDED):
         return f"has no {some((name for name in NEEDED if name not in given), 6)}"
     for name in NUMBERS:
-        if is_ambiguous(value := values.get(name, ""), source.decimal_marks):
+        if is_ambiguous(value := values.get(name, ""), source.decimal_marks, separator):
             whole = value.replace(",", "").replace(".", "")
             return (
                 f"has {name}={value}, which can be {whole} or a fraction; write it without a mark"
@@ -103,12 +103,12 @@ def _why_unreadable(source: Source, row: str, values: dict[str, str]) -> str:
     return ""
 
 
-def _set_size(record: Record, written: dict[tuple[str, ...], int]) -> None:
+def _set_size(record: Record, written: dict[tuple[str, ...], int], marks: str) -> None:
     """Each row repeats the size. One that is invalid comes first, so that it gets repaired."""
     sizes = [
         DeclaredSize(
-            cell_number(width),
-            cell_number(height),
+            cell_number(width, marks),
+            cell_number(height, marks),
             f"{width or '?'}×{height or '?'}",
             line,
             (width or None, height or None),

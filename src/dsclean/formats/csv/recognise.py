@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from dsclean.formats.csv.columns import Layout, headers, layout_of
+from dsclean.formats.csv.columns import CORNERS, SIZE, Layout, headers, layout_of
 from dsclean.formats.shared.file_faults import why_unusable
 from dsclean.formats.shared.text_files import sniff
 from dsclean.model.splits import role
@@ -54,9 +54,13 @@ def is_table(tree: Tree, path: str) -> bool:
         return False
     if layout_of(lines := start_of(tree.store, path)):
         return True
+    header = next(headers(lines), None)
+    if header and header.columns.keys() >= {"class", *SIZE} and "score" not in header.columns:
+        lost = {"filename", *CORNERS} - header.columns.keys()
+        if len(lost) == 1 and "filename" in lines[header.header - 1]:
+            return True
     if not (name == ROBOFLOW_NAME or role(name)) or not tree.is_file(path):
         return False
-    header = next(headers(lines), None)
     if "score" in header.columns if header else not why_unusable("".join(lines)):
         return False
     folder = paths.parent(path)

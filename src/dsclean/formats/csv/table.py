@@ -10,10 +10,12 @@ from dsclean.formats.csv.columns import CORNERS, NEEDED, SIZE, Layout, headers
 from dsclean.formats.csv.locate import Images, images_of
 from dsclean.formats.csv.recognise import sniff_layout
 from dsclean.formats.shared.cells import (
+    NAMES_IMAGE,
     SEPARATORS,
     cell_number,
     cells_of,
-    decimal_marks,
+    decimal_mark,
+    plain_number,
     whole_rows,
 )
 from dsclean.formats.shared.file_faults import why_unusable
@@ -24,9 +26,12 @@ from dsclean.model.edits import Respell
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
+from dsclean.text.patterns import pattern
 from dsclean.text.wording import quoted, some
 
 NUMBERS = (*CORNERS, *SIZE)
+
+_PLAIN = pattern(r"-?\d*\.\d+")
 
 
 @dataclass(eq=False, repr=False)
@@ -38,16 +43,12 @@ class Table:
     entries: dict[str | int, list[int]] = field(default_factory=dict)
     empty: list[int] = field(default_factory=list)
     extra: list[int] = field(default_factory=list)  # titles, totals and repeated headers
-    marks: dict[str, int] = field(default_factory=dict)  # decimal marks, each with its first line
+    marks: str = ""  # the decimal marks that its numbers prove
+    not_plain: int = 0  # the first line with a number that loaders cannot read
     images: Images = field(default_factory=lambda: Images({}, {}))
 
     def row(self, line: int) -> str:
         return self.file.lines[line - 1]
-
-    @property
-    def decimal_marks(self) -> str:
-        """A table with commas between its values has decimal points, unless it shows otherwise."""
-        return "".join(self.marks) or ("." if self.layout.separator == "," else "")
 
 
 def open_table(tree: Tree, path: str, settings: Settings) -> tuple[Table | None, list[Fault]]:
@@ -77,6 +78,8 @@ def _unusable_fault(file: TextFile, path: str) -> Fault:
 
 def _sort_rows(table: Table) -> None:
     layout, nothing = table.layout, f'{table.layout.separator}" \t\r\n\x1a'
+    marks: set[str] = set()
+    odd: dict[str, int] = {}  # numbers that are not whole, each with its first line
     for line, row in enumerate(table.file.lines, 1):
         if line == layout.header or not row:
             continue
@@ -88,18 +91,18 @@ def _sort_rows(table: Table) -> None:
             table.extra.append(line)
         else:
             table.entries.setdefault(name or line, []).append(line)
-            numbers = [values.get(column, "") for column in NUMBERS]
-            if not "".join(numbers).isdecimal():
-                table.marks = dict.fromkeys(sorted(decimal_marks(numbers)), line) | table.marks
+            for value in (values.get(column, "") for column in NUMBERS):
+                if not value.isdecimal() and not ("." in marks and _PLAIN.fullmatch(value)):
+                    marks.add(decimal_mark(value))
+                    odd.setdefault(value, line)
+    table.marks = "".join(sorted(marks))
+    table.not_plain = next((n for v, n in odd.items() if plain_number(v, table.marks) != v), 0)
 
 
 def _holds_data(row: str, values: dict[str, str]) -> bool:
-    """Whether a row that starts with no image's name is still meant as an annotation."""
+    """Whether a row with no image's name in its column is still an annotation, and not a total."""
     has_corner = any(not isnan(cell_number(values.get(name, ""))) for name in CORNERS)
-    is_more_than_a_total = values.get("class") or values.get("width")
-    return bool(has_corner and is_more_than_a_total) or any(
-        suffix in row.lower() for suffix in paths.IMAGE_TYPES
-    )
+    return bool((has_corner and values.get("class")) or NAMES_IMAGE.search(row))
 
 
 def _respell(table: Table, cause: Cause, line: int, message: str, old: str, new: str) -> Fault:
@@ -116,9 +119,10 @@ def _spelling_faults(table: Table) -> Iterator[Fault]:
         used = SEPARATORS[layout.separator]
         message = f"values are separated by {used}, where the usual loaders need commas"
         yield _respell(table, cause, layout.header or 1, message, used, "commas")
-    if line := table.marks.get(","):
-        message = "numbers have decimal commas, which loaders take for text"
-        yield _respell(table, Cause.COMMA_IN_NUMBERS, line, message, "decimal commas", "points")
+    if line := table.not_plain:
+        used = "decimal commas" if "," in table.marks else "marks between their thousands"
+        message = f"numbers have {used}, which loaders do not read"
+        yield _respell(table, Cause.COMMA_IN_NUMBERS, line, message, used, "plain numbers")
     if table.extra:
         row = quoted(table.row(table.extra[0]).strip())
         message = f"the row {row} is not an annotation, and loaders do not skip it"

@@ -8,7 +8,7 @@ from copy import copy
 from dsclean.formats.csv.columns import CORNERS, NEEDED, SIZE
 from dsclean.formats.csv.table import NUMBERS, Table, is_foreign
 from dsclean.formats.interface import Changes, LeaveOut, Output
-from dsclean.formats.shared.cells import cell_number, is_ambiguous, with_cells, with_point
+from dsclean.formats.shared.cells import cell_number, plain_number, with_cells
 from dsclean.formats.shared.foreign_paths import path_in_copy
 from dsclean.formats.shared.line_edits import LineEditor
 from dsclean.model.causes import Cause
@@ -54,7 +54,7 @@ class _Editor(LineEditor):
         cells = {
             name: number(value + 0.0).replace(".", mark)
             for name, value in zip(names, new, strict=True)
-            if self._needs_integers or value != cell_number(old.get(name, ""))
+            if self._needs_integers or value != cell_number(old.get(name, ""), self.table.marks)
         }
         self.set_cells(line, cells, edit)
 
@@ -144,9 +144,9 @@ def _respell(editor: _Editor, respells: Mapping[Cause, Respell]) -> None:
             editor.set(line, "", respells[cause])
     if edit := respells.get(Cause.COMMA_IN_NUMBERS):
         for line in (line for lines in table.entries.values() for line in lines):
-            numbers = {n: v for n, v in editor.values(line).items() if n in NUMBERS}
-            if not any(is_ambiguous(value, table.decimal_marks) for value in numbers.values()):
-                editor.set_cells(line, {n: with_point(v) for n, v in numbers.items()}, edit)
+            values = editor.values(line).items()
+            numbers = {name: plain_number(v, table.marks) for name, v in values if name in NUMBERS}
+            editor.set_cells(line, numbers, edit)
     if edit := respells.get(Cause.COLUMN_NAMES):
         editor.set_cells(layout.header, {name: name for name in NEEDED}, edit)
     if edit := respells.get(Cause.SEMICOLON) or respells.get(Cause.OTHER_SEPARATOR):

@@ -6,7 +6,7 @@ Python's csv module gives no positions, so an edit through it would change the o
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from dsclean.formats.shared.rows import to_number
@@ -16,9 +16,12 @@ from dsclean.text.patterns import pattern
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 
 _MOST_LINES = 20  # in one cell
-_NAMES_IMAGE = pattern(paths.IMAGE_ENDING)
+NAMES_IMAGE = pattern(paths.IMAGE_ENDING)
 _THOUSANDS_OR_DECIMALS = pattern(r"-?[1-9]\d?([.,])\d{3}")
-_DECIMALS = pattern(r"[-+]?(?:\d{1,3}\.\d{3}(?=,)|\d{1,3},\d{3}(?=\.)|\d*+)([.,])\d++")
+_BETWEEN_THOUSANDS = pattern("[.,' \xa0\u202f]")
+_NUMBER = pattern(
+    r"[-+]?(?:\d*+|[1-9]\d?(?:[' \xa0\u202f]\d{3}|\.\d{3}(?=,)|,\d{3}(?=\.)))(?:([.,])\d++)?"
+)
 
 
 @cache
@@ -61,7 +64,7 @@ def whole_rows(lines: Sequence[str], separator: str) -> list[str]:
         if not has_open_quote(rows[first], separator):
             continue
         for end in range(first + 2, min(first + _MOST_LINES, len(rows)) + 1):
-            if _NAMES_IMAGE.search(rows[end - 1]):
+            if NAMES_IMAGE.search(rows[end - 1]):
                 break
             if not has_open_quote(row := "".join(rows[first:end]), separator):
                 rows[first:end] = [row, *[""] * (end - first - 1)]
@@ -84,25 +87,35 @@ def with_cells(row: str, separator: str, new: Mapping[int, str], new_separator: 
     return joint.join(cells) + row[len(row.rstrip("\r\n")) :]
 
 
-def decimal_marks(values: Iterable[str]) -> set[str]:
-    """Return the decimal marks that the values prove: 12,5 proves the comma, but 1,234 does not."""
-    found = (_DECIMALS.fullmatch(v) for v in values if not _THOUSANDS_OR_DECIMALS.fullmatch(v))
-    return {match[1] for match in found if match}
+def decimal_mark(value: str) -> str:
+    """Return the decimal mark that a value proves, if any: 12,5 proves the comma, 1,234 nothing."""
+    match = None if _THOUSANDS_OR_DECIMALS.fullmatch(value) else _NUMBER.fullmatch(value)
+    return (match and match[1]) or ""
 
 
-def is_ambiguous(value: str, marks: str) -> bool:
-    """Whether 1,234 or 1.234 may be over a thousand, in a table with these decimal `marks`."""
-    match = _THOUSANDS_OR_DECIMALS.fullmatch(value)
-    return match is not None and match[1] not in marks
+def is_ambiguous(value: str, marks: str, separator: str) -> bool:
+    """Whether 1,234 or 1.234 may be over a thousand, in a table that proves these decimal `marks`.
+
+    Where commas separate the values, a point needs no proof.
+    """
+    match = None if marks else _THOUSANDS_OR_DECIMALS.fullmatch(value)
+    return match is not None and (match[1], separator) != (".", ",")
 
 
-def with_point(value: str) -> str:
-    """Write a number that has a decimal comma, or a mark between its thousands, as loaders do."""
-    if "," not in value or not (match := _DECIMALS.fullmatch(value)):
+def plain_number(value: str, marks: str = "") -> str:
+    """Write a number as loaders need it: with a decimal point, and nothing between thousands."""
+    if value.isdecimal():
         return value
-    return value.replace("." if match[1] == "," else ",", "").replace(",", ".")
+    if match := _THOUSANDS_OR_DECIMALS.fullmatch(value):
+        if not marks:
+            return value
+        return value.replace(match[1], "." if match[1] in marks else "")
+    if not (match := _NUMBER.fullmatch(value)):
+        return value
+    whole, _, decimals = value.rpartition(match[1]) if match[1] else (value, "", "")
+    return _BETWEEN_THOUSANDS.sub("", whole) + (f".{decimals}" if decimals else "")
 
 
-def cell_number(value: str) -> float:
-    """Read a number with either decimal mark. Return NaN for anything else."""
-    return to_number(with_point(value))
+def cell_number(value: str, marks: str = "") -> float:
+    """Read a number in any country's spelling. Return NaN for anything else."""
+    return to_number(plain_number(value, marks))

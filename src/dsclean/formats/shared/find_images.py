@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
-from dsclean.model.splits import is_evaluation, role
+from dsclean.model.splits import is_evaluation, role, splits_of
 from dsclean.storage import Tree, paths
 from dsclean.text.patterns import pattern
 
 Place = TypeVar("Place")
 
 _IMAGE_FOLDER = pattern(r"(?i)imag|img|jpe?g|png|photo|pic(?:s|ture)|frames|^data(?:sets?)?$")
+_MOST_FOLDERS = 100  # at each level of a search
 _TYPE_RANKS = {suffix: rank for rank, suffix in enumerate(paths.IMAGE_TYPES)}
 
 
@@ -95,3 +96,15 @@ def usual_suffix(tree: Tree, folder: str) -> str:
     names = filter(paths.is_image, tree.peek(folder).files[:400])
     suffixes = Counter(name[name.rfind(".") :] for name in names)
     return suffixes.most_common(1)[0][0] if suffixes else ".jpg"
+
+
+def any_folders(tree: Tree, base: str, split: str) -> list[str]:
+    """Return folders of any name below `base`, the nearest first, but none of another split."""
+    level, found = [base], []
+    for _ in range(3):
+        level = [paths.join(f, name) for f in level for name in tree.peek(f).folders][
+            :_MOST_FOLDERS
+        ]
+        found += level
+    wanted = ((), (split,))
+    return [f for f in found if not split or splits_of(f[len(base) :]) in wanted]
