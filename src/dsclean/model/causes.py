@@ -175,7 +175,10 @@ class Cause(Enum):
     ID_ZERO = "id-zero", ""
 
     FILENAME_MISMATCH = "filename-mismatch", ""
-    FILENAME_INEXACT = "filename-mismatch", "`<filename>` has a folder, or lacks its extension."
+    FILENAME_INEXACT = (
+        "filename-mismatch",
+        "The name lacks its extension, or has more than the name.",
+    )
 
     FIELD_MISSING = "field-missing", ""
     FIELD_ABSENT = "field-missing", "An optional field that some trainers need is absent."

@@ -61,6 +61,8 @@ SPELLINGS = {
         "a.jpg,ball,10,20,60.5,70,50.5,50\nb.jpg,kite,15,25,65,75,50,50\n",
         [],
     ),
+    "space after a name": (TABLE.replace("a.jpg", "a.jpg "), []),
+    "comma after each row": (HEADER + (A + B).replace("\n", ",\n"), []),
     "no extension": (TABLE.replace(".jpg", ""), []),
     "byte order mark": ("\ufeff" + TABLE, [("byte-order-mark", None)]),
     "semicolons": (GERMAN, [("semicolon", 1), ("comma-in-numbers", 2)]),
@@ -89,7 +91,18 @@ def test_each_spelling_gives_the_same_boxes_and_can_be_corrected(table, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["semicolons", "tabs", "title", "two headers", "lost header", "decimal comma"]
+    "name",
+    [
+        "semicolons",
+        "tabs",
+        "title",
+        "two headers",
+        "lost header",
+        "decimal comma",
+        "no extension",
+        "space after a name",
+        "comma after each row",
+    ],
 )
 def test_cleaning_for_tensorflow_gives_its_own_table(table, name):
     copy = cleaned(table(SPELLINGS[name][0]), trainer="tf-object-detection")
@@ -102,6 +115,12 @@ def test_each_form_has_its_own_trainer(table):
     whole = RETINANET.replace(".5", "")
     for text, trainer in ((TABLE, "tf-object-detection"), (whole, "keras-retinanet")):
         assert [(v.trainer, v.verdict) for v in scan(table(text)).trainers] == [(trainer, "loads")]
+
+
+@pytest.mark.parametrize("names", [("1", "2"), ("None", "kite")])
+def test_tensorflows_script_needs_classes_that_pandas_reads_as_text(table, names):
+    report = scan(table(TABLE.replace("ball", names[0]).replace("kite", names[1])))
+    assert (causes(report), report.trainers[0].causes) == ([], ("field-value-refused:class",))
 
 
 def test_retinanet_gets_whole_numbers(table):

@@ -11,16 +11,14 @@ from dsclean.formats.csv.edits import EDITS
 from dsclean.formats.csv.locate import tables_of_image
 from dsclean.formats.csv.read import Entry, Source, read
 from dsclean.formats.csv.recognise import all_tables, is_table
+from dsclean.formats.csv.spelling import table_faults
 from dsclean.formats.csv.table import Table, open_table
 from dsclean.formats.csv.write import Repeats, write
 from dsclean.formats.interface import Plan, Unit, batches, unit_size
-from dsclean.formats.shared.cells import written_cells
 from dsclean.formats.shared.file_faults import is_checked
 from dsclean.formats.shared.find_root import files_without_aliases
 from dsclean.formats.shared.label_choice import Choice, Classes, choose_label_list
 from dsclean.formats.shared.label_maps import class_tables_in, read_label_list
-from dsclean.model.causes import Cause
-from dsclean.model.faults import Fault
 from dsclean.model.labels import LabelList
 from dsclean.model.records import Key
 from dsclean.model.settings import Settings
@@ -34,7 +32,7 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     opened = {path: open_table(tree, path, settings) for path in _files(tree, focus)}
     tables = [table for table, _ in opened.values() if table]
     faults = [fault for _, own in opened.values() for fault in own]
-    faults += [_no_rows_fault(table) for table in tables if not table.entries]
+    faults += [fault for table in tables for fault in table_faults(tree, table)]
     repeats = _repeats(tables)
     choices = {table.path: _label_list(tree, table, settings) for table in tables}
     lists: dict[str | None, LabelList | None] = {None: None}
@@ -45,7 +43,8 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
 
     def units() -> Iterator[Unit[tuple[Source, list[Entry]]]]:
         for table in tables:
-            source = _source(table, lists[choices[table.path].path])
+            labels = lists[choices[table.path].path]
+            source = Source(table.path, table.layout, table.width, table.marks, labels)
             for batch in batches(_entries(table, repeats), unit_size(records, settings)):
                 yield Unit(read, (source, batch))
 
@@ -70,17 +69,6 @@ def _files(tree: Tree, focus: frozenset[str] | None) -> list[str]:
     for image in {paths.parent(path): path for path in focus if paths.is_image(path)}.values():
         found.update(tables_of_image(tree, image))
     return sorted(found)
-
-
-def _no_rows_fault(table: Table) -> Fault:
-    message = "the file has a header and no rows; check the folder that it was made from"
-    return Fault(message, Cause.NO_ENTRIES, path=table.path)
-
-
-def _source(table: Table, labels: LabelList | None) -> Source:
-    layout = table.layout
-    width = len(written_cells(table.row(layout.header), layout.separator)) if layout.header else 0
-    return Source(table.path, layout, width, table.marks, labels)
 
 
 def _entries(table: Table, repeats: Repeats) -> Iterator[Entry]:

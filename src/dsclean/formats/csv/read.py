@@ -7,8 +7,15 @@ from math import inf
 from typing import NamedTuple
 
 from dsclean.formats.csv.columns import CORNERS, NEEDED, SIZE, Layout
+from dsclean.formats.csv.edits import CompleteName
 from dsclean.formats.csv.table import NUMBERS
-from dsclean.formats.shared.cells import cell_number, has_open_quote, is_ambiguous, written_cells
+from dsclean.formats.shared.cells import (
+    cell_number,
+    cells_of,
+    has_open_quote,
+    is_ambiguous,
+    written_cells,
+)
 from dsclean.model.boxes import Box, BoxStyle
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
@@ -21,6 +28,8 @@ from dsclean.text.wording import count, quoted, some
 
 STYLE = BoxStyle()
 RETINANET_STYLE = BoxStyle(("x1", "y1", "x2", "y2"))
+
+_NO_VALUE = frozenset({"None", "NA", "N/A", "n/a", "null", "NULL", "nan", "NaN"})
 
 
 class Source(NamedTuple):
@@ -69,16 +78,34 @@ def _record(source: Source, entry: Entry) -> Record:
         if any(text := [values[name] for name in CORNERS]):
             x1, y1, x2, y2 = (cell_number(value, source.decimal_marks) for value in text)
             record.boxes.append(Box(x1, y1, x2, y2, values["class"], at, line, text))
+            if values["class"] in _NO_VALUE:
+                message = f"pandas takes the class {values['class']} for an empty cell; rename it"
+                record.faults.append(
+                    Fault(message, Cause.FIELD_VALUE_REFUSED, line, variant="class")
+                )
         elif layout.header:
             message = "the row has no box"
             record.faults.append(Fault(message, Cause.FIELD_ABSENT, line, variant="box"))
     record.splits = tuple(sorted(filter(None, splits))) or splits_of(source.path)
     if sizes:
         _set_size(record, sizes, source.decimal_marks)
-    if entry.image and paths.is_image(entry.image) and not paths.is_image(entry.name):
-        message = f"{quoted(entry.name)} lacks the extension of {entry.image}"
-        record.faults.append(Fault(message, Cause.FILENAME_INEXACT))
+    record.faults += _name_faults(layout, entry)
     return record
+
+
+def _name_faults(layout: Layout, entry: Entry) -> Iterator[Fault]:
+    """Report a name that has spaces around it, or lacks its extension."""
+    if not (entry.image and paths.is_image(entry.image)):
+        return
+    exact = paths.divide(entry.name)[0] + paths.name(entry.image)
+    for line, row in entry.rows:
+        if exact != entry.name or " " in row:
+            written = cells_of(row, layout.separator)[layout.columns["filename"]]
+            if written != exact:
+                message = f"the name {quoted(written)} does not lead loaders to {entry.image}"
+                edit = CompleteName(entry.image, old=written, new=exact)
+                yield Fault(message, Cause.FILENAME_INEXACT, line, edit=edit, does="corrects it")
+                return
 
 
 def _why_unreadable(source: Source, row: str, values: dict[str, str]) -> str:

@@ -1,9 +1,10 @@
-"""Opens a table, groups its rows by image, and reports what concerns the whole file."""
+"""Opens a table, and groups its rows by image."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import isnan
 
 from dsclean.formats.csv.columns import CORNERS, NEEDED, SIZE, Layout, headers
@@ -11,23 +12,20 @@ from dsclean.formats.csv.locate import Images, images_of
 from dsclean.formats.csv.recognise import sniff_layout
 from dsclean.formats.shared.cells import (
     NAMES_IMAGE,
-    SEPARATORS,
     cell_number,
-    cells_of,
     decimal_mark,
     plain_number,
     whole_rows,
+    written_cells,
 )
 from dsclean.formats.shared.file_faults import why_unusable
-from dsclean.formats.shared.foreign_paths import Moved, inside_dataset
 from dsclean.formats.shared.text_files import TextFile, read_text
 from dsclean.model.causes import Cause
-from dsclean.model.edits import Respell
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
 from dsclean.text.patterns import pattern
-from dsclean.text.wording import quoted, some
+from dsclean.text.wording import some
 
 NUMBERS = (*CORNERS, *SIZE)
 
@@ -50,6 +48,26 @@ class Table:
     def row(self, line: int) -> str:
         return self.file.lines[line - 1]
 
+    def lines(self) -> Iterator[int]:
+        """Yield the lines of all entries."""
+        return (line for lines in self.entries.values() for line in lines)
+
+    @cached_property
+    def width(self) -> int:
+        """The number of cells in the header, or 0."""
+        header = self.layout.header
+        return len(written_cells(self.row(header), self.layout.separator)) if header else 0
+
+    def without_last_cells(self, row: str) -> str:
+        """Remove the empty cells that a row has after the header's last column."""
+        separator, text = self.layout.separator, row.rstrip("\r\n")
+        if not (self.width and text.endswith(separator)):
+            return row
+        cells = written_cells(text, separator)
+        if any(cells[self.width :]):
+            return row
+        return separator.join(cells[: self.width]) + row[len(text) :]
+
 
 def open_table(tree: Tree, path: str, settings: Settings) -> tuple[Table | None, list[Fault]]:
     """Return the table, or None if it gives no record, and the faults of the file."""
@@ -62,7 +80,7 @@ def open_table(tree: Tree, path: str, settings: Settings) -> tuple[Table | None,
     _sort_rows(table)
     names = (name for name in table.entries if isinstance(name, str))
     table.images = images_of(tree, path, names, settings.image_root)
-    return table, [*file.faults, *_spelling_faults(table), *_path_faults(tree, table)]
+    return table, file.faults
 
 
 def _unusable_fault(file: TextFile, path: str) -> Fault:
@@ -103,77 +121,3 @@ def _holds_data(row: str, values: dict[str, str]) -> bool:
     """Whether a row with no image's name in its column is still an annotation, and not a total."""
     has_corner = any(not isnan(cell_number(values.get(name, ""))) for name in CORNERS)
     return bool((has_corner and values.get("class")) or NAMES_IMAGE.search(row))
-
-
-def _respell(table: Table, cause: Cause, line: int, message: str, old: str, new: str) -> Fault:
-    does = f"writes {new}" if new else f"removes {old}"
-    edit = Respell(cause, old=old, new=new or None)
-    return Fault(message, cause, line, table.path, edit=edit, does=does)
-
-
-def _spelling_faults(table: Table) -> Iterator[Fault]:
-    """Report what a spreadsheet has done to the file, which dsclean reads but loaders do not."""
-    layout = table.layout
-    if layout.separator != ",":
-        cause = Cause.SEMICOLON if layout.separator == ";" else Cause.OTHER_SEPARATOR
-        used = SEPARATORS[layout.separator]
-        message = f"values are separated by {used}, where the usual loaders need commas"
-        yield _respell(table, cause, layout.header or 1, message, used, "commas")
-    if line := table.not_plain:
-        used = "decimal commas" if "," in table.marks else "marks between their thousands"
-        message = f"numbers have {used}, which loaders do not read"
-        yield _respell(table, Cause.COMMA_IN_NUMBERS, line, message, used, "plain numbers")
-    if table.extra:
-        row = quoted(table.row(table.extra[0]).strip())
-        message = f"the row {row} is not an annotation, and loaders do not skip it"
-        yield _respell(table, Cause.EXTRA_ROW, table.extra[0], message, "such rows", "")
-    yield from _header_faults(table) if layout.header else _no_header_faults(table)
-
-
-def _header_faults(table: Table) -> Iterator[Fault]:
-    layout = table.layout
-    cells = cells_of(table.row(layout.header), layout.separator)
-    if odd := [name for name in NEEDED if cells[layout.columns[name]] != name]:
-        old, new = ",".join(cells[layout.columns[name]] for name in odd), ",".join(odd)
-        message = f"the header has {quoted(old)}, where TensorFlow's script needs {quoted(new)}"
-        yield _respell(table, Cause.COLUMN_NAMES, layout.header, message, old, new)
-    message = "the file has a header, which RetinaNet's form does not have"
-    yield Fault(message, Cause.DIALECT_NOT_READ, layout.header, table.path, variant="header")
-
-
-def _no_header_faults(table: Table) -> Iterator[Fault]:
-    if table.empty:  # pandas, which reads the tables that have a header, skips them
-        message = "the row is empty, which stops RetinaNet's loader"
-        yield _respell(table, Cause.BLANK_LINE, table.empty[0], message, "empty rows", "")
-    message = "the file has no header, which TensorFlow's script needs"
-    cause = Cause.HEADER_ABSENT if "width" in table.layout.columns else Cause.DIALECT_NOT_READ
-    fault = _respell(table, cause, 1, message, "no header", "a header")
-    fault.variant = "no-header"
-    yield fault
-
-
-def is_foreign(tree: Tree, head: str, move: Moved) -> bool:
-    """Whether the folder that names start with does not lead to their images on this machine."""
-    plain = head.replace("\\", "/")
-    if paths.is_absolute(plain):
-        return inside_dataset(tree, "", plain) != move.folder and not (
-            tree.store.kind(plain) and tree.store.real(plain) == tree.store.real(move.folder)
-        )
-    return not f"{tree.store.real(move.folder)}/".endswith("/".join([*paths.parts(plain), ""]))
-
-
-def _path_faults(tree: Tree, table: Table) -> Iterator[Fault]:
-    found: dict[Cause, Fault] = {}
-    for head, move in table.images.moves.items():
-        if is_foreign(tree, head, move):
-            cause, what = Cause.FOREIGN_PATH, f"do not lead to the images in {move.folder or '.'}"
-        elif "\\" in head:
-            cause, what = Cause.BACKSLASH, "have backslashes, which work only on Windows"
-        else:
-            continue
-        if cause not in found:
-            name = next(name for name in table.images.paths if paths.divide(name)[0] == head)
-            message = f"names such as {quoted(name)} {what}"
-            line = table.entries[name][0]
-            found[cause] = _respell(table, cause, line, message, head, "paths from the table")
-    yield from found.values()

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 
 from dsclean.formats.csv.columns import CORNERS, NEEDED, SIZE
-from dsclean.formats.csv.table import NUMBERS, Table, is_foreign
+from dsclean.formats.csv.edits import CompleteName
+from dsclean.formats.csv.spelling import is_foreign
+from dsclean.formats.csv.table import NUMBERS, Table
 from dsclean.formats.interface import Changes, LeaveOut, Output
 from dsclean.formats.shared.cells import cell_number, plain_number, with_cells
 from dsclean.formats.shared.foreign_paths import path_in_copy
@@ -69,7 +71,7 @@ def write(
             if outcome := changes.records.get(path, {}).get(at):
                 _edit_entry(editor, lines, outcome)
                 rule = outcome.rule if outcome.quarantined else rule
-        if rule and not any(editor[line] for lines in table.entries.values() for line in lines):
+        if rule and not any(editor[line] for line in table.lines()):
             # A file with no rows would look like a failed export.
             yield LeaveOut(table.path, rule, "none of its entries is left")
             continue
@@ -89,7 +91,8 @@ def _edit_entry(editor: _Editor, lines: list[int], outcome: Outcome) -> None:
                 editor.drop(line, outcome.rule)
             editor.clear(range(line, line + 1))
         return
-    for edit in outcome.edits:
+    # If the image is renamed, that name must be the last one written.
+    for edit in sorted(outcome.edits, key=lambda edit: isinstance(edit, RenameImage)):
         if is_repeat:
             edit = copy(edit)
             vars(edit)["line"] = lines[getattr(edit, "box", 0)]
@@ -105,7 +108,7 @@ def _edit_entry(editor: _Editor, lines: list[int], outcome: Outcome) -> None:
             case SetSize():
                 for line in lines:
                     editor.set_numbers(line, SIZE, edit.size, edit)
-            case RenameImage():
+            case RenameImage() | CompleteName():
                 for line in lines:
                     head = paths.divide(editor.values(line).get("filename", ""))[0]
                     editor.set_cells(line, {"filename": head + paths.name(edit.path)}, edit)
@@ -126,15 +129,12 @@ def _edit_paths(tree: Tree, editor: _Editor, respells: Mapping[Cause, Respell], 
                 new_heads[head] = path_in_copy(out, move.folder, table.file.decoded), None
             elif edit := respells.get(Cause.BACKSLASH):
                 new_heads[head] = plain.rstrip("/"), edit
-    for lines in table.entries.values() if new_heads else ():
-        for line in lines:
-            head, file = paths.divide(old := editor.values(line).get("filename", ""))
-            if file and head in new_heads:
-                folder, asked = new_heads[head]
-                new = paths.join(folder, file)
-                editor.set_cells(
-                    line, {"filename": new}, asked or SetPath(old=old, new=new, line=line)
-                )
+    for line in table.lines() if new_heads else ():
+        head, file = paths.divide(old := editor.values(line).get("filename", ""))
+        if file and head in new_heads:
+            folder, asked = new_heads[head]
+            new = paths.join(folder, file)
+            editor.set_cells(line, {"filename": new}, asked or SetPath(old=old, new=new, line=line))
 
 
 def _respell(editor: _Editor, respells: Mapping[Cause, Respell]) -> None:
@@ -143,10 +143,13 @@ def _respell(editor: _Editor, respells: Mapping[Cause, Respell]) -> None:
         for line in lines if cause in respells else ():
             editor.set(line, "", respells[cause])
     if edit := respells.get(Cause.COMMA_IN_NUMBERS):
-        for line in (line for lines in table.entries.values() for line in lines):
+        for line in table.lines():
             values = editor.values(line).items()
             numbers = {name: plain_number(v, table.marks) for name, v in values if name in NUMBERS}
             editor.set_cells(line, numbers, edit)
+    if edit := respells.get(Cause.ROW_SYNTAX):
+        for line in table.lines():
+            editor.set(line, table.without_last_cells(editor[line]), edit)
     if edit := respells.get(Cause.COLUMN_NAMES):
         editor.set_cells(layout.header, {name: name for name in NEEDED}, edit)
     if edit := respells.get(Cause.SEMICOLON) or respells.get(Cause.OTHER_SEPARATOR):
