@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 from PIL import Image
@@ -44,10 +44,11 @@ def take_screenshot(report: Path) -> bytes:
         page = browser.new_page(viewport={"width": 1100, "height": 800})
         page.goto(report.as_uri())
         page.select_option("[name=rule]", "box-overhang")
+        page.wait_for_selector("#box-overhang .label")
         bottom = page.evaluate(
             "document.getElementById('box-overhang').getBoundingClientRect().bottom + scrollY"
         )
-        clip = {"x": 0, "y": 0, "width": 1100, "height": bottom + 24}
+        clip = {"x": 0, "y": 0, "width": 1100, "height": bottom + 20}
         return page.screenshot(full_page=True, clip=clip)
 
 
@@ -56,7 +57,8 @@ if __name__ == "__main__":
         sys.exit("found no Chromium on PATH")
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.html"
-        dsclean.scan(ROOT / "sample_data" / "voc", html=report, jobs=0)
+        with chdir(ROOT / "sample_data"):
+            dsclean.scan("voc", html=report, jobs=0)
         picture = Image.open(io.BytesIO(take_screenshot(report))).convert("RGB")
     # A palette makes the file a third of the size.
     small = picture.quantize(256, Image.Quantize.MAXCOVERAGE, 2, dither=Image.Dither.NONE)

@@ -1,11 +1,8 @@
 """What the picture report holds. test_html_browser.py checks what a browser makes of it."""
 
-import base64
 import io
-import json
 import os
 import random
-import zlib
 
 import lxml.html
 import pytest
@@ -13,51 +10,18 @@ from generate import voc
 from generate.scenes import Scene, encode, scene, truncated, with_header_size, with_orientation
 from PIL import Image, ImageFile
 from support import SAMPLES, clean, scan, writable_copy
+from support.pages import Page
 
 from dsclean.formats.registry import FORMATS
 from dsclean.images import thumbnail as thumbnails
 from dsclean.model.causes import Cause
 from dsclean.model.images import ImageFacts
 from dsclean.model.settings import Settings
+from dsclean.output.commands import Run
 from dsclean.output.html import contents, render_page
-from dsclean.scanning.datasets import scan_location
+from dsclean.scanning.datasets import scan_datasets
 from dsclean.storage.local import LocalStore
 from dsclean.text.wording import percent
-
-
-class Page:
-    def __init__(self, data):
-        self.data, self.root = data, lxml.html.fromstring(data)
-        blocks = {script.get("id"): script.text for script in self.root.iter("script")}
-        packed = blocks.get("findings-data")
-        self.findings = json.loads(zlib.decompress(base64.b64decode(packed))) if packed else []
-        self.pictures = json.loads(blocks.get("pictures-data", "{}"))
-
-    def text(self, path):
-        return [node.text_content() for node in self.root.xpath(path)]
-
-    def panels(self, rule):
-        index = next(row[0] for row in self.findings if row[1] == rule)
-        return self.pictures["panels"][str(index)]
-
-    def image(self, panel):
-        return Image.open(io.BytesIO(base64.b64decode(self.pictures["images"][panel["image"]])))
-
-    def chart(self, title):
-        rows = self.root.xpath(f"//section[h3='{title}']//tbody/tr")
-        return [[text for cell in row if (text := cell.text_content())] for row in rows]
-
-
-@pytest.fixture
-def page_of(tmp_path):
-    def make(dataset, **options):
-        if isinstance(dataset, list):
-            voc.write(tmp_path / "set", dataset)
-            dataset = tmp_path / "set"
-        scan(dataset, html=tmp_path / "report.html", **options)
-        return Page((tmp_path / "report.html").read_bytes())
-
-    return make
 
 
 @pytest.fixture
@@ -92,11 +56,11 @@ def test_clean_says_what_it_did(tmp_path):
     ("images", "headline"),
     [("full", "Ready for training"), ("none", "No errors in what was checked")],
 )
-def test_good_data_gets_a_page_without_scripts(page_of, tmp_path, images, headline):
+def test_good_data_gets_no_findings_and_no_command(page_of, tmp_path, images, headline):
     labels = tmp_path / "classes.txt"
     labels.write_text("ball\ncrate\nkite\n")
     page = page_of([scene(1), scene(2)], images=images, labels=labels)
-    assert (page.text("//h1/span[2]"), page.text("//script")) == ([headline], [])
+    assert (page.text("//h1/span[2]"), page.commands()) == ([headline], [])
 
 
 def test_a_clean_that_would_be_refused_is_said(page_of):
@@ -108,7 +72,7 @@ def test_a_clean_that_would_be_refused_is_said(page_of):
 def test_each_format_lists_its_findings_and_shows_images(page_of, name):
     page = page_of(SAMPLES / name)
     findings = scan(SAMPLES / name).findings
-    assert [row[1:3] for row in page.findings] == [[f.rule, f.severity] for f in findings]
+    assert [row["problem"] + row["rest"] for row in page.findings] == [f.message for f in findings]
     assert page.pictures["images"]
 
 
@@ -121,9 +85,9 @@ def test_a_repair_is_shown_before_and_after(sample):
 
 
 def test_a_leak_is_shown_side_by_side(sample):
-    assert [(p["title"], p["caption"]) for p in sample.panels("split-leak")] == [
-        ("train, kept", "Annotations/0011.xml"),
-        ("val, kept", "Annotations/0020.xml"),
+    assert [(sample.name(p["member"]), len(p["boxes"])) for p in sample.panels("split-leak")] == [
+        ("Annotations/0011.xml", 3),
+        ("Annotations/0020.xml", 3),
     ]
 
 
@@ -175,8 +139,8 @@ def test_an_image_that_crashed_the_decoder_is_not_decoded_again(tmp_path, monkey
     voc.write(tmp_path, [scene(1)])
     monkeypatch.setattr("dsclean.images.probe.Prober._examine", crashed)
     monkeypatch.delattr(thumbnails, "_decode_what_is_there")
-    with scan_location(str(tmp_path), Settings(jobs=0)) as result:
-        page = Page(render_page(result, cleaned=False))
+    with scan_datasets(str(tmp_path), Settings(jobs=0)) as result:
+        page = Page(render_page(result, Run(str(tmp_path))))
     assert page.panels("decoder-crash")[0]["placeholder"] == "Crashes the decoder"
 
 
@@ -201,12 +165,15 @@ def test_boxes_that_are_no_numbers_or_absurd_leave_valid_data(page_of):
     page = page_of([with_boxes(1, ("a", "nan", 1, 5, 5), ("b", 1e300, 1, 1e301, 5)), scene(2)])
     [panel] = page.panels("box-outside")
     assert panel["boxes"] == [[1e12, 1, 1e12, 5, "b", "guilty"]]
-    assert panel["caption"] == "1 box cannot be drawn"
+    assert panel["caption"].startswith(
+        "1 box cannot be drawn, as a value is not a number (xmin=nan"
+    )
 
 
 def test_a_crop_is_shown_without_its_source_frame_box(page_of):
     panels = [p for own in page_of(SAMPLES / "siamban").pictures["panels"].values() for p in own]
     assert {len(panel["boxes"]) for panel in panels} == {0}
+    assert all("the box is not drawn" in panel["caption"] for panel in panels)
 
 
 def test_a_biased_quarantine_is_flagged(page_of):
@@ -254,8 +221,11 @@ def test_a_share_is_never_rounded_to_none_or_all():
     assert shares == ["0%", "<0.1%", "12.3%", ">99.9%", "100%"]
 
 
-def test_the_page_is_the_same_wherever_and_however_it_is_made(page_of, sample, tmp_path):
+def test_the_page_is_the_same_wherever_and_however_it_is_made(page_of, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sample = page_of(SAMPLES / "voc")
     elsewhere = writable_copy(SAMPLES / "voc", tmp_path / "voc")
+    monkeypatch.chdir(elsewhere / "Annotations")
     assert page_of(elsewhere, jobs=2).data == sample.data
 
 
@@ -264,8 +234,8 @@ def test_absolute_paths_are_cut(page_of, tmp_path):
     os.rename(tmp_path / "set" / "JPEGImages", tmp_path / "photos")
     (tmp_path / "photos" / "0001.jpg").unlink()
     page = page_of(tmp_path / "set", image_root=tmp_path / "photos")
-    assert page.findings[0][6].startswith("…/photos/0001.jpg does not exist")
-    assert tmp_path.name not in page.data.decode() + str(page.findings)
+    assert page.findings[0]["problem"].startswith("…/photos/0001.jpg does not exist")
+    assert tmp_path.name not in page.data.decode() + str(page.tables)
 
 
 def test_pictures_leave_room_in_15_mb_for_the_longest_list(page_of):
@@ -279,7 +249,7 @@ def test_pictures_leave_room_in_15_mb_for_the_longest_list(page_of):
 
 def test_what_does_not_fit_is_left_out_fairly_and_said(page_of, monkeypatch):
     monkeypatch.setattr(contents, "PICTURE_BYTES", 40_000)
-    monkeypatch.setattr(contents, "LIST_BYTES", 600)
+    monkeypatch.setattr(contents, "LIST_BYTES", 1500)
     scenes = [scene(seed) for seed in range(40)]
     for one in scenes:
         one.boxes.append(("ball", 5, 5, 5, 5))

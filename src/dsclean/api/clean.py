@@ -9,6 +9,7 @@ from dsclean.api.report_files import require_writable, write_report_files
 from dsclean.cleaning.run import clean_location
 from dsclean.cleaning.safety import is_inside, real_path
 from dsclean.errors import UsageError
+from dsclean.output.commands import Run
 from dsclean.report import Report
 
 if TYPE_CHECKING:
@@ -41,5 +42,7 @@ def clean(
         executor=executor,
         progress=progress,
         before_reading=lambda opened: require_writable(opened, html),
-        after_scan=lambda result: write_report_files(result, None, html, cleaned=True),
+        after_scan=lambda result: write_report_files(
+            result, None, html, Run(location, options, folder)
+        ),
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dsclean.api.options import Path, as_location
+from dsclean.output.commands import Run
 from dsclean.scanning.open import Opened
 from dsclean.scanning.result import Scans
 
@@ -15,9 +16,7 @@ def require_writable(opened: Opened, *files: Path | None) -> None:
             require_file_outside(opened, as_location(file))
 
 
-def write_report_files(
-    result: Scans, quarantine: Path | None, html: Path | None, *, cleaned: bool
-) -> None:
+def write_report_files(result: Scans, quarantine: Path | None, html: Path | None, run: Run) -> None:
     if not quarantine and not html:
         return
     from dsclean.cleaning import logs, staging
@@ -27,4 +26,4 @@ def write_report_files(
     if html:
         from dsclean.output.html import render_page
 
-        staging.write_whole(as_location(html), [render_page(result.each[0], cleaned=cleaned)])
+        staging.write_whole(as_location(html), [render_page(result, run)])

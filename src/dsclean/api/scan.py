@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from dsclean.api.options import Options, Path, find_dataset
 from dsclean.api.report_files import require_writable, write_report_files
+from dsclean.output.commands import Run
 from dsclean.report import Report
 from dsclean.scanning.datasets import scan_datasets
 
@@ -36,5 +37,5 @@ def scan(
         progress=progress,
         before_reading=lambda opened: require_writable(opened, quarantine, html),
     ) as result:
-        write_report_files(result, quarantine, html, cleaned=False)
+        write_report_files(result, quarantine, html, Run(location, options))
         return result.report

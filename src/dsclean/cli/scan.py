@@ -10,12 +10,13 @@ from functools import partial
 
 from dsclean.api.scan import scan
 from dsclean.cli.parser import settings_of
-from dsclean.cli.show import repeat_command, show_report, suggested_out
+from dsclean.cli.show import repeat_command, show_report
 from dsclean.config.load import load_settings
+from dsclean.output.commands import step_before_clean, suggested_out
 from dsclean.output.summary import summary_lines
 from dsclean.output.text import cleaning_words
 from dsclean.output.verdicts import short_verdict_lines, verdict_lines
-from dsclean.report import Report, emptied_split, loss_above, share_needed
+from dsclean.report import Report, loss_above, share_needed
 from dsclean.text.wording import printable
 
 
@@ -55,7 +56,7 @@ def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
 def _next_step(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
     each = report.datasets or (report,)
     for own in each:
-        if step := _step_before_clean(own):
+        if step := step_before_clean(own):
             yield printable(
                 f"Next, for {own.title}: {step}" if report.datasets else f"Next: {step}"
             )
@@ -78,23 +79,6 @@ def _next_step(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
         is_harmless = all(_stops_nothing(own, arguments) for own in each)
         opening = "Nothing here stops training. " if is_harmless else ""
         yield f"{opening}To read about a warning: dsclean rules {report.warnings[0].rule}"
-
-
-def _step_before_clean(report: Report) -> str | None:
-    """Return what the user must do, because `clean` would refuse this dataset."""
-    if report.failure:
-        return "remove that obstacle, or leave the dataset out with --exclude or --format."
-    if any(finding.rule == "config-mismatch" for finding in report.errors):
-        return "correct the trainer's config as config-mismatch says, and scan again."
-    if stuck := dict.fromkeys(f.rule for f in report.errors if f.remedy is None):
-        return f"deal with {', '.join(stuck)}, for which clean has no safe remedy, and scan again."
-    if report._way_out:
-        return f"{report._way_out}."
-    if report.errors and len(report.quarantined) >= report.records:
-        return "clean would quarantine every record, so look for one cause behind these errors."
-    if emptied := emptied_split(report):
-        return f"correct these errors yourself. clean refuses, because {emptied}."
-    return None
 
 
 def _stops_nothing(report: Report, arguments: argparse.Namespace) -> bool:

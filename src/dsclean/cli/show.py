@@ -11,8 +11,8 @@ from dataclasses import replace
 
 from dsclean.cli.parser import settings_of
 from dsclean.errors import StorageError
+from dsclean.output.commands import command_with
 from dsclean.report import Report
-from dsclean.text.shell import command
 from dsclean.text.wording import printable
 
 
@@ -71,29 +71,7 @@ def repeat_command(
     name: str, path: str, arguments: argparse.Namespace, *more: str, without: Iterable[str] = ()
 ) -> str:
     """Return the command to run next, with the options of this run that still apply."""
-    words = ["dsclean", name, f"./{path}" if path.startswith("-") else path, *more]
-    for key, value in settings_of(arguments).items():
-        if key not in ("strict", "baseline", "cache", "link", "max_quarantine", *without):
-            option = f"--{key.replace('_', '-')}"
-            for item in value if isinstance(value, list) else [value]:
-                words += [option] if item is True else [option, str(item)]
-    return command(*words)
-
-
-def suggested_out(path: str) -> str:
-    """Return an unused folder name beside the dataset."""
-    if "://" in path:
-        base = path.rstrip("/").rpartition("/")[2]
-    else:
-        base = os.path.normpath(path)
-        if os.path.basename(base) in (".", ".."):
-            base = os.path.join(base, "..", os.path.basename(os.path.abspath(base)))
-        base = os.path.normpath(
-            os.path.splitext(os.path.basename(base))[0] if os.path.isfile(base) else base
-        )
-    base = f"./{base}" if base.startswith("-") else base
-    names = (f"{base}-clean{number if number > 1 else ''}" for number in range(1, 1000))
-    return next((name for name in names if not os.path.lexists(name)), f"{base}-clean")
+    return command_with(name, path, settings_of(arguments), *more, without=without)
 
 
 def _in_repository(root: str) -> str:

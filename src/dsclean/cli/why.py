@@ -8,10 +8,11 @@ import sys
 from collections.abc import Iterator
 
 from dsclean.cli.parser import settings_of
-from dsclean.cli.show import emit, emit_json, repeat_command, suggested_out
+from dsclean.cli.show import emit, emit_json, repeat_command
 from dsclean.config.load import load_settings
 from dsclean.errors import UsageError
 from dsclean.model.settings import Settings
+from dsclean.output.commands import suggested_out
 from dsclean.output.text import SHOWN_PER_RULE
 from dsclean.report import SCHEMA_VERSION
 from dsclean.scanning.config_paths import dataset_of

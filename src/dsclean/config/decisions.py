@@ -105,6 +105,8 @@ def _choice(entry: object, where: str) -> Choice:
         raise UsageError(f"{where} has no {' or '.join(missing)}; save it from the picture report")
     validate(entry, _ENTRY, f"{where}: ")
     choice = Choice(**entry)
+    if choice.rules is not None:
+        choice = choice._replace(rules=tuple(choice.rules))
     if not re.fullmatch(_DIGEST, choice.digest):
         raise UsageError(f"{where}: {short(choice.digest)} is not a digest that dsclean made")
     if (choice.copy or 1) > (choice.copies or 1):

@@ -19,7 +19,7 @@ class Choice(NamedTuple):
     record: str
     decision: Action
     digest: str
-    rules: Sequence[str] | None = None  # None for all
+    rules: tuple[str, ...] | None = None  # None for all
     copy: int | None = None
     copies: int | None = None
     note: str | None = None

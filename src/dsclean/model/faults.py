@@ -26,6 +26,7 @@ class Values(TypedDict, total=False):
     view: bytes  # a tiny grey picture of the image
     all_records: bool  # the fault of a list or an index concerns every record in it
     convertible: bool  # --convert-images could repair it
+    related_keys: tuple[tuple[str, int | str], ...]  # of the `related` records, as ids can repeat
     chance: float  # that one epoch crashes on this record
 
 

@@ -64,9 +64,15 @@ class Ruling:
     def overrule(
         self, decision: Action, severity: Severity, remedy: Remedy | None, edit: Edit | None = None
     ) -> None:
-        usual = "quarantine" if self.remedy and self.obstacle else self.remedy
-        self.overruled = Overruled(decision, self.severity, usual)
+        self.overruled = Overruled(decision, self.severity, self.usual_remedy)
         self.severity, self.remedy, self.edit, self.obstacle = severity, remedy, edit, None
+
+    @property
+    def usual_remedy(self) -> Remedy | None:
+        """What this fault alone leads to, if the user decides nothing."""
+        if self.overruled:
+            return self.overruled.remedy
+        return "quarantine" if self.remedy and self.obstacle else self.remedy
 
     @property
     def finding_key(self) -> FindingKey:
@@ -130,4 +136,5 @@ class Evidence(NamedTuple):
     kind: FaultKind | None = None
     replaces: tuple[FindingKey, ...] = ()
     overruled: Overruled | None = None
+    usual_remedy: Remedy | None = None  # as in `Ruling`
     repair: Edit | None = None  # the one that is made, or else one that the user can choose

@@ -14,7 +14,7 @@ SHOWN_PER_RULE = 10
 _COLOURS = {"error": "31", "warning": "33", "note": "36"}
 
 
-def _what_clean_can_remedy(rule: str, findings: list[Finding]) -> list[str]:
+def names_to_raise(rule: str, findings: list[Finding]) -> list[str]:
     """Return the rule's name, or only some of its causes if others would make `clean` refuse."""
     if not findings[0].path or not RULES[rule].remedies:
         return []
@@ -45,7 +45,7 @@ def finding_lines(report: Report, *, show_all: bool = False, colour: bool = Fals
             yield f"  … and {rest:,} more {rule} (--all shows them)"
         if severity == "warning" and rule == "label-similar":
             yield "  clean renames a label that is under [rename] in dsclean.toml"
-        elif severity == "warning" and (names := _what_clean_can_remedy(rule, findings)):
+        elif severity == "warning" and (names := names_to_raise(rule, findings)):
             yield f"  clean leaves warnings alone, unless you pass --error {','.join(names)}"
         yield ""
 

@@ -33,8 +33,8 @@ def split_leak(dataset: Dataset) -> Iterator[DatasetFault]:
     """The same record or the same bytes in training and in evaluation data.
 
     Scores on that split are then too good. `trainval` counts as training against `test`, but not
-    against `val`. The training copy is quarantined; a record that is in both lists only loses
-    its training line.
+    against `val`. If you raise this rule to an error, `clean` removes the training copy; a record
+    that is in both lists only loses its training line.
     """
     memberships, leaking = dataset.splits, _leaking(dataset)
     pairs = {pair for splits in memberships for pair in _leaks(leaking, splits, splits)}
@@ -80,7 +80,9 @@ def _leaked_copies(leaking: Pairs, group: Sequence[RecordFacts]) -> Iterator[Dat
             training, evaluation = _leaks(leaking, record.splits, others[0].splits)[0]
             message = f"this {training} image is also in {evaluation}, as {others[0].id}"
             related = tuple(other.id for other in others[:_MOST_RELATED])
-            yield DatasetFault(Fault(message, Cause.IMAGE_IN_BOTH, related=related), record)
+            fault = Fault(message, Cause.IMAGE_IN_BOTH, related=related)
+            fault.values["related_keys"] = tuple(other.key for other in others[:_MOST_RELATED])
+            yield DatasetFault(fault, record)
 
 
 # This runs last, so that the copy which is kept is one that no other rule quarantines.
@@ -95,9 +97,9 @@ def _leaked_copies(leaking: Pairs, group: Sequence[RecordFacts]) -> Iterator[Dat
 def image_duplicate(dataset: Dataset) -> Iterator[DatasetFault]:
     """The same bytes twice in one split. The message says if the labels differ.
 
-    If they agree, so that each box has a partner that covers nearly the same area, the first id is
-    kept. If not, nothing tells which is right, and the whole
-    group is quarantined. Off for tracking formats, where a still scene repeats.
+    They agree if each box has a partner that covers nearly the same area. If you raise this rule to
+    an error, `clean` keeps the first id of a group that agrees, and none of a group that does not,
+    as nothing tells which is right. Off for tracking formats, where a still scene repeats.
     """
     quarantined, leaking = dataset.quarantined(), _leaking(dataset)
     differing = []
@@ -186,6 +188,7 @@ def _duplicates(
     fault = Fault(
         f"the image is the same as that of {some(others)}, with {labels}", related=tuple(others)
     )
+    fault.values["related_keys"] = tuple(other.key for other in records if other is not record)
     if set(others) == {record.id}:
         lines = some(str(other.line) for other in records if other is not record)
         fault.message = (

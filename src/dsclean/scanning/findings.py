@@ -65,6 +65,7 @@ def make_evidence(
             kind=kind_of(ruling.rule, fault),
             replaces=ruling.replaces,
             overruled=ruling.overruled,
+            usual_remedy=ruling.usual_remedy,
             repair=ruling.edit or policy.offer(ruling),
         )
         if record:

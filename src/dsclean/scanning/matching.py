@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from dsclean.model.choices import Choice
@@ -12,6 +13,7 @@ from dsclean.rules.dataset import RecordFacts
 from dsclean.scanning.marks import Mark, Marker, Name, is_position, name_of, portable
 from dsclean.scanning.open import Source
 from dsclean.storage import paths
+from dsclean.text.wording import printable
 
 
 class Candidate(NamedTuple):
@@ -56,22 +58,29 @@ def match_choices(
                 wanted[facts.key] = facts
     found = _candidates(wanted, by_name, source, reread, rulings)
     faulty = {(ruling.record.key, ruling.rule) for ruling in rulings if ruling.record}
+    is_absent = cache(lambda file: not _exists(file, source))
     for name, own in by_name.items():
         if name in found:
             if any(one.facts.selected for one in found[name]):
                 yield from (_match(choice, found[name], faulty) for choice in own)
         # A file that exists and gave no records belongs to another dataset in the same folder.
-        elif sees_all and (name[0] in files_read or not source.tree.is_file(name[0])):
+        elif sees_all and (name[0] in files_read or (source.is_first and is_absent(name[0]))):
             for choice in own:
                 is_lost = choice.decision == "keep"
                 yield Match(choice, trouble="the record is not there" if is_lost else "")
+
+
+def _exists(file: str, source: Source) -> bool:
+    """This asks the store, because the tree hides the files of other datasets."""
+    is_usable = paths.is_within_root(file) and printable(file) == file
+    return is_usable and source.tree.store.kind(file) == "file"
 
 
 def _from_root(choice: Choice, source: Source) -> Choice:
     """A file that was saved for a folder above the dataset has paths that start from there."""
     root = source.tree.store.root.replace("\\", "/").rstrip("/")
     for folder in paths.ancestors(choice.file):
-        if folder and root.endswith(f"/{folder}") and not source.tree.is_file(choice.file):
+        if folder and root.endswith(f"/{folder}") and not _exists(choice.file, source):
             file, record = (n.removeprefix(f"{folder}/") for n in (choice.file, choice.record))
             return choice._replace(file=file, record=record)
     return choice

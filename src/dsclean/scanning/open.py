@@ -28,6 +28,7 @@ class Source:
     settings: Settings
     focus: frozenset[str] | None = None  # the files that the run is about, if not all
     home: str = ""  # its top folder, if the same format has other datasets under the root
+    is_first: bool = True  # of those under the root; it reports what belongs to none of them
 
 
 class Opened(NamedTuple):
@@ -62,7 +63,8 @@ def open_datasets(location: str, settings: Settings, *, divide: bool = True) -> 
     def source_of(own: Found, settings: Settings) -> Source:
         if has_yolo and own.format.name != "yolo":
             settings = replace(settings, shift_class_ids=0)
-        return replace(make_source(own.tree, own.format.name, settings), home=own.home)
+        source = make_source(own.tree, own.format.name, settings)
+        return replace(source, home=own.home, is_first=own is found.datasets[0])
 
     # These settings are about the dataset that the user asked for.
     plain = replace(

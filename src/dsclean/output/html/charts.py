@@ -1,11 +1,11 @@
-"""Charts of the dataset. Each is a table with bars, so a screen reader can read it too."""
+"""The numbers behind the charts. Each is a table with bars, which a screen reader can read."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Mapping, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
-from dsclean.output.html.markup import Html, bar, tag
 from dsclean.scanning.histogram import Histogram, short_number
 from dsclean.scanning.statistics import Statistics
 from dsclean.text.wording import class_name, count, dimensions, percent, short
@@ -16,7 +16,23 @@ _MOST_SPLITS = 8
 _FEWEST_LOST_FOR_BIAS = 3
 
 
-def charts_section(statistics: Statistics) -> Html:
+class Row(NamedTuple):
+    name: str
+    numbers: Sequence[int | str] = ()
+    bar: Mapping[str, float] = {}  # the parts, by their CSS class
+    kind: str = ""  # "total", "hit" for a class that is hit hard, or "threshold" for a line
+
+
+class Chart(NamedTuple):
+    title: str
+    note: str = ""
+    columns: Sequence[str] = ()  # the first is above the rows' names
+    rows: Sequence[Row] = ()
+    folded: Sequence[Row] = ()
+    longest_bar: float = 0  # 0 if the chart has no bars
+
+
+def charts(statistics: Statistics) -> list[Chart]:
     commonest = ", ".join(
         f"{dimensions(*size)} ({percent(number, statistics.sizes.total())})"
         for size, number in statistics.sizes.most_common(3)
@@ -24,25 +40,15 @@ def charts_section(statistics: Statistics) -> Html:
     sizes = f"{count(len(statistics.sizes), 'size')}; commonest: {commonest}."
     if len(statistics.sizes) == 1:
         sizes = f"All are {dimensions(*next(iter(statistics.sizes)))}."
-    charts = [
+    labels = _ranked_labels(statistics)
+    return [
+        _cleaning(statistics, labels),
+        _splits(statistics, labels),
         _histogram("Image sizes", "Shorter side, px", "Images", statistics.image_sides, sizes),
         _histogram("Image areas", "Megapixels", "Images", statistics.megapixels),
         _histogram("Box sizes", "Shorter side, px", "Boxes", statistics.box_sides),
         _histogram("Boxes per image", "Boxes", "Images", statistics.box_counts),
     ]
-    labels = _ranked_labels(statistics)
-    return tag(
-        "section",
-        tag("h2", "The dataset at a glance"),
-        tag(
-            "div",
-            _cleaning(statistics, labels),
-            _splits(statistics, labels),
-            *charts,
-            class_="charts",
-        ),
-        id="glance",
-    )
 
 
 def hard_hit(statistics: Statistics) -> set[str]:
@@ -63,66 +69,64 @@ def _ranked_labels(statistics: Statistics) -> list[str]:
     return sorted({*before, *statistics.after}, key=lambda k: (k not in hit, -before[k], k))
 
 
-def _cleaning(statistics: Statistics, labels: list[str]) -> Html:
-    hit, most = hard_hit(statistics), max(statistics.before.values(), default=1)
+def _cleaning(statistics: Statistics, labels: list[str]) -> Chart:
+    def numbers(before: int, after: int, lost: int) -> list[int | str]:
+        return [before, after, percent(lost, before) if lost else "–"]
 
-    def row(name: str, before: int, after: int, lost: int, *picture: str) -> Html:
-        share = percent(lost, before) if lost else "–"
-        return _row(name, tag("td", *picture, class_="plot"), *_numbers(before, after, share))
-
-    rows = []
+    hit, rows = hard_hit(statistics), []
     for label in labels[:MOST_CLASSES]:
         before, lost = statistics.before[label], statistics.lost[label]
-        flag = [" ", tag("span", "▲ hit hard", class_="badge warning")] if label in hit else []
-        name = tag("span", class_name(label), *flag)
-        picture = bar(most, kept=before - lost, quarantined=lost)
-        rows.append(row(name, before, statistics.after[label], lost, picture))
-    totals = statistics.before.total(), statistics.after.total(), statistics.lost.total()
-    head = _head("Class", "", "Before", "After", "Lost")
-    note = "Boxes of each class. Lost ones are dropped, or leave with a quarantined record."
-    tables = _folded(head, [row(tag("b", "All classes"), *totals)], rows, len(labels))
-    return _chart("Classes before and after cleaning", note, *tables)
+        own = numbers(before, statistics.after[label], lost)
+        bar = {"kept": before - lost, "quarantined": lost}
+        rows.append(Row(class_name(label), own, bar, "hit" if label in hit else ""))
+    totals = numbers(statistics.before.total(), statistics.after.total(), statistics.lost.total())
+    chart = Chart(
+        "Classes before and after cleaning",
+        "Boxes of each class. Lost ones are dropped, or leave with a quarantined record.",
+        ["Class", "Before", "After", "Lost"],
+        [Row("All classes", totals, kind="total")],
+        longest_bar=max(statistics.before.values(), default=1),
+    )
+    return _with_classes(chart, rows, len(labels))
 
 
-def _splits(statistics: Statistics, labels: list[str]) -> Html:
+def _splits(statistics: Statistics, labels: list[str]) -> Chart:
     splits = sorted(split for split, _ in statistics.records.most_common(_MOST_SPLITS))
-    head = _head("Class", *(short(split, 24) or "no split" for split in splits))
     totals = [
-        _row(tag("b", name), *_numbers(*(numbers[split] for split in splits)))
+        Row(name, [numbers[split] for split in splits], kind="total")
         for name, numbers in (
             ("Records", statistics.records),
             ("Records after cleaning", statistics.records_after),
         )
     ]
     rows = [
-        _row(class_name(label), *_numbers(*(statistics.by_split[label, split] for split in splits)))
+        Row(class_name(label), [statistics.by_split[label, split] for split in splits])
         for label in labels[:MOST_CLASSES]
     ]
     note = "Boxes of each class before cleaning. A record in two splits counts in both."
     if rest := len(statistics.records) - len(splits):
         note += f" Left out: {count(rest, 'smaller split')}."
-    return _chart("Classes by split", note, *_folded(head, totals, rows, len(labels)))
+    columns = ["Class", *(short(split, 24) or "no split" for split in splits)]
+    return _with_classes(Chart("Classes by split", note, columns, totals), rows, len(labels))
 
 
-def _folded(head: Html, totals: list[Html], rows: list[Html], classes: int) -> Iterator[Html]:
-    yield _table(head, [*totals, *rows[:_CLASSES_UNFOLDED]])
-    if rest := rows[_CLASSES_UNFOLDED:]:
-        yield tag("details", tag("summary", count(len(rest), "more class")), _table(head, rest))
-    if classes > len(rows):
-        yield tag("p", f"Left out: {count(classes - len(rows), 'rarer class')}.")
+def _with_classes(chart: Chart, rows: list[Row], classes: int) -> Chart:
+    rest = f" Left out: {count(classes - len(rows), 'rarer class')}." if classes > len(rows) else ""
+    shown, folded = rows[:_CLASSES_UNFOLDED], rows[_CLASSES_UNFOLDED:]
+    return chart._replace(note=chart.note + rest, rows=[*chart.rows, *shown], folded=folded)
 
 
-def _histogram(title: str, measure: str, unit: str, histogram: Histogram, note: str = "") -> Html:
+def _histogram(title: str, measure: str, unit: str, histogram: Histogram, note: str = "") -> Chart:
     counts, edges, threshold = histogram.counts, histogram.edges, histogram.threshold
     if not any(counts):
-        return _chart(title, "Not known for this dataset.")
+        return Chart(title, "Not known for this dataset.")
     used = [index for index, number in enumerate(counts) if number]
     first_above = edges.index(threshold) + 1 if threshold in edges else 0
     if first_above:  # show both sides of the threshold, even an empty one
         used = sorted(
             [*used, 0 if histogram.is_floor else len(edges), first_above - 1, first_above]
         )
-    sides: dict[bool, list[Html]] = {False: [], True: []}
+    sides: dict[bool, list[Row]] = {False: [], True: []}
     # Empty bins in a row become one, which keeps a far outlier from stretching the chart.
     for (above, _), group in groupby(
         range(used[0], used[-1] + 1), lambda i: (i >= first_above, i if counts[i] else None)
@@ -130,35 +134,10 @@ def _histogram(title: str, measure: str, unit: str, histogram: Histogram, note: 
         bins = list(group)
         number = counts[bins[0]]
         kind = "beyond" if first_above and above != histogram.is_floor else "kept"
-        plot = tag("td", bar(max(counts), **{kind: number}), class_="plot")
-        sides[above].append(_row(histogram.span(bins[0], bins[-1]), plot, *_numbers(number)))
+        sides[above].append(Row(histogram.span(bins[0], bins[-1]), [number], {kind: number}))
     line = []
     if threshold is not None and first_above:
         side = "↑ under" if histogram.is_floor else "↓ over"
-        words = f"{side} {short_number(threshold)}: {histogram.rule}"
-        line = [tag("tr", tag("td", tag("span", words), colspan=3), class_="threshold")]
-    return _chart(
-        title, note, _table(_head(measure, "", unit), [*sides[False], *line, *sides[True]])
-    )
-
-
-def _chart(title: str, note: str, *body: Html) -> Html:
-    notes = [tag("p", note)] if note else []
-    return tag("section", tag("h3", title), *body, *notes, class_="sheet chart")
-
-
-def _table(head: Html, rows: Iterable[Html]) -> Html:
-    return tag("div", tag("table", tag("thead", head), tag("tbody", *rows)), class_="scroll")
-
-
-def _head(first: str, *others: str) -> Html:
-    cells = (tag("th", name, class_="number") if name else tag("td") for name in others)
-    return tag("tr", tag("th", first), *cells)
-
-
-def _row(name: str, *cells: Html) -> Html:
-    return tag("tr", tag("th", name, scope="row"), *cells)
-
-
-def _numbers(*values: int | str) -> list[Html]:
-    return [tag("td", v if isinstance(v, str) else f"{v:,}", class_="number") for v in values]
+        line = [Row(f"{side} {short_number(threshold)}: {histogram.rule}", kind="threshold")]
+    rows = [*sides[False], *line, *sides[True]]
+    return Chart(title, note, [measure, unit], rows, longest_bar=max(counts))

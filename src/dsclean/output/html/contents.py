@@ -1,164 +1,178 @@
-"""Chooses the findings and pictures that fit in the page, and packs them for page.js."""
+"""Chooses the findings, samples and pictures that fit in the page."""
 
 from __future__ import annotations
 
-import base64
-import json
-import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
-from dsclean.model.findings import SEVERITY_ORDER, Evidence
+from dsclean.config.decisions import read_decisions
+from dsclean.model.choices import Choice
 from dsclean.model.records import Key
-from dsclean.output.html.exhibits import Images, companions, gather, image_paths, lone_image
-from dsclean.output.html.panels import Panel, fate, image_panel, panels_for
+from dsclean.output.html import panels
+from dsclean.output.html.companions import find_companions
+from dsclean.output.html.items import Address, Found, Sample, all_findings, draw_samples
+from dsclean.output.html.packing import Album, as_json, deflated
 from dsclean.output.html.privacy import Redact
+from dsclean.output.html.rereading import Pointer, Reading, read_again
+from dsclean.output.html.rows import FindingRow, RecordRow, Rows
 from dsclean.scanning.result import Scan
 from dsclean.scanning.statistics import Statistics
+from dsclean.text.wording import class_name
 
 MOST_FINDINGS = 100_000
 MOST_PICTURES = 600
-ASSURED_PER_RULE = 12  # this is also the most that a rule of notes gets
 # With the summary and the statistics, which are bounded by their rows, these stay under 15 MB.
-PICTURE_BYTES = 9_500_000
-LIST_BYTES = 4_000_000
-_LIST_BYTES_UNPACKED = 40_000_000  # what the browser has to parse
-_MOST_SPLITS = 20
+PICTURE_BYTES = 9_000_000
+LIST_BYTES = 5_300_000
+_SAMPLES_SHARE = 0.2  # of the pictures' bytes, at least
+_LIST_BYTES_UNPACKED = 50_000_000  # what the browser has to parse
 
 
 class Contents(NamedTuple):
-    statistics: Statistics
-    findings: str  # JSON, deflated, in base64
+    statistics: list[Statistics]  # of each dataset
+    tables: str  # JSON, deflated, in base64
     pictures: str  # JSON
-    listed: Counter[str]  # by rule
+    listed: Counter[str]  # findings, by rule
     unpictured: int  # findings on a record or an image whose picture was left out
+    sampled: Counter[str]  # records, by class
+    saved: Sequence[Choice]
 
 
-def select_contents(scan: Scan, redact: Redact) -> Contents:
-    evidence = scan.evidence
-    ranks = list(_ranks(evidence))
-    order = sorted(range(len(evidence)), key=lambda i: _priority(evidence[i], ranks[i]))
-    drawable = [i for i in order if evidence[i].key or lone_image(evidence[i])]
-    chosen = [
-        index
-        for index in drawable
-        if evidence[index].finding.severity != "note" or ranks[index] < ASSURED_PER_RULE
-    ][:MOST_PICTURES]
+def select_contents(scans: Sequence[Scan], redact: Redact) -> Contents:
+    findings, samples = all_findings(scans), draw_samples(scans)
+    order = sorted(range(len(findings)), key=lambda number: findings[number].priority)
+    drawable = [n for n in order if findings[n].address or findings[n].lone_image]
+    chosen = [number for number in drawable if not findings[number].is_surplus_note]
+    pictured = {number: findings[number] for number in chosen[:MOST_PICTURES]}
+    listed = {number: findings[number] for number in order[:MOST_FINDINGS]}
+    companions = find_companions(scans, pictured)
+    readings = _read(scans, listed.values(), pictured.values(), companions, samples)
 
-    images = Images(scan)
-    groups = companions(scan, [evidence[index] for index in chosen])
-    wanted = {key for index in chosen if (key := evidence[index].key)}
-    statistics, exhibits = gather(scan, images, wanted.union(*groups.values()))
-    album = _Album(redact)
-    for index in chosen:
-        one, panels = evidence[index], []
-        if path := lone_image(one):
-            panels = [image_panel(images.of_file(path))]
-        elif one.key in exhibits:
-            others = [
-                exhibits[k] for k in groups.get((one.key, one.finding.rule), ()) if k in exhibits
-            ]
-            panels = panels_for(scan, one, exhibits[one.key], others)
-        if not album.add(index, panels):
+    # Records with a picture are numbered first, so that cutting the list short loses none of them.
+    numbers: dict[Address, int] = {}
+    album = Album(redact, lambda address: numbers.setdefault(address, len(numbers)))
+    shown: dict[int, list[dict[str, Any]]] = {}
+    room = int(PICTURE_BYTES * (1 - _SAMPLES_SHARE)) if samples else PICTURE_BYTES
+    for number, found in pictured.items():
+        own = _panels(found, companions.get(number, []), scans, readings)
+        if (described := album.add(own, room)) is None:
             break
+        shown[number] = described
+    gallery: list[dict[str, Any]] = []
+    for (dataset, key), label in samples:
+        exhibit = readings[dataset].exhibits.get(key)
+        if exhibit and exhibit.thumbnail.stored:
+            if (
+                described := album.add([panels.sample_panel(exhibit, label)], PICTURE_BYTES)
+            ) is None:
+                break
+            name = "(no box)" if label is None else redact(class_name(label))
+            record = numbers.setdefault((dataset, key), len(numbers))
+            gallery.append({"record": record, "label": name, "panels": described})
 
-    packed, listed = _pack_findings(scan, order[:MOST_FINDINGS], redact)
+    saved = _saved_choices(scans)
+    rows = [Rows(n, scan, readings[n], saved, redact) for n, scan in enumerate(scans)]
+    tables, packed = _pack(listed, numbers, rows, readings, saved)
     return Contents(
-        statistics,
-        packed,
-        _json({"images": list(album.images), "panels": album.panels}),
-        Counter(evidence[index].finding.rule for index in listed),
-        len(drawable) - len(album.panels),
+        [reading.statistics for reading in readings],
+        tables,
+        as_json({"images": album.images, "panels": shown, "samples": gallery}),
+        Counter(findings[number].evidence.finding.rule for number in packed),
+        len(drawable) - len(shown),
+        Counter(sample["label"] for sample in gallery),
+        saved,
     )
 
 
-def _ranks(evidence: Sequence[Evidence]) -> Iterator[int]:
-    """Yield each finding's rank within its rule. The worst has rank 0."""
-    seen: Counter[str] = Counter()
-    for one in evidence:
-        yield seen[one.finding.rule]
-        seen[one.finding.rule] += 1
+def _saved_choices(scans: Sequence[Scan]) -> list[Choice]:
+    """Return the decisions that the page saves again: all but those that no longer match."""
+    file = scans[0].source.settings.decisions
+    if not file:
+        return []
+    applied = {choice for scan in scans for choice in scan.choices.applied.values()}
+    unmatched = {choice for scan in scans for choice in scan.choices.unmatched} - applied
+    return [choice for choice in read_decisions(file) if choice not in unmatched]
 
 
-def _priority(evidence: Evidence, rank: int) -> tuple[int, int]:
-    """Return a sort key: the worst few of each rule, then errors, warnings and notes.
-
-    Within each of these groups, the rules take turns.
-    """
-    tier = SEVERITY_ORDER.index(evidence.finding.severity)
-    return -1 if rank < ASSURED_PER_RULE else tier, rank
-
-
-class _Album:
-    """Holds each distinct image once, however many findings show it."""
-
-    def __init__(self, redact: Redact) -> None:
-        self.images: dict[str, int] = {}
-        self.panels: dict[int, list[dict[str, Any]]] = {}  # by finding
-        self._redact = redact
-        self._room = PICTURE_BYTES
-
-    def add(self, finding: int, panels: list[Panel]) -> bool:
-        """Add a finding's panels. If there is no room, add nothing and return False."""
-        images, described = dict(self.images), []
-        for panel in panels:
-            text = base64.b64encode(panel.image).decode()
-            described.append(
-                {
-                    "frame": panel.frame,
-                    "image": images.setdefault(text, len(images)) if text else None,
-                    "placeholder": panel.placeholder,
-                    "title": self._redact(panel.title),
-                    "caption": self._redact(panel.caption),
-                    "boxes": panel.boxes,
-                    "declared": panel.declared,
-                }
-            )
-        cost = len(_json([finding, described, list(images)[len(self.images) :]]))
-        if cost > self._room:
-            return False
-        self._room -= cost
-        self.images, self.panels[finding] = images, described
-        return True
+def _read(
+    scans: Sequence[Scan],
+    listed: Iterable[Found],
+    pictured: Iterable[Found],
+    companions: Mapping[int, list[Address]],
+    samples: Iterable[Sample],
+) -> list[Reading]:
+    pointers: list[dict[Key, list[Pointer]]] = [{} for _ in scans]
+    for dataset, evidence, _ in pictured:
+        if evidence.key:
+            own = pointers[dataset].setdefault(evidence.key, [])
+            own.append(partial(panels.guilty_box, evidence))
+    for dataset, key in (address for own in companions.values() for address in own):
+        pointers[dataset].setdefault(key, [])
+    for (dataset, key), label in samples:
+        pointers[dataset].setdefault(key, []).append(partial(panels.sampled_box, label=label))
+    keys = [set(own) for own in pointers]
+    for dataset, evidence, _ in listed:
+        if evidence.key:
+            keys[dataset].add(evidence.key)
+    return list(map(read_again, scans, keys, pointers))
 
 
-def _pack_findings(scan: Scan, order: list[int], redact: Redact) -> tuple[str, list[int]]:
-    """Pack as many findings from the start of `order` as fit, in the order of the report."""
-    rows, size, images = {}, 0, image_paths(scan)
-    for index in order:
-        row = _json(_row(scan, index, images, redact))
-        if (size := size + len(row)) > _LIST_BYTES_UNPACKED:
-            break
-        rows[index] = row
-    order = list(rows)
-    while True:
-        text = f"[{','.join(rows[index] for index in sorted(order))}]"
-        packed = base64.b64encode(zlib.compress(text.encode())).decode()
-        if len(packed) <= LIST_BYTES:
-            return packed, order
-        order = order[: int(len(order) * 0.95 * LIST_BYTES / len(packed))]
-
-
-def _row(scan: Scan, index: int, images: dict[Key, str], redact: Redact) -> list[Any]:
-    """Return a finding's values, in the order in which page.js unpacks them."""
-    evidence = scan.evidence[index]
-    finding = evidence.finding
-    return [
-        index,
-        finding.rule,
-        finding.severity,
-        redact(finding.record or ""),
-        redact(finding.path or ""),
-        finding.line,
-        redact(finding.message),
-        [redact(split) for split in evidence.splits[:_MOST_SPLITS]],
-        fate(scan.outcomes.get(evidence.key)) if evidence.key else "",
-        [redact(name) for name in finding.related[:100]],
-        redact(images.get(evidence.key, "")) if evidence.key else "",
+def _panels(
+    found: Found, companions: list[Address], scans: Sequence[Scan], readings: Sequence[Reading]
+) -> list[panels.Panel]:
+    if path := found.lone_image:
+        return [panels.image_panel(readings[found.dataset].images.of_file(path))]
+    assert found.address
+    members = [
+        ((dataset, key), readings[dataset].exhibits[key])
+        for dataset, key in (found.address, *companions)
+        if key in readings[dataset].exhibits  # not so if the source has changed since the scan
     ]
+    if not members or members[0][0] != found.address:
+        return []
+    if members[1:]:
+        return panels.member_panels(found.evidence, members)
+    outcome = scans[found.dataset].outcomes.get(found.address[1])
+    return panels.finding_panels(found.evidence, members[0][1], outcome)
 
 
-def _json(value: object) -> str:
-    """Return ASCII JSON with no "<", so that it cannot end the script element that holds it."""
-    return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+def _pack(
+    listed: Mapping[int, Found],
+    numbers: dict[Address, int],
+    rows: Sequence[Rows],
+    readings: Sequence[Reading],
+    saved: Sequence[Choice],
+) -> tuple[str, list[int]]:
+    """Pack as many findings from the start of `listed` as fit, and return their numbers too."""
+    records = [as_json(rows[dataset].record(key)) for dataset, key in numbers]
+    findings: dict[int, str] = {}
+    needed, size = [len(records)], 0  # how many records each number of findings needs
+    for number, found in listed.items():
+        own, record = rows[found.dataset], None
+        if (address := found.address) and address[1] in readings[found.dataset].details:
+            record = numbers.setdefault(address, len(numbers))
+            if record == len(records):
+                records.append(as_json(own.record(address[1])))
+                size += len(records[-1])
+        findings[number] = as_json(own.finding(number, found, record))
+        needed.append(len(records))
+        if (size := size + len(findings[number])) > _LIST_BYTES_UNPACKED:
+            break
+    entries = [{k: v for k, v in choice._asdict().items() if v is not None} for choice in saved]
+    # The saved decisions are never cut short, as the page must save them again.
+    order, room = list(findings), LIST_BYTES + len(deflated(as_json(entries)))
+    while True:
+        packed = deflated(
+            f'{{"saved":{as_json(entries)},'
+            f'"records":{_table(RecordRow._fields, records[: needed[len(order)]])},'
+            f'"findings":{_table(FindingRow._fields, (findings[n] for n in sorted(order)))}}}'
+        )
+        if len(packed) <= room or not order:
+            return packed, order
+        order = order[: int(len(order) * 0.95 * room / len(packed))]
+
+
+def _table(fields: Sequence[str], rows: Iterable[str]) -> str:
+    return f"[{','.join([as_json(fields), *rows])}]"

@@ -1,23 +1,22 @@
-"""Reads the source again, for the statistics and for the records that get a picture."""
+"""Makes the pictures of a record: its thumbnail, and close-ups of the boxes that matter."""
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from math import isfinite
 from typing import NamedTuple
 
 from dsclean import limits
 from dsclean.errors import LimitError
 from dsclean.images.probe import Prober
-from dsclean.images.thumbnail import Thumbnail, raw_thumbnail, thumbnail
-from dsclean.model.findings import Evidence
+from dsclean.images.thumbnail import CloseUp, Thumbnail, close_ups, raw_thumbnail, thumbnail
+from dsclean.model.boxes import Size
 from dsclean.model.records import Key, Record
-from dsclean.rules.dataset import RecordFacts
+from dsclean.rules.subject import make_subject
 from dsclean.scanning.result import Scan
-from dsclean.scanning.statistics import Statistics, count_statistics
-from dsclean.storage import paths
 from dsclean.text.encodings import LFS_POINTER
 
-MOST_COMPANIONS = 3  # other members of a group that are shown beside a record
 _NEVER_DECODED = {
     "decoder-crash": "Crashes the decoder",
     "image-too-large": "Too large to decode",
@@ -28,13 +27,18 @@ _NEVER_DECODED = {
 class Exhibit(NamedTuple):
     record: Record  # without its embedded image
     thumbnail: Thumbnail
+    size: Size | None  # the one that the rules used
+    declared: Size | None
+    is_turned: bool  # the boxes were drawn on the image as its EXIF orientation turns it
+    close_ups: Mapping[int | None, CloseUp | None] = {}  # by `Box.at`
 
 
 class Images:
-    """Makes thumbnails. It reads and decodes only what the scan was allowed to."""
+    """It reads and decodes only what the scan was allowed to."""
 
     def __init__(self, scan: Scan) -> None:
-        settings = scan.source.settings
+        self._settings = settings = scan.source.settings
+        self._sizes_allowed = scan.policy.min_side, scan.policy.max_pixels
         self._prober = Prober(
             scan.source.tree, settings.images, scan.policy.max_pixels, settings.image_root
         )
@@ -50,90 +54,60 @@ class Images:
             if row.image and row.key in barred:  # another record may name the same file
                 self._barred[row.image] = barred[row.key]
 
-    def of_record(self, record: Record) -> Thumbnail:
-        most = self._prober.max_pixels
-        if record.image_data is None and record.image:
-            return self.of_file(record.image)
-        if self._prober.depth == "none":
-            return Thumbnail(why_not="Images were not read")
-        if record.key in self._barred:
-            return Thumbnail(why_not=self._barred[record.key])
-        if record.image_data is None:
-            return Thumbnail(why_not="No image")
-        if record.image_type == "raw":
-            width, height = record.size[:2] if record.size else (0, 0)
-            return raw_thumbnail(record.image_data, width, height, most)
-        return thumbnail(record.image_data, most)
+    def exhibit(self, record: Record, marked: Collection[int | None]) -> Exhibit:
+        """The boxes whose `at` is among the `marked` get a close-up."""
+        data = self._read(record.key, record.image, record.image_data)
+        small = self._thumbnail(data, record)
+        facts = small.facts
+        subject = make_subject(record, facts, self._settings, self._sizes_allowed)
+        turned = facts is not None and subject.real not in (None, (facts.width, facts.height))
+        light = replace(record, image_data=None)
+        exhibit = Exhibit(light, small, subject.size, subject.declared, turned)
+        if isinstance(data, str) or not (facts and small.stored and has_boxes_in_image(record)):
+            return exhibit
+        width, height = (facts.height, facts.width) if turned else (facts.width, facts.height)
+        x, y = (width, height) if record.style.space == "normalised" else (1, 1)
+        boxes = {
+            box.at: corners
+            for box in record.boxes
+            if box.at in marked
+            and all(map(isfinite, corners := (box.x1 * x, box.y1 * y, box.x2 * x, box.y2 * y)))
+        }
+        cut = close_ups(data, facts, list(boxes.values()), turned=turned)
+        return exhibit._replace(close_ups=dict(zip(boxes, cut, strict=True)))
 
     def of_file(self, path: str) -> Thumbnail:
+        return self._thumbnail(self._read(path, path))
+
+    def _thumbnail(self, data: bytes | str, record: Record | None = None) -> Thumbnail:
+        if isinstance(data, str):
+            return Thumbnail(why_not=data)
+        if record and record.image_data is not None and record.image_type == "raw":
+            width, height = record.size[:2] if record.size else (0, 0)
+            return raw_thumbnail(data, width, height, self._prober.max_pixels)
+        return thumbnail(data, self._prober.max_pixels)
+
+    def _read(self, key: Key | str, path: str | None, embedded: bytes | None = None) -> bytes | str:
+        """Return the image's bytes, or else the words that say why there are none."""
         if self._prober.depth == "none":
-            return Thumbnail(why_not="Images were not read")
-        if path in self._barred:
-            return Thumbnail(why_not=self._barred[path])
+            return "Images were not read"
+        if why_not := self._barred.get(key) or self._barred.get(path or ""):
+            return why_not
+        if embedded is not None:
+            return embedded
+        if not path:
+            return "No image"
         if not self._prober.may_read(path):
-            return Thumbnail(why_not="Outside the dataset")
+            return "Outside the dataset"
         try:
             data = self._prober.tree.store.read(path, limits.IMAGE_BYTES)
         except FileNotFoundError:
-            return Thumbnail(why_not="Image missing")
+            return "Image missing"
         except (OSError, LimitError):
-            return Thumbnail(why_not="Cannot be read")
-        if data.startswith(LFS_POINTER):
-            return Thumbnail(why_not="Image not fetched")
-        return thumbnail(data, self._prober.max_pixels)
+            return "Cannot be read"
+        return "Image not fetched" if data.startswith(LFS_POINTER) else data
 
 
-def companions(scan: Scan, pictured: list[Evidence]) -> dict[tuple[Key, str], list[Key]]:
-    """Return the keys of each finding's `related` records, by the finding's record and rule."""
-    grouped = [e for e in pictured if e.key and e.finding.related]
-    if not grouped:
-        return {}
-    ids = {name for e in grouped for name in e.finding.related[:MOST_COMPANIONS]}
-    keys = {e.key for e in grouped}
-    named: dict[str, list[RecordFacts]] = {}
-    identities: dict[Key, int | None] = {}
-    for row in scan.records():
-        if row.id in ids:
-            named.setdefault(row.id, []).append(row)
-        if row.key in keys:
-            identities[row.key] = row.identity
-    found: dict[tuple[Key, str], list[Key]] = {}
-    for evidence in grouped:
-        assert evidence.key
-        chosen = found[evidence.key, evidence.finding.rule] = []
-        for name in evidence.finding.related[:MOST_COMPANIONS]:
-            # Ids can repeat, as in two COCO files. Prefer the record with the same image.
-            rows = [row for row in named.get(name, ()) if row.key not in (evidence.key, *chosen)]
-            same = [row for row in rows if row.identity == identities.get(evidence.key)]
-            chosen += [row.key for row in (same or rows)[:1]]
-    return found
-
-
-def image_paths(scan: Scan) -> dict[Key, str]:
-    """Return the image paths of records that have a finding, and an id that is not a path."""
-    blamed = {evidence.key for evidence in scan.evidence}
-    return {
-        row.key: row.image
-        for row in scan.records()
-        if row.key in blamed
-        and row.image
-        and row.id not in (row.path, row.image)
-        and not paths.is_absolute(row.image)
-    }
-
-
-def gather(scan: Scan, images: Images, wanted: set[Key]) -> tuple[Statistics, dict[Key, Exhibit]]:
-    exhibits = {}
-
-    def visit(record: Record) -> None:
-        if record.key in wanted:
-            picture = images.of_record(record)
-            exhibits[record.key] = Exhibit(replace(record, image_data=None), picture)
-
-    return count_statistics(scan, visit), exhibits
-
-
-def lone_image(evidence: Evidence) -> str | None:
-    """Return the image's path, if the finding is on an image that belongs to no record."""
-    path = evidence.finding.path
-    return path if evidence.key is None and path and paths.is_image(path) else None
+def has_boxes_in_image(record: Record) -> bool:
+    """False for a crop, whose box is in the frame that it was cut from."""
+    return record.style.space != "source" and not record.crop

@@ -1,56 +1,54 @@
-"""Builds HTML. Every string is escaped, unless this module made it."""
+"""The template engine, and the few functions that the templates call."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from html import escape
+from functools import cache
 
-from dsclean.text.wording import printable
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
-_MARKS = {"error": "✕", "warning": "▲", "note": "●"}
-
-
-class Html(str):
-    """A string that is already markup, and so is not escaped again."""
+from dsclean.text.wording import count, percent, printable
 
 
-def tag(element: str, /, *children: str, **attributes: object) -> Html:
-    """Return an element. The keyword `class_` gives `class`, and `aria_label` `aria-label`."""
-    written = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(printable(str(value)))}"'
-        for key, value in attributes.items()
+@cache
+def templates() -> Environment:
+    """Every value is escaped, unless it is `Markup`."""
+    engine = Environment(
+        loader=PackageLoader("dsclean.output.html"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_printable,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
-    if element in ("input", "meta", "link"):
-        return Html(f"<{element}{written}>")
-    return Html(f"<{element}{written}>{joined(children)}</{element}>")
+    engine.filters |= {"counted": count, "percent_of": percent, "prose": _prose, "number": _number}
+    engine.globals["bar_parts"] = _bar_parts
+    return engine
 
 
-def joined(parts: Iterable[str]) -> Html:
-    return Html("".join(p if isinstance(p, Html) else escape(printable(p)) for p in parts))
+def _printable(value: object) -> object:
+    return printable(value) if type(value) is str else value
 
 
-def prose(text: str) -> Html:
+def _number(value: int | str) -> str:
+    return value if isinstance(value, str) else f"{value:,}"
+
+
+def _prose(text: str) -> Markup:
     """Return a rule's documentation as HTML. Backticks mark code."""
-    pieces = text.replace("\n", " ").split("`")
-    return joined(tag("code", piece) if index % 2 else piece for index, piece in enumerate(pieces))
+    pieces = printable(text.replace("\n", " ")).split("`")
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(p) if index % 2 else p for index, p in enumerate(pieces))
 
 
-def severity_badge(severity: str) -> Html:
-    mark = tag("span", _MARKS[severity], aria_hidden="true")
-    return tag("span", mark, f" {severity}", class_=f"badge {severity}")
-
-
-def bar(whole: float, **parts: float) -> Html:
-    """Return a bar with these parts side by side. Each part's name is its CSS class.
-
-    It is SVG, because the page's security policy does not allow inline styles.
-    """
+def _bar_parts(whole: float, parts: dict[str, float]) -> list[tuple[str, str, str]]:
+    """Return the name, the start and the width of each part of a bar."""
     # The smallest part stays visible.
     widths = {name: max(100 * value / whole, 0.8) for name, value in parts.items() if value > 0}
     squeeze = min(1, 100 / (sum(widths.values()) or 1))
-    shapes, left = [], 0.0
+    placed, left = [], 0.0
     for name, width in widths.items():
-        place = {"x": f"{left:.2f}%", "width": f"{width * squeeze:.2f}%", "height": "100%"}
-        shapes.append(tag("rect", class_=name, **place))
+        placed.append((name, f"{left:.2f}%", f"{width * squeeze:.2f}%"))
         left += width * squeeze
-    return tag("svg", *shapes, class_="bar", aria_hidden="true")
+    return placed

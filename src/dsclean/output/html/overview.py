@@ -1,15 +1,20 @@
-"""The top of the page: the verdict, what becomes of the records, and the counts by rule."""
+"""What the top of the page says: the verdict, the fate of the records, and the counts by rule."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from dsclean.output.html.markup import Html, bar, prose, severity_badge, tag
+from dsclean.model.edits import Unlist
+from dsclean.model.findings import Finding
+from dsclean.model.splits import is_evaluation
 from dsclean.output.html.privacy import Redact
-from dsclean.report import Report, counts_line, refusal
+from dsclean.output.text import names_to_raise
+from dsclean.report import Report, counts_line
 from dsclean.scanning.policy import ActiveRule
 from dsclean.scanning.result import Scan
-from dsclean.text.wording import count, percent
+from dsclean.text.wording import count
 
 _MOST_NOTICES = 30
 _REMEDIES = {
@@ -20,118 +25,119 @@ _REMEDIES = {
 }
 
 
-def verdict(scan: Scan, cleaned: bool, redact: Redact) -> Html:
-    report = scan.report
-    refused = None if cleaned else refusal(report, scan.source.settings.max_quarantine)
-    tone, mark, headline = _headline(report, cleaned)
-    found = f"{'The source had' if cleaned else 'Found'} {counts_line(report)}."
-    parts = [
-        tag("h1", tag("span", mark, class_="mark", aria_hidden="true"), tag("span", headline)),
-        tag("p", found, class_="lead"),
-    ]
-    if refused and report.errors:
-        parts.append(tag("p", tag("strong", "Cleaning would be refused: "), redact(refused), "."))
-    # If an error has no remedy, it is not known what happens to the records.
+class Verdict(NamedTuple):
+    tone: str  # good, warning or error
+    headline: str
+    counts: str
+    fates: dict[str, int]  # empty if an error has no remedy, so that they are not known
+    notices: list[str]
+
+
+class RuleRow(NamedTuple):
+    rule: str
+    severity: str
+    total: int
+    cleaning: str
+
+
+class RuleSection(NamedTuple):
+    name: str
+    rows: list[RuleRow]  # one for each severity
+    meaning: str  # the first sentence of `summary`
+    summary: str
+    details: list[str]  # paragraphs
+    to_raise: str  # what to pass to --error, if `clean` does nothing now and then would
+
+
+def verdict(report: Report, scans: Sequence[Scan], cleaned: bool, redact: Redact) -> Verdict:
+    quarantined, fates = len(report.quarantined), {}
     if report.records and all(finding.remedy for finding in report.errors):
-        parts.append(_fates(report, cleaned))
-    sentences = [*report.skipped, *_sequences(scan), *report.notices][:_MOST_NOTICES]
-    if sentences:
-        parts.append(tag("ul", *(tag("li", redact(s)) for s in sentences), class_="notices"))
-    return tag("section", *parts, id="verdict", class_=f"sheet {tone}")
+        kept = report.records - report.repaired - quarantined
+        fates = {"kept": kept, "repaired": report.repaired, "quarantined": quarantined}
+    sentences = [*report.skipped, *_sequences(scans), *report.notices][:_MOST_NOTICES]
+    tone, headline = _headline(report, scans, cleaned)
+    return Verdict(tone, headline, counts_line(report), fates, list(map(redact, sentences)))
 
 
-def _headline(report: Report, cleaned: bool) -> tuple[str, str, str]:
+def dataset_lines(report: Report, redact: Redact) -> list[tuple[str, str, str]]:
+    """Return the name, the files and the counts of each dataset, if there are several."""
+    return [
+        (
+            redact(own.title),
+            redact(", ".join(own.contents.annotations if own.contents else ())),
+            redact(f"could not be read: {own.failure}" if own.failure else counts_line(own)),
+        )
+        for own in report.datasets
+    ]
+
+
+def _headline(report: Report, scans: Sequence[Scan], cleaned: bool) -> tuple[str, str]:
     numbers = report.summary
     if cleaned:
         kept = report.records - numbers["quarantined"]
-        return "good", "✓", f"Cleaned: {kept:,} of {count(report.records, 'record')} kept"
+        return "good", f"Cleaned: {kept:,} of {count(report.records, 'record')} kept"
     if numbers["errors"]:
-        return "error", "✕", f"Not ready for training: {count(numbers['errors'], 'error')}"
+        return "error", f"Not ready for training: {count(numbers['errors'], 'error')}"
+    if report.failures:
+        return "error", f"{count(len(report.failures), 'dataset')} could not be read"
     if numbers["warnings"]:
-        return "warning", "!", f"No errors, but {count(numbers['warnings'], 'warning')} to look at"
-    return "good", "✓", "No errors in what was checked" if report.skipped else "Ready for training"
+        return "warning", f"No errors, but {count(numbers['warnings'], 'warning')} to look at"
+    if any(e.overruled and e.overruled.severity == "error" for s in scans for e in s.evidence):
+        return "good", "No errors but those that you chose to keep"
+    return "good", "No errors in what was checked" if report.skipped else "Ready for training"
 
 
-def _fates(report: Report, cleaned: bool) -> Html:
-    quarantined = len(report.quarantined)
-    numbers = {
-        "kept": report.records - report.repaired - quarantined,
-        "repaired": report.repaired,
-        "quarantined": quarantined,
-    }
-    tiles = (
-        tag(
-            "div",
-            tag("dt", "kept unchanged" if name == "kept" else name),
-            tag("dd", tag("b", f"{number:,}"), " ", tag("span", percent(number, report.records))),
-            class_=name,
-        )
-        for name, number in numbers.items()
-    )
-    return tag(
-        "div",
-        tag("h2", f"What cleaning {'did' if cleaned else 'would do'} to the records"),
-        bar(report.records, **numbers),
-        tag("dl", *tiles),
-        class_="fates",
-    )
-
-
-def _sequences(scan: Scan) -> list[str]:
-    """Return a sentence on why more is quarantined than the findings show, if that is so."""
-    blamed = {evidence.key for evidence in scan.evidence}
+def _sequences(scans: Sequence[Scan]) -> Iterator[str]:
+    """Yield a sentence on why more is quarantined than the findings show, if that is so."""
+    blamed = {evidence.key for scan in scans for evidence in scan.evidence}
     number = sum(
         outcome.quarantined and outcome.record.sequence is not None and key not in blamed
+        for scan in scans
         for key, outcome in scan.outcomes.items()
     )
-    if not number:
-        return []
-    frames = count(number, "frame")
-    return [f"The quarantine includes {frames} with no fault, because it takes whole sequences."]
+    if number:
+        frames = count(number, "frame")
+        yield f"The quarantine includes {frames} with no fault, because it takes whole sequences."
 
 
-def with_thresholds(text: str, active: ActiveRule) -> Html:
+def evaluation_changes(scans: Sequence[Scan], redact: Redact) -> dict[str, int]:
+    """Return how many records cleaning changes in each evaluation split, even if that is none."""
+    splits = {split for scan in scans for own in scan.splits for split in own}
+    changed = Counter(
+        split
+        for scan in scans
+        for outcome in scan.outcomes.values()
+        if outcome.quarantined or not all(isinstance(edit, Unlist) for edit in outcome.edits)
+        for split in outcome.record.splits
+    )
+    return {redact(split): changed[split] for split in sorted(filter(is_evaluation, splits))}
+
+
+def rule_sections(findings: Sequence[Finding], scan: Scan) -> list[RuleSection]:
+    by_rule: dict[str, dict[str, list[Finding]]] = {}
+    for finding in findings:
+        by_rule.setdefault(finding.rule, {}).setdefault(finding.severity, []).append(finding)
+    sections = []
+    for name, groups in by_rule.items():
+        rows = [RuleRow(name, s, len(own), _what_clean_does(own)) for s, own in groups.items()]
+        active = scan.policy.rules[name]
+        summary, *details = _with_thresholds(active.rule.doc, active).split("\n\n")
+        meaning = summary.replace("\n", " ").partition(". ")[0].rstrip(".")
+        to_raise = names_to_raise(name, groups["warning"]) if "warning" in groups else []
+        sections.append(RuleSection(name, rows, meaning, summary, details, ",".join(to_raise)))
+    return sections
+
+
+def _with_thresholds(text: str, active: ActiveRule) -> str:
     """Return a rule's documentation, with the current value after each setting that it names."""
     for name, value in active.options.items():
         if isinstance(value, int | float) and not isinstance(value, bool):
             setting = f"`{name.replace('_', '-')}`"
             text = text.replace(setting, f"{setting} ({value:,.10g})", 1)
-    return prose(text)
+    return text
 
 
-def rule_table(scan: Scan) -> Html:
-    report, rules = scan.report, scan.policy.rules
-    remedies: dict[tuple[str, str], Counter[str | None]] = {}
-    for finding in report.findings:
-        remedies.setdefault((finding.severity, finding.rule), Counter())[finding.remedy] += 1
-    rows = (
-        tag(
-            "tr",
-            tag("td", severity_badge(severity)),
-            tag("th", tag("a", rule, href=f"#{rule}"), scope="row"),
-            tag("td", f"{own.total():,}", class_="number"),
-            tag("td", _what_clean_does(own, severity), class_="remedy"),
-            tag("td", _meaning(rules[rule]), class_="meaning"),
-        )
-        for (severity, rule), own in remedies.items()
-    )
-    head = tag(
-        "tr",
-        tag("th", "Severity"),
-        tag("th", "Rule"),
-        tag("th", "Count", class_="number"),
-        tag("th", "Cleaning", class_="remedy"),
-        tag("th", "What it means", class_="meaning"),
-    )
-    table = tag("table", tag("thead", head), tag("tbody", *rows))
-    return tag("section", table, id="rules", class_="sheet", aria_label="Counts by rule")
-
-
-def _meaning(active: ActiveRule) -> Html:
-    return with_thresholds(active.rule.summary.partition(". ")[0].rstrip("."), active)
-
-
-def _what_clean_does(remedies: Counter[str | None], severity: str) -> str:
-    nothing = "refuses" if severity == "error" else "leaves alone"
-    words = {_REMEDIES.get(remedy or "", nothing): n for remedy, n in remedies.most_common()}
-    return ", ".join(f"{w} ({n:,})" if len(words) > 1 else w for w, n in words.items())
+def _what_clean_does(findings: Sequence[Finding]) -> str:
+    nothing = "refuses" if findings[0].severity == "error" else "leaves alone"
+    words = Counter(_REMEDIES.get(finding.remedy or "", nothing) for finding in findings)
+    return ", ".join(f"{w} ({n:,})" if len(words) > 1 else w for w, n in words.most_common())
