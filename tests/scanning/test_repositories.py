@@ -57,7 +57,7 @@ def test_a_quiet_scan_says_what_it_read(voc, cli):
     assert cli("scan", voc, "--jobs", 0)[1].splitlines()[:3] == [
         "Read:   Annotations/, with the images in JPEGImages/",
         "Splits: train 10, val 2",
-        "Labels: ball, crate, kite (listed in label_list.txt)",
+        "Labels: ball, crate, kite",
     ]
 
 

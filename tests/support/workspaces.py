@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from generate import csv, tfrecord, voc
-from generate.scenes import save, scene
+from generate.scenes import LABELS, save, scene
 
 
 def scenes(number=8):
@@ -26,6 +26,8 @@ def workspace(folder, originals, table=None, records=None):
     csv.write(folder, table or originals)
     write_xml_beside_images(folder, originals)
     tfrecord.write(folder / "annotations", records or originals)
+    items = (f"item {{ id: {at + 1} name: '{name}' }}\n" for at, name in enumerate(LABELS))
+    save(folder / "annotations" / "label_map.pbtxt", "".join(items))
     return folder
 
 

@@ -9,6 +9,7 @@ from dsclean import limits
 from dsclean.api.left_out import guard_left_out
 from dsclean.api.options import Options, Path, find_dataset
 from dsclean.errors import DatasetError, StorageError, UsageError
+from dsclean.model.exclusions import is_excluded
 from dsclean.model.outcomes import Outcome
 from dsclean.model.splits import is_selected, splits_of
 from dsclean.report import Report
@@ -108,6 +109,7 @@ def _clean_examples(scan: Scan) -> Callable[[], Iterator[bytes]]:
         named = (own for own in scope.splits if is_selected(split, (own.split.role,)))
         wanted = {path for own in named for path in own.files}
         shards = [shard for shard in scan.plan.shards if shard.path in wanted]
+    shards = [shard for shard in shards if not is_excluded(shard.path, scope.excluded)]
     stamps = {shard.path: store.stamp(shard.path)[:2] for shard in shards}
     id_in_use = class_ids(store, scan.plan.shards)
     outcomes: dict[str, dict[int | str, Outcome]] = {shard.path: {} for shard in scan.plan.shards}

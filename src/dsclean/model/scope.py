@@ -43,6 +43,11 @@ class Scope(NamedTuple):
     excluded: Globs = ()
 
     @property
+    def is_partial(self) -> bool:
+        """Whether some records may be outside it."""
+        return self.narrows or bool(self.excluded)
+
+    @property
     def files(self) -> dict[str, str | None]:
         """Return the files of records, each with the folder that the config gives its images."""
         return {path: own.images for own in self.splits for path in sorted(own.files)}

@@ -40,7 +40,7 @@ class FactColumns:
         """`checked` holds only the records that are `selected`."""
         scope, loader, subjects = self._settings.scope, self._settings.loader, checked.subjects
         identities = list(map(image_identity, records, images))
-        if scope.narrows:  # a record that the trainer never sees is no copy
+        if scope.is_partial:  # a record that the trainer never sees is no copy
             covered = zip(identities, map(scope.covers, records), strict=True)
             identities = [identity if is_covered else None for identity, is_covered in covered]
         by_filter: list[dict[str, int] | None] = [None] * len(subjects)

@@ -217,7 +217,7 @@ def _items(
     job: Job, unit: Unit[Any], checker: RecordChecker
 ) -> Iterator[SoundRun | Record | Fault]:
     settings = job.settings
-    if unit.read_runs is None or settings.images != "none" or settings.scope.narrows:
+    if unit.read_runs is None or settings.images != "none" or settings.scope.is_partial:
         return read_unit(job, unit)
     from dsclean.scanning.record_runs import divide_runs
 
@@ -265,7 +265,7 @@ def _probed(
     settings = job.settings
     images: list[ImageFacts | None] = [None] * len(records)
     selected = [True] * len(records)
-    if settings.split or settings.scope.narrows:
+    if settings.split or settings.scope.is_partial:
         selected = [
             is_selected(settings.split, r.splits) and settings.scope.covers(r) for r in records
         ]
