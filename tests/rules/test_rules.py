@@ -138,7 +138,7 @@ def test_duplicates_keep_the_first_only_if_the_labels_agree(voc, tmp_path, same_
 )
 def test_similar_labels(voc, common, rare, uses, is_slip):
     for number, label, count in ((1, common, 120), (2, rare, uses)):
-        set_boxes(voc, number, *[(label, n, 5, n + 20, 50) for n in range(count)])
+        set_boxes(voc, number, *[(label, 2 * n, 5, 2 * n + 20, 50) for n in range(count)])
     assert found(scan(voc)) == [("label-similar", "Annotations/0002.xml")] * is_slip
 
 

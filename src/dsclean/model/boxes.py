@@ -47,6 +47,11 @@ class Box:
         return self.x1, self.y1, self.x2, self.y2
 
 
+def box_code(box: Box) -> int:
+    """Return 32 bits that stand for the box's corners. They are the same in every process."""
+    return hash((box.x1, box.y1, box.x2, box.y2)) & 0xFFFFFFFF
+
+
 def values_of(corners: Corners, style: BoxStyle) -> Corners:
     """Return the four numbers that the format stores for these corners."""
     x1, y1, x2, y2 = corners

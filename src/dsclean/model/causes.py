@@ -218,6 +218,11 @@ class Cause(Enum):
     BOX_HUGE = "box-overhang", "A tracked box is over ten times as wide or high as its frame."
     BOX_PASTED = "box-overhang", "The same box crosses the edge of several unrelated images."
 
+    TWO_CLASSES = "box-conflict", "One box has two classes."
+    NEAR_COPY = "box-conflict", "Two boxes of one class cover nearly the same area."
+    SAME_BOX_ELSEWHERE = "box-conflict", "The same box is in images that show different things."
+    LABELS_STACKED = "box-conflict", "So many boxes have two classes that it seems to be meant."
+
     IMAGE_ABSENT = "image-missing", "The image file does not exist."
     IMAGE_NOT_EMBEDDED = "image-missing", "A TFRecord's record has no image bytes."
     FRAMES_ABSENT = "image-missing", "Several frames of a sequence do not exist."

@@ -2,6 +2,7 @@
 
 from dsclean.rules import (  # noqa: F401  (importing a module registers its rules)
     annotations,
+    box_conflicts,
     boxes,
     class_lists,
     config_mismatch,

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from dsclean.model.boxes import Box, Size
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
-from dsclean.model.records import Key, RecordRef
+from dsclean.model.records import Key, Record, RecordRef
 from dsclean.model.settings import Settings
 from dsclean.model.splits import Splits
 from dsclean.rules.tallies import Tallies
+from dsclean.storage import Store
 
 
 class RecordFacts(NamedTuple):
@@ -35,6 +36,7 @@ class RecordFacts(NamedTuple):
     selected: bool  # False if read only for leaks, under --split
     # Under --trainer: the number of boxes, after the repairs, by the filter that they fail or "".
     boxes_by_filter: dict[str, int] | None = None
+    box_codes: bytes = b""  # an array("I") with the `box_code` of each box that could be pasted
 
     @property
     def key(self) -> Key:
@@ -80,6 +82,8 @@ class Dataset(NamedTuple):
     unlisted_images: Callable[[], Sequence[str]]  # images that no record covers
     # Reads these records again, and returns their boxes as repaired so far.
     boxes_of: Callable[[Collection[RecordFacts]], Mapping[Key, list[Box]]]
+    reread: Callable[[Iterable[int]], Iterable[Record]]  # all records of these units
+    store: Store
     quarantined: Callable[[], Collection[Key]]  # by the rulings made so far
     # Returns another folder that has the images of most of these records, in each of their splits.
     find_image_root: Callable[[Sequence[RecordFacts]], ImageRoot | None]

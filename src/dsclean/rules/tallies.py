@@ -1,12 +1,13 @@
 """Tallies: counts that the workers keep as they check records, for the rules on the whole dataset.
 
-A tally is declared beside the rule that reads it, as a class whose fields are all Counters.
+A tally is declared beside the rule that reads it, as a class whose fields are Counters. One that
+keeps anything else has its own `merge`.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from typing import TypeVar, cast
+from typing import Self, TypeVar, cast
 
 from dsclean.rules.subject import Subject
 
@@ -24,6 +25,11 @@ class Tally:
         """Count a batch of records. A tally defines `add`, or else this, which can be faster."""
         for subject in subjects:
             self.add(subject)
+
+    def merge(self, other: Self) -> None:
+        """Add the counts of a later unit."""
+        for name, counter in vars(other).items():
+            getattr(self, name).update(counter)
 
 
 SomeTally = TypeVar("SomeTally", bound=Tally)
@@ -51,5 +57,4 @@ class Tallies:
 
     def merge(self, other: Tallies) -> None:
         for kind, own in self._by_kind.items():
-            for name, counter in vars(other[kind]).items():
-                getattr(own, name).update(counter)
+            own.merge(other[kind])

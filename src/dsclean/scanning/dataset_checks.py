@@ -57,6 +57,8 @@ def run_dataset_rules(
         repeats=collector.repeats,
         unlisted_images=partial(_unlisted_images, collector, source),
         boxes_of=partial(_boxes_of, rulings, reread),
+        reread=reread,
+        store=tree.store,
         quarantined=lambda: quarantined_keys(rulings),
         archives=partial(_archives, tree),
         find_image_root=partial(find_image_root, tree, reread),

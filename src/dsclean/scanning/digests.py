@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from array import array
 from functools import lru_cache
 from itertools import repeat
 
 import xxhash
 
-from dsclean.model.boxes import Box
+from dsclean.model.boxes import Box, box_code
 from dsclean.model.images import ImageFacts
 from dsclean.model.records import Record
+from dsclean.rules.subject import Subject
+
+_OFF_CENTRE = 0.04  # between a box's two margins, as a share of the image
 
 
 def image_identity(record: Record, image: ImageFacts | None) -> int | None:
@@ -43,6 +47,29 @@ def lone_box_digests(corners: list[list[float]], label: str) -> list[int]:
     """Return `boxes_digest` for records with one proper box each, from lists of their corners."""
     boxes = zip(*corners, repeat(_label_code(label)))
     return list(map(hash, map(frozenset, zip(boxes))))
+
+
+def box_codes(subjects: list[Subject]) -> list[bytes]:
+    """Pack the codes of each record's boxes, where pictures could show that one was pasted."""
+    return [
+        _packed_codes(subject) if subject.real and subject.image and subject.image.decoded else b""
+        for subject in subjects
+    ]
+
+
+def _packed_codes(subject: Subject) -> bytes:
+    """A box in the middle is left out. Whole images, and crops around an object, all have one."""
+    if subject.record.sequence is not None or not (bounds := subject.bounds):
+        return b""
+    width, height = bounds
+    x_slack, y_slack = _OFF_CENTRE * width, _OFF_CENTRE * height
+    codes = {
+        box_code(box)
+        for box in subject.record.boxes
+        if abs(box.x1 + box.x2 - width) > x_slack or abs(box.y1 + box.y2 - height) > y_slack
+        if box.x1 < box.x2 and box.y1 < box.y2
+    }
+    return array("I", codes).tobytes()
 
 
 @lru_cache(maxsize=4096)

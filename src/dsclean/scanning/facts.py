@@ -15,7 +15,13 @@ from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.rules.dataset import RecordFacts
 from dsclean.rules.subject import Subject
-from dsclean.scanning.digests import boxes_digest, image_identity, lone_box_digests, path_identities
+from dsclean.scanning.digests import (
+    box_codes,
+    boxes_digest,
+    image_identity,
+    lone_box_digests,
+    path_identities,
+)
 from dsclean.scanning.record_checks import CheckedBatch
 from dsclean.scanning.usage import boxes_by_filter
 
@@ -69,6 +75,7 @@ class FactColumns:
             "boxes_digest": list(map(boxes_digest, repaired)),
             "selected": selected,
             "boxes_by_filter": _spread(by_filter, selected),
+            "box_codes": [own or b"" for own in _spread(box_codes(subjects), selected)],
         }
         self._extend(new)
 
@@ -84,6 +91,7 @@ class FactColumns:
             "crop": run.crop,
             "lost_labels": (),
             "selected": True,
+            "box_codes": b"",
             "boxes_by_filter": loader and boxes_by_filter(subject, (), loader),
         }
         own: Columns = {

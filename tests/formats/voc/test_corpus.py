@@ -11,7 +11,7 @@ from support import clean, contents, found, replace_in, rules_of, scan, writable
 @pytest.mark.parametrize(
     ("name", "records", "boxes", "rules"),
     [
-        ("bccd", 364, 4888, {"box-empty": 2}),
+        ("bccd", 364, 4888, {"box-empty": 2, "box-conflict": 7}),
         ("raccoon", 200, 217, {"image-duplicate": 4}),
         (
             "fall",
@@ -49,6 +49,8 @@ def test_every_ordinary_fault_in_one_run_with_no_follow_on(corpus, tmp_path):
     root = writable_copy(corpus / "voc" / "bccd", tmp_path / "bccd")
     names = iter((root / "ImageSets/Main/train.txt").read_text().split())
     expected = [("box-empty", f"Annotations/BloodImage_00{n}.xml") for n in (338, 343)]
+    twice = (20, 100, 104, 251, 284, 331, 403)  # one cell has two boxes
+    expected += [("box-conflict", f"Annotations/BloodImage_{n:05}.xml") for n in twice]
 
     def plant(rule):
         name = next(names)
@@ -82,9 +84,9 @@ def test_every_ordinary_fault_in_one_run_with_no_follow_on(corpus, tmp_path):
     add_boxes("box-overhang", (560, 10, 660, 90))
     add_boxes("box-not-a-number", ("NaN", 10, 120, 90))
     add_boxes("box-duplicate", (11, 12, 90, 91), (11, 12, 90, 91))
-    add_boxes("too-many-boxes", *[(n % 500, n // 500, n % 500 + 20, 40) for n in range(1962)])
-    add_boxes("label-similar", (11, 12, 90, 91), label="Platelts")
-    add_boxes("label-similar", (11, 12, 90, 91), label="rbc")
+    add_boxes("too-many-boxes", *[(n % 500, n // 500 * 9, n % 500 + 9, 40) for n in range(1962)])
+    add_boxes("label-similar", (12, 12, 90, 91), label="Platelts")
+    add_boxes("label-similar", (13, 12, 90, 91), label="rbc")
     change_image("image-corrupt", truncated)
     change_image("image-corrupt", lambda data: data[:9000] + bytes(range(7, 207)) + data[9200:])
     change_image("image-wrong-type", lambda data: resaved(data, "PNG"))

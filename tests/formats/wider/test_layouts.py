@@ -106,6 +106,7 @@ def test_the_official_train_file(corpus, tmp_path):
     assert rules == {
         "box-empty": 27,
         "box-duplicate": 3,
+        "box-conflict": 14,
         "too-many-boxes": 11,
         "crop-too-large": 227,
         "record-empty": 4,
