@@ -129,27 +129,8 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report as `--output-format json` prints it."""
-        places = {id(f): at for at, own in enumerate(self.datasets) for f in own.findings}
-        return {
-            "schema_version": SCHEMA_VERSION,
-            **self._overview(),
-            "findings": [
-                {
-                    "rule": finding.rule,
-                    "cause": finding.cause or finding.rule,
-                    "severity": finding.severity,
-                    "record": finding.record,
-                    "path": finding.path,
-                    "line": finding.line,
-                    "message": finding.message,
-                    "remedy": finding.remedy,
-                    "related": list(finding.related),
-                    **_trial_keys(finding),
-                    **({"dataset": places.get(id(finding))} if places else {}),
-                }
-                for finding in self.findings
-            ],
-        }
+        document = lazy_document(self)
+        return {**document, "findings": list(document["findings"])}
 
     def _overview(self) -> dict[str, Any]:
         """Return all keys of the JSON report but the findings."""
@@ -216,6 +197,28 @@ def combine(reports: Sequence[Report]) -> Report:
         trainers=tuple(verdict for own in reports for verdict in own.trainers),
         datasets=tuple(reports),
     )
+
+
+def lazy_document(report: Report) -> dict[str, Any]:
+    """Return `Report.to_dict` with an iterator for its findings, which takes no memory."""
+    places = {id(f): at for at, own in enumerate(report.datasets) for f in own.findings}
+    findings = (
+        {
+            "rule": finding.rule,
+            "cause": finding.cause or finding.rule,
+            "severity": finding.severity,
+            "record": finding.record,
+            "path": finding.path,
+            "line": finding.line,
+            "message": finding.message,
+            "remedy": finding.remedy,
+            "related": list(finding.related),
+            **_trial_keys(finding),
+            **({"dataset": places.get(id(finding))} if places else {}),
+        }
+        for finding in report.findings
+    )
+    return {"schema_version": SCHEMA_VERSION, **report._overview(), "findings": findings}
 
 
 def _trial_keys(finding: Finding) -> dict[str, Any]:

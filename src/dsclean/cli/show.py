@@ -44,7 +44,9 @@ def show_report(
         for failure in report.failures:
             print(f"dsclean: {printable(failure)}", file=sys.stderr)
     if arguments.output_format == "json":
-        emit_json(report.to_dict())
+        from dsclean.output.json_report import json_lines
+
+        emit(json_lines(report))
     elif arguments.output_format == "github":
         from dsclean.output.github import annotation_lines
 

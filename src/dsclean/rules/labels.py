@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -10,12 +9,15 @@ from dsclean.model.boxes import Box
 from dsclean.model.causes import Cause
 from dsclean.model.edits import DropBox, SetLabel
 from dsclean.model.faults import Fault, Values
+from dsclean.model.labels import LabelList
 from dsclean.rules.dataset import Dataset, DatasetFault
 from dsclean.rules.registry import Stage, rule
+from dsclean.rules.spelling import Hints, misspellings
 from dsclean.rules.subject import Subject
 from dsclean.rules.tallies import Tally, tally
-from dsclean.storage import paths
-from dsclean.text.wording import count, did_you_mean, quoted, short
+from dsclean.text.wording import count, quoted
+
+_last_hints: tuple[LabelList, Hints] | None = None
 
 
 @rule(
@@ -65,11 +67,19 @@ def label_unknown(subject: Subject, *, refuse: tuple[str, ...] = ()) -> Iterator
             edit = SetLabel(box.at, label, old=box.label, new=label)
             yield Fault(message, Cause.LABEL_SPACES, box=box, edit=edit, does="removes them")
         elif known is not None and label and label not in known.ids:
-            same = [name for name in known.ids if _plain(name) == _plain(label)]
-            hint = f" (did you mean {same[0]}?)" if same else did_you_mean(short(label), known.ids)
+            hint = _hints_for(known).for_label(label)
             message = f"{quoted(box.label)} is not in {known.path}{hint}"
             values = Values(written=(box.label,), label_list=known)
             yield Fault(message, Cause.LABEL_NOT_LISTED, box=box, values=values)
+
+
+def _hints_for(known: LabelList) -> Hints:
+    """Reuse the hints for the last list. Each unit has its own copy of that list."""
+    global _last_hints
+    last = _last_hints
+    is_same = last and (last[0] is known or list(last[0].ids) == list(known.ids))
+    _last_hints = last = known, last[1] if last and is_same else Hints(known.ids)
+    return last[1]
 
 
 def _renamed(box: Box, new: str, subject: Subject) -> Fault:
@@ -127,14 +137,14 @@ def label_similar(dataset: Dataset, *, max_share: float = 0.05) -> Iterator[Data
     listed = dataset.tallies[LabelUses].listed
     uses = listed + dataset.tallies[LabelUses].without_list
     del uses[""]
-    misspellings = {
-        rare: common for rare, common in _misspellings(uses, max_share) if rare not in listed
+    originals = {
+        rare: common for rare, common in misspellings(uses, max_share) if rare not in listed
     }
-    if not misspellings:
+    if not originals:
         return
     for record in filter(lambda record: record.selected, dataset.records()):
-        for label in sorted(record.labels.keys() & misspellings.keys()):
-            common = misspellings[label]
+        for label in sorted(record.labels.keys() & originals.keys()):
+            common = originals[label]
             message = (
                 f"{quoted(label)} ({count(uses[label], 'box')}) looks like a misspelling of "
                 f"{quoted(common)} ({count(uses[common], 'box')})"
@@ -144,56 +154,3 @@ def label_similar(dataset: Dataset, *, max_share: float = 0.05) -> Iterator[Data
                 message, line=record.labels[label], does=does, values={"written": (label,)}
             )
             yield DatasetFault(fault, record)
-
-
-def misspells(label: str, uses: int, listed: Counter[str]) -> bool:
-    """Whether a label with so many boxes looks like a misspelling of a listed one."""
-    plain = _plain(label)
-    return any(
-        plain == _plain(name) or _is_typo(plain, _plain(name), uses, boxes)
-        for name, boxes in listed.most_common(1000)
-        if name != label and boxes > uses
-    )
-
-
-def _plain(label: str) -> str:
-    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "", paths.fold(label))
-
-
-def _misspellings(uses: Counter[str], max_share: float) -> Iterator[tuple[str, str]]:
-    ranked = sorted(uses, key=lambda label: (-uses[label], label != label.strip(), label))
-    commonest: dict[str, str] = {}
-    for label in ranked:
-        plain = _plain(label)
-        # In character sets, a and A are two classes.
-        common = commonest.setdefault(plain if len(plain) > 1 else label.strip(), label)
-        if common != label:
-            yield label, common
-            continue
-        for other in ranked[:1000]:  # a typo's original is among the commonest
-            if uses[label] > max(uses[other] * max_share, 1) or uses[other] < 5:
-                break
-            if _is_typo(plain, _plain(other), uses[label], uses[other]):
-                yield label, other
-                break
-
-
-def _is_typo(rare: str, common: str, rare_uses: int, common_uses: int) -> bool:
-    """Whether one letter was added, lost, changed, or swapped with its neighbour."""
-    if abs(len(rare) - len(common)) > 1 or len(common) < 3 or rare == common:
-        return False
-    start = next((i for i, (a, b) in enumerate(zip(rare, common, strict=False)) if a != b), None)
-    start = min(len(rare), len(common)) if start is None else start
-    left, right = rare[start:], common[start:]
-    while left and right and left[-1] == right[-1]:
-        left, right = left[:-1], right[:-1]
-    if not (left + right).isalpha() or max(left + right) > "\u2e7f":
-        return False  # class1 and class2; or an ideograph, which is a word in itself
-    if len(left) == len(right) == 2:
-        return left == right[::-1]
-    if len(left) > 1 or len(right) > 1:
-        return False
-    # Short words one letter apart are mostly real: cat and car, RBC and WBC.
-    if len(common) < 5:
-        return rare_uses <= 2 and (common_uses >= 100 or len(left) != len(right))
-    return True

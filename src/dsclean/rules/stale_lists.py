@@ -11,8 +11,9 @@ from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
 from dsclean.rules.class_ids import ClassIdUses, Shift, find_shifts, shift_fault
 from dsclean.rules.dataset import Dataset, DatasetFault
-from dsclean.rules.labels import LabelUses, misspells
+from dsclean.rules.labels import LabelUses
 from dsclean.rules.registry import reviews
+from dsclean.rules.spelling import misspells
 from dsclean.text.wording import count, quoted, some
 
 # A value is common if this many records have it, or if at least a few have it and they are a

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from dsclean.formats.shared.find_images import images_with_stem, under_image_root
 from dsclean.formats.shared.find_root import common_folder
@@ -18,6 +20,8 @@ ANNOTATION_FOLDER = pattern(r"anno|xml|^labels?$", re.IGNORECASE)
 IMAGE_FOLDER = pattern(r"image|img|jpe?g|photo|pic", re.IGNORECASE)
 _LEVELS = 3  # how far above its files a dataset's root can be
 _SAMPLE = 16
+_MANY_CLIPS = 50
+_FREE_FOLDERS: WeakKeyDictionary[Tree, dict[_Place, list[str]]] = WeakKeyDictionary()
 
 
 def annotation_folders(tree: Tree) -> list[str]:
@@ -56,25 +60,54 @@ def _after_prolog(head: str) -> str:
     return head[prolog.end() :] if prolog else head
 
 
-def counterparts(tree: Tree, folder: str) -> Iterator[str]:
+class _Place(NamedTuple):
+    """A way from each subfolder of `above` to some folders. Many XML folders share one."""
+
+    above: str
+    rest: str = ""  # Annotations/train and JPEGImages/train
+    with_subfolders: bool = False  # Annotations and JPEGImages/train
+    with_itself: bool = False  # Annotations/train and JPEGImages
+
+    def folders(self, tree: Tree) -> list[str]:
+        found = []
+        for sibling in _inside(tree, self.above):
+            found.append(paths.join(sibling, self.rest))
+            if self.with_subfolders:
+                found += _inside(tree, sibling)
+            elif self.with_itself:
+                found.append(sibling)
+        return found
+
+
+def _inside(tree: Tree, parent: str) -> list[str]:
+    return [paths.join(parent, name) for name in tree.peek(parent).folders]
+
+
+def counterparts(
+    tree: Tree, folder: str, folders_at: Callable[[_Place, Tree], list[str]] = _Place.folders
+) -> Iterator[str]:
     """Yield folders that may hold the images or XML for the files in `folder`, nearest first."""
-
-    def inside(parent: str) -> list[str]:
-        return [paths.join(parent, name) for name in tree.peek(parent).folders]
-
-    yield from inside(folder)
+    yield from _inside(tree, folder)
     for level, above in enumerate(paths.ancestors(folder)[:_LEVELS]):
         own, _, rest = folder.removeprefix(above).lstrip("/").partition("/")
-        for sibling in inside(above):
-            if paths.name(sibling) == own:
-                continue
-            yield paths.join(sibling, rest)  # Annotations/train and JPEGImages/train
-            if level == 0:
-                yield from inside(sibling)  # Annotations and JPEGImages/train
-            elif ANNOTATION_FOLDER.search(own) or IMAGE_FOLDER.search(own):
-                yield sibling  # Annotations/train and JPEGImages
+        is_named = bool(ANNOTATION_FOLDER.search(own) or IMAGE_FOLDER.search(own))
+        others, ours = (
+            folders_at(_Place(above, rest, level == 0, is_named), tree),
+            paths.join(above, own),
+        )
+        yield from (other for other in others if not paths.is_under(other, ours))
         if level == 0:
             yield above
+
+
+def _free_folders_at(place: _Place, tree: Tree) -> list[str]:
+    """Return those that have images and no XML. A set of clips asks this once for each clip."""
+    known = _FREE_FOLDERS.setdefault(tree, {}) if tree.walked else {}
+    if place not in known:
+        known[place] = [
+            f for f in place.folders(tree) if tree.has_images(f) and not _has_own_xml(tree, f)
+        ]
+    return known[place]
 
 
 def image_folders(tree: Tree, folder: str, image_root: str | None) -> list[str]:
@@ -99,23 +132,33 @@ def image_folders(tree: Tree, folder: str, image_root: str | None) -> list[str]:
 
 def _possible_folders(tree: Tree, folder: str) -> list[str]:
     """Return the folders nearby that may hold the images of the XML files in `folder`."""
-    nearby = [
-        other
-        for other in dict.fromkeys([folder, *counterparts(tree, folder)])
-        if tree.has_images(other) and (other == folder or _may_serve(other, folder))
-    ]
-    annotated = [other for other in nearby if other != folder and _has_own_xml(tree, other)]
-    free = [other for other in nearby if other not in annotated]
-    if not (annotated and free):
-        return free
+    stems = [paths.stem(name) for name in sample_of_xml(tree, folder)]
 
-    # `folder` may hold second copies of XML files that are beside their images. Then a few
-    # unrelated photos with the same names, such as 1.jpg, must not be taken for its images.
     def matches(folders: list[str]) -> int:
-        stems = map(paths.stem, sample_of_xml(tree, folder))
         return sum(any(images_with_stem(tree, f, stem) for f in folders) for stem in stems)
 
-    return annotated if 0 < 2 * matches(free) < matches(annotated) else free
+    def serving(others: Iterable[str]) -> list[str]:
+        return [f for f in dict.fromkeys(others) if tree.has_images(f) and _may_serve(f, folder)]
+
+    above = paths.parent(folder)
+    is_one_of_many = len(tree.peek(above).folders) > _MANY_CLIPS
+    if (
+        is_one_of_many
+        and not IMAGE_FOLDER.search(paths.name(above))
+        and 0 < matches([folder]) == len(stems)
+    ):
+        return [folder]  # a clip, with its frames beside their XML files
+    nearby = serving(counterparts(tree, folder, _free_folders_at))
+    free = [f for f in nearby if not _has_own_xml(tree, f)]
+    if tree.has_images(folder):
+        free.insert(0, folder)
+    # `folder` may hold second copies of XML files that are beside their images. Then a few
+    # unrelated photos with the same names, such as 1.jpg, must not be taken for its images.
+    if 0 < 2 * (hits := matches(free)) < len(stems):
+        annotated = [f for f in serving(counterparts(tree, folder)) if _has_own_xml(tree, f)]
+        if 2 * hits < matches(annotated):
+            return annotated
+    return free
 
 
 def covered_folders(folders: list[str]) -> list[str]:
