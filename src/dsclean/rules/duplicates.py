@@ -14,6 +14,8 @@ from dsclean.rules.registry import Stage, off_for, rule
 from dsclean.text.wording import count, some
 
 _LEAST_OVERLAP = 0.8  # intersection over union, for two boxes to be the same label
+_FIRST_COMPARED = 64  # records of each group
+_COMPARED_AT_ONCE = 5000  # records of all groups, after those
 _MOST_RELATED = 100  # a placeholder image can stand in for thousands
 
 
@@ -113,11 +115,26 @@ def image_duplicate(dataset: Dataset) -> Iterator[DatasetFault]:
                 yield _duplicates(group, records, sound[0])
             else:
                 differing.append((group, records, sound))
-    boxes = dataset.boxes_of([r for _, _, sound in differing for r in sound]) if differing else {}
-    for group, records, sound in differing:
-        first, *others = (boxes.get(record.key, []) for record in sound)
-        agree = all(_nearly_the_same(first, other) for other in others)
+    verdicts = _labels_agree(dataset, [sound for _, _, sound in differing])
+    for (group, records, sound), agree in zip(differing, verdicts, strict=True):
         yield _duplicates(group, records, sound[0] if agree else None)
+
+
+def _labels_agree(dataset: Dataset, groups: list[list[RecordFacts]]) -> list[bool]:
+    """Say for each group whether all its records have nearly the boxes of its first.
+
+    The boxes are read again. A huge group is read in parts, and only until two records disagree.
+    """
+    agree = [True] * len(groups)
+    start, stop = 1, _FIRST_COMPARED
+    while waiting := [at for at, group in enumerate(groups) if agree[at] and len(group) > start]:
+        parts = {at: [groups[at][0], *groups[at][start:stop]] for at in waiting}
+        boxes = dataset.boxes_of([record for part in parts.values() for record in part])
+        for at, part in parts.items():
+            first, *others = (boxes.get(record.key, []) for record in part)
+            agree[at] = all(_nearly_the_same(first, other) for other in others)
+        start, stop = stop, stop + max(_FIRST_COMPARED, _COMPARED_AT_ONCE // len(waiting))
+    return agree
 
 
 def _nearly_the_same(boxes: list[Box], others: list[Box]) -> bool:

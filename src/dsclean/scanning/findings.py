@@ -30,11 +30,14 @@ _LOADER_DOES = {
 
 
 def make_evidence(
-    rulings: Iterable[Ruling], outcomes: Mapping[Key, Outcome], policy: Policy
+    rulings: list[Ruling], outcomes: Mapping[Key, Outcome], policy: Policy
 ) -> list[Evidence]:
-    """Return the findings in the order of the report."""
+    """Return the findings in the order of the report.
+
+    Each ruling is taken out of the list, so that its finding can have its memory.
+    """
     evidence, loader = [], policy.settings.loader
-    for ruling, more_frames in _once_per_sequence(rulings):
+    for ruling, more_frames in _once_per_sequence(_taken(rulings)):
         fault, record = ruling.fault, ruling.record
         outcome = outcomes.get(record.key) if record else None
         problem = fault.message
@@ -72,11 +75,28 @@ def make_evidence(
             box = fault.box.at if fault.box else None
             found = found._replace(key=record.key, unit=record.unit, box=box, splits=record.splits)
         evidence.append(found)
-    return sorted(evidence, key=_rank)
+    return _ranked(evidence)
+
+
+def _ranked(evidence: list[Evidence]) -> list[Evidence]:
+    """Sort by severity and rule, worst first. Ties stay in reading order."""
+    # One key at a time, the least important first, needs no tuple for each finding.
+    evidence.sort(key=lambda own: own.finding.line or 0)
+    evidence.sort(key=lambda own: own.finding.path or "")
+    evidence.sort(key=lambda own: own.weight, reverse=True)
+    evidence.sort(key=lambda own: own.finding.rule)
+    evidence.sort(key=lambda own: SEVERITY_ORDER.index(own.finding.severity))
+    return evidence
+
+
+def _taken(rulings: list[Ruling]) -> Iterator[Ruling]:
+    rulings.reverse()
+    while rulings:
+        yield rulings.pop()
 
 
 def with_more_evidence(known: Iterable[Evidence], new: Iterable[Evidence]) -> tuple[Evidence, ...]:
-    return tuple(sorted([*known, *new], key=_rank))
+    return tuple(_ranked([*known, *new]))
 
 
 def cause_name(ruling: Ruling) -> str:
@@ -143,10 +163,3 @@ def _once_per_sequence(rulings: Iterable[Ruling]) -> Iterator[tuple[Ruling, int]
         else:
             yield ruling, 0
     yield from ((group[0], len(group) - 1) for group in groups.values())
-
-
-def _rank(evidence: Evidence) -> tuple[int, str, float, str, int]:
-    """By severity and rule, worst first. The sort is stable, so ties stay in reading order."""
-    finding = evidence.finding
-    severity = SEVERITY_ORDER.index(finding.severity)
-    return severity, finding.rule, -evidence.weight, finding.path or "", finding.line or 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, cast
 
 from dsclean.model.causes import CAUSES, Cause
@@ -201,7 +201,12 @@ class Policy:
 
 
 def kind_of(rule: str, fault: Fault) -> FaultKind:
-    return FaultKind(rule, fault.cause, fault.variant, RULES[rule].is_quirk(fault.cause))
+    return _kind(rule, fault.cause, fault.variant)
+
+
+@lru_cache(maxsize=1024)  # so that many findings share one
+def _kind(rule: str, cause: Cause | None, variant: str) -> FaultKind:
+    return FaultKind(rule, cause, variant, RULES[rule].is_quirk(cause))
 
 
 def rules_in(loader: Loader) -> set[str]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
@@ -116,7 +117,7 @@ def scan_source(
     side_files = find_side_files(tree) if whole and source.focus is None else set()
     collector = _check_records(source, plan, runner, job, side_files, progress)
     file_faults = [*plan.faults, *collector.file_faults, *_locked_folders(source)]
-    known = [*file_faults, *(ruling.fault for ruling in collector.rulings)]
+    known = chain(file_faults[:], (ruling.fault for ruling in collector.rulings))
     file_faults += merge_faults(tree.store, collector.side_files, known, settings)
     file_faults = [f for f in file_faults if is_in_scope(f, tree, settings, source.format.name)]
     collector.rulings += rule_on_files(file_faults, policy)
@@ -150,7 +151,6 @@ def scan_source(
         usage = count_usage(collector.records(), rulings, decisions, loader)
         rulings += rule_on_files(filter(None, [nothing_left_fault(usage, loader)]), policy)
     merge(collector.unreported, policy.unreported)
-    evidence = tuple(make_evidence(rulings, decisions.outcomes, policy))
     advised = advice(rulings, policy) if whole else {}
     notices = list(dict.fromkeys(advised.values()))
     notices += [*compared, *choices.notices()]
@@ -159,6 +159,8 @@ def scan_source(
     notice = loader and usage_notice(usage, loader, any(r.remedy for r in rulings))
     if notice and not loses_boxes(rulings):
         notices.append(notice)
+    trainers = tuple(verdicts(candidates, rulings, collector.unreported, collector.record_count))
+    evidence = tuple(make_evidence(rulings, decisions.outcomes, policy))  # this empties `rulings`
     quarantined = [o.record.id for o in decisions.outcomes.values() if o.quarantined]
     changed = (outcome.record.path for outcome in decisions.outcomes.values())
     report = Report(
@@ -177,7 +179,7 @@ def scan_source(
         notices=notices,
         root=tree.store.root,
         contents=contents_of(source, collector) if whole else None,
-        trainers=tuple(verdicts(candidates, rulings, collector.unreported, collector.record_count)),
+        trainers=trainers,
         _losses=tuple(heavy_losses(decisions, collector, settings)),
         _emptied=tuple(emptied_training_splits(decisions, collector)) if whole else (),
         _way_out=next(filter(None, (plan.unchangeable.get(path) for path in changed)), ""),

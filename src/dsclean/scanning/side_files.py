@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from dsclean import limits
@@ -59,7 +59,7 @@ def _start_of(store: Store, path: str) -> bytes:
 
 
 def merge_faults(
-    store: Store, files: Iterable[str], known: Sequence[Fault], settings: Settings
+    store: Store, files: Iterable[str], known: Iterable[Fault], settings: Settings
 ) -> Iterator[Fault]:
     """Report the unfinished merges that are not among the `known` faults."""
     reported = {fault.path for fault in known if fault.cause is Cause.MERGE_CONFLICT}
