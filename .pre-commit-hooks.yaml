@@ -10,3 +10,13 @@
   verbose: true
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"  # the first version with these names for the stages
+- id: dsclean-fix
+  name: dsclean (fix)
+  description: Checks the records that a commit touches, and repairs them. It never quarantines.
+  entry: dsclean hook --fix
+  language: python
+  always_run: true
+  require_serial: true
+  verbose: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"

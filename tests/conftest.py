@@ -43,6 +43,17 @@ def cli(capsys):
     return run
 
 
+@pytest.fixture(scope="session")
+def stopped():
+    """Runs the command line until its nth change to a file; see `support.stops`."""
+    if not hasattr(os, "fork"):
+        pytest.skip("this system cannot fork")
+    from support.stops import stop_server
+
+    with stop_server() as run:
+        yield run
+
+
 @pytest.fixture
 def voc(tmp_path):
     """A good VOC set of 320×240 images: 0000 to 0009 in train, 0010 and 0011 in val."""

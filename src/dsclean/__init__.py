@@ -11,6 +11,7 @@ from dsclean.version import __version__
 if TYPE_CHECKING:
     from dsclean.api import clean
     from dsclean.api.check import check
+    from dsclean.api.fix import fix, undo_fix
     from dsclean.api.records import Record, records
     from dsclean.api.scan import scan
     from dsclean.api.stats import stats
@@ -40,11 +41,13 @@ __all__ = [
     "__version__",
     "check",
     "clean",
+    "fix",
     "records",
     "scan",
     "stats",
     "tf_dataset",
     "trial",
+    "undo_fix",
 ]
 
 # Loaded on first use, so that the hook and the workers import only what they need.
@@ -52,6 +55,8 @@ _HOMES = {
     "Finding": "model.findings",
     "Report": "report",
     "clean": "api.clean",
+    "fix": "api.fix",
+    "undo_fix": "api.fix",
     "scan": "api.scan",
     "check": "api.check",
     "Record": "api.records",

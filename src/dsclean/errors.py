@@ -21,7 +21,7 @@ class StorageError(DscleanError):
 
 
 class CleanRefusedError(DscleanError):
-    """`clean` wrote nothing, because the copy would have been wrong or mostly empty."""
+    """`clean` or `fix` wrote nothing, because the result would have been wrong or mostly empty."""
 
 
 class DatasetError(DscleanError):

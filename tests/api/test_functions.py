@@ -16,9 +16,8 @@ import dsclean
 def test_the_public_names():
     assert sorted(name for name in dir(dsclean) if getattr(dsclean, name)) == [
         *("CleanRefusedError", "DatasetError", "DscleanError", "Finding", "Record", "Report"),
-        *("StorageError", "UsageError", "__version__", "check", "clean", "records", "scan"),
-        "tf_dataset",
-        "trial",
+        *("Stats", "StorageError", "UsageError", "__version__", "check", "clean", "fix"),
+        *("records", "scan", "stats", "tf_dataset", "trial", "undo_fix"),
     ]
 
 

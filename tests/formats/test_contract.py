@@ -8,12 +8,13 @@ from dataclasses import replace
 from importlib import import_module
 
 import pytest
-from generate.scenes import LABELS, save, scene
+from generate.scenes import LABELS, save, scene, truncated
 from generate.tfrecord import LABEL_MAP
 from support import (
     SAMPLES,
     clean,
     contents,
+    fix,
     found,
     json_lines,
     movable_contents,
@@ -21,6 +22,13 @@ from support import (
     scan,
     set_boxes,
     validate,
+)
+from support.in_place import (
+    applied_diff,
+    assert_recovers_from_each_step,
+    clean_with_old_paths,
+    data_of,
+    state_of,
 )
 
 import dsclean
@@ -148,6 +156,37 @@ def test_8_same_input_same_output(faulty, tmp_path):
     assert [report.to_dict() for report in reports] == [reports[0].to_dict()] * len(ways)
     copies = [movable_contents(tmp_path / str(n), logs=True) for n in range(len(ways))]
     assert copies == [copies[0]] * len(ways)
+
+
+@pytest.mark.parametrize("error", [[], ["box-duplicate", "split-leak", "annotation-dialect"]])
+def test_11_fix_equals_clean_and_undo_restores_every_byte(faulty, tmp_path, error):
+    out, before = tmp_path / "out", state_of(faulty)
+    cleaned, fixed = clean_with_old_paths(faulty, out, error=error), fix(faulty, error=error)
+    assert (data_of(faulty), fixed.findings) == (data_of(out), cleaned.findings)
+    for log in ("quarantine.jsonl", "changes.jsonl"):
+        assert json_lines(faulty / ".dsclean" / log) == json_lines(out / log)
+    once = state_of(faulty)
+    assert (fix(faulty, error=error).errors, state_of(faulty)) == ([], once)
+    dsclean.undo_fix(faulty)
+    assert state_of(faulty) == before
+
+
+def test_11_git_applies_the_diff(faulty, tmp_path):
+    clean_with_old_paths(faulty, tmp_path / "out")
+    applied_diff(faulty)
+    assert contents(faulty) == contents(tmp_path / "out")
+
+
+@pytest.mark.parametrize("command", ["fix", "undo"])
+def test_11_a_kill_at_any_step_is_made_whole(generator, tmp_path, stopped, command):
+    scenes = [scene(n, ("train", "val")[n % 2], (64, 48), 1) for n in range(6)]
+    scenes[4].boxes.append(("ball", 40, 5, 20, 30))
+    scenes[5].image = truncated(scenes[5].image)
+    generator.write(source := tmp_path / "source", scenes)
+    clean_with_old_paths(source, tmp_path / "out")
+    before, fixed = state_of(source), data_of(tmp_path / "out")
+    assert fixed != data_of(source)
+    assert_recovers_from_each_step(stopped, source, command, before, fixed)
 
 
 def test_the_script_draws_the_sample(generator, tmp_path):

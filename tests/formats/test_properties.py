@@ -9,7 +9,8 @@ import pytest
 from generate.scenes import LABELS, resaved, scene, truncated, with_orientation
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from support import clean, contents, json_lines, scan
+from support import clean, contents, fix, json_lines, scan
+from support.in_place import applied_diff, assert_recovers, clean_with_old_paths, data_of, state_of
 
 import dsclean
 from dsclean.formats.registry import FORMATS
@@ -85,6 +86,39 @@ def test_cleaning_keeps_its_promises(name, faults, raised):
         again = clean(once, twice, **options)
         assert (again.errors, contents(twice)) == ([], after)
         assert again.records + sum(not entry["masked"] for entry in withheld) == report.records
+
+
+@pytest.mark.parametrize("name", list(FORMATS))
+@given(
+    faults=st.lists(FAULTS, min_size=1, max_size=4),
+    raised=RAISED,
+    command=st.sampled_from(["fix", "undo"]),
+    step=st.integers(1, 40),
+    then=st.sampled_from(["fix", "undo"]),
+)
+def test_fixing_keeps_its_promises(name, stopped, faults, raised, command, step, then):
+    with tempfile.TemporaryDirectory() as scratch:
+        source, copy = Path(scratch, "source"), Path(scratch, "copy")
+        import_module(f"generate.{name}").write(source, make_scenes(faults))
+        settings = f"error = {sorted(raised)}\ncache = false\n"
+        Path(scratch, "dsclean.toml").write_text(settings)
+        before = state_of(source)
+        try:
+            clean_with_old_paths(source, copy)
+        except dsclean.CleanRefusedError:
+            with pytest.raises(dsclean.CleanRefusedError):
+                fix(source)
+            assert state_of(source) == before
+            assume(False)
+        assume(data_of(copy) != data_of(source))
+        fix(source)
+        once = state_of(source)
+        assert (data_of(source), fix(source).errors, state_of(source)) == (data_of(copy), [], once)
+        dsclean.undo_fix(source)
+        assert state_of(source) == before
+        assert_recovers(stopped, source, command, step, then, before, data_of(copy))
+        applied_diff(source)
+        assert contents(source) == contents(copy)
 
 
 def test_the_same_faults_give_the_same_box_findings_in_four_formats(tmp_path):

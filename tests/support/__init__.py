@@ -32,6 +32,10 @@ def tree_of(folder):
     return Tree(open_store(str(folder)))
 
 
+def fix(path, **options):
+    return dsclean.fix(path, **{"jobs": 0, "max_quarantine": 1, **options})
+
+
 def found(report):
     """The errors and warnings, as sorted (rule, record) pairs."""
     pairs = [(f.rule, f.record) for f in report.findings if f.severity != "note"]

@@ -23,9 +23,10 @@ def commit(*options, check=True):
     return git("commit", "-m", "change", *options, check=check)
 
 
-def install_hook(monkeypatch, *stages):
+def install_hook(monkeypatch, *stages, hook="dsclean"):
     """Use our own manifest, with the installed dsclean so that nothing is downloaded."""
-    (manifest,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    manifests = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    (manifest,) = (own for own in manifests if own["id"] == hook)
     config = {"repos": [{"repo": "local", "hooks": [{**manifest, "language": "system"}]}]}
     Path(".pre-commit-config.yaml").write_text(yaml.safe_dump(config))
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)

@@ -45,11 +45,13 @@ def files_of_quarantined_records(scans: Scans) -> dict[str, LeaveOut]:
     return found
 
 
-def changed_files(scans: Scans, left_out: dict[str, LeaveOut], out: str) -> Iterator[ChangedFile]:
+def changed_files(
+    scans: Scans, left_out: dict[str, LeaveOut], out: str | None
+) -> Iterator[ChangedFile]:
     """Yield each file that changes, once. Add to `left_out` the files that formats leave out.
 
-    `out` is the absolute folder that the cleaned data will be in. Read a file's chunks before you
-    ask for the next file.
+    `out` is the absolute folder of the copy, or None if the source itself is changed. Read a
+    file's chunks before you ask for the next file.
     """
     digests: dict[str, xxhash.xxh3_128] = {}
     known = set(left_out)
@@ -80,7 +82,7 @@ def _digested(chunks: Iterable[bytes], digest: xxhash.xxh3_128) -> Iterator[byte
         yield chunk
 
 
-def _rewrites(scan: Scan, left_out: dict[str, LeaveOut], out: str) -> Iterator[Rewrite]:
+def _rewrites(scan: Scan, left_out: dict[str, LeaveOut], out: str | None) -> Iterator[Rewrite]:
     by_path: dict[str, dict[int | str, Outcome]] = {}
     # A writer gets an image edit only if it declares it. `image_files` makes the others.
     undeclared = IMAGE_EDITS - scan.plan.edits
@@ -93,7 +95,8 @@ def _rewrites(scan: Scan, left_out: dict[str, LeaveOut], out: str) -> Iterator[R
     for path, edit in planned_edits(scan):
         if isinstance(edit, Recode):
             recodes.setdefault(path, []).append(edit)
-    changes = Changes(by_path, scan.decisions.file_edits, frozenset(left_out), out)
+    folder = out or scan.source.tree.store.real("")
+    changes = Changes(by_path, scan.decisions.file_edits, frozenset(left_out), folder, out is None)
     for output in scan.plan.write(changes):
         if isinstance(output, LeaveOut):
             left_out.setdefault(output.path, output)

@@ -92,10 +92,14 @@ def write_log(store: Store, stage: str, name: str, lines: Iterable[bytes]) -> No
     if store.kind(name) == "file" and paths.is_under(store.real(name), store.real("")):
         earlier = store.read(name, limits.TEXT_FILE_BYTES)
     with open(os.path.join(stage, name), "xb") as file:
-        file.write(earlier if earlier[-1:] in (b"", b"\n") else earlier + b"\n")
-        # A record is kept again by each run, which is no news.
-        said = {line for line in earlier.splitlines(True) if line.startswith(b'{"action": "keep"')}
-        file.writelines(line for line in lines if line not in said)
+        file.writelines(continued_log(earlier, lines))
+
+
+def continued_log(earlier: bytes, lines: Iterable[bytes]) -> Iterator[bytes]:
+    yield earlier if earlier[-1:] in (b"", b"\n") else earlier + b"\n"
+    # A record is kept again by each run, which is no news.
+    said = {line for line in earlier.splitlines(True) if line.startswith(b'{"action": "keep"')}
+    yield from (line for line in lines if line not in said)
 
 
 def _line(**entry: object) -> bytes:

@@ -24,15 +24,21 @@ _INDEXES = (".idx", ".index", ".tfindex")
 _BLOCK = 1 << 20
 
 
-def outdated_notices(scans: Scans, rewritten: Collection[str], gone: Collection[str]) -> list[str]:
-    """`gone` are the files that the copy does not have."""
+def outdated_notices(
+    scans: Scans, rewritten: Collection[str], gone: Collection[str], *, in_place: bool = False
+) -> list[str]:
+    """`gone` are the files that the copy does not have. With `in_place`, there is no copy."""
+    result = "the dataset" if in_place else "the copy"
     cleaned = {*rewritten, *gone}
     if len(scans.each) > 1:  # one dataset's side file may hold the records of another
         cleaned.update(record.path for scan in scans.each for record in scan.records())
     notices: list[str] = []
     for scan in scans.each:
-        notices += _content_notices(scan, [p for p in scan.side_files if p not in cleaned])
-        notices += [*_index_notices(scan, rewritten, gone), *_class_notices(scan, gone)]
+        notices += _content_notices(
+            scan, [p for p in scan.side_files if p not in cleaned], in_place
+        )
+        notices += _index_notices(scan, rewritten, gone, result)
+        notices += _class_notices(scan, gone, result)
     return list(dict.fromkeys(notices))
 
 
@@ -95,7 +101,7 @@ def _words(data: bytes) -> Iterator[bytes]:
         yield from (b"\n" + line for line in alone if len(line) > 3)
 
 
-def _content_notices(scan: Scan, files: Collection[str]) -> Iterator[str]:
+def _content_notices(scan: Scan, files: Collection[str], in_place: bool) -> Iterator[str]:
     if not files:
         return
     outcomes, store = scan.outcomes.values(), scan.source.tree.store
@@ -111,14 +117,14 @@ def _content_notices(scan: Scan, files: Collection[str]) -> Iterator[str]:
             naming[path] = f"{record.id}, which is quarantined"
         elif paths.suffix(path) in _TABLES and (record := repaired.first_in(path, data)):
             naming[path] = f"{record.id}, which was repaired"
-        if source.search(data):
+        if not in_place and source.search(data):
             leading_back.append(path)
     if naming:
         first = next(iter(naming))
         yield (
-            f"Copied unchanged, and now out of date: {some(naming)} "
+            f"{'Left' if in_place else 'Copied'} unchanged, and now out of date: {some(naming)} "
             f"({first + ' ' if len(naming) > 1 else 'it '}names {naming[first]}). If your trainer "
-            "reads such a file, make it again from the copy."
+            f"reads such a file, make it again{'' if in_place else ' from the copy'}."
         )
     if leading_back:
         yield (
@@ -137,7 +143,9 @@ def _source_pattern(store: Store) -> re.Pattern[bytes]:
     return re.compile(rb"(?:%b)(?![\w.\x80-\xff-])" % b"|".join(spellings))
 
 
-def _index_notices(scan: Scan, rewritten: Collection[str], gone: Collection[str]) -> Iterator[str]:
+def _index_notices(
+    scan: Scan, rewritten: Collection[str], gone: Collection[str], result: str
+) -> Iterator[str]:
     """An index holds the byte offsets of a file's records, and is named after that file."""
     tree = scan.source.tree
     indexes = [p for p in tree.with_suffix(*_INDEXES) if p not in gone] if rewritten else []
@@ -147,12 +155,12 @@ def _index_notices(scan: Scan, rewritten: Collection[str], gone: Collection[str]
     if stale := [path for path in indexes if paths.stem(path) in names]:
         yield (
             f"{count(len(stale), 'index file')} ({some(stale)}) no longer "
-            f"{'fits' if len(stale) == 1 else 'fit'}, because the records have moved. Index the "
-            "copy again before you train."
+            f"{'fits' if len(stale) == 1 else 'fit'}, because the records have moved. Index "
+            f"{result} again before you train."
         )
 
 
-def _class_notices(scan: Scan, gone: Collection[str]) -> Iterator[str]:
+def _class_notices(scan: Scan, gone: Collection[str], result: str) -> Iterator[str]:
     """A trainer still reads the dataset's own classes, which --labels has replaced here."""
     chosen = scan.source.settings.labels
     if chosen is None or not (wanted := _classes_in(scan, chosen, is_chosen=True)):
@@ -160,8 +168,9 @@ def _class_notices(scan: Scan, gone: Collection[str]) -> Iterator[str]:
     others = sorted(path for path in scan.side_files if path != chosen and path not in gone)
     if differing := [path for path in others if _classes_in(scan, path) not in (None, wanted)]:
         yield (
-            f"The copy was checked against the classes in {chosen} (--labels), which differ from "
-            f"those in its {some(differing)}. Give your trainer the same classes."
+            f"{result.capitalize()} was checked against the classes in {chosen} (--labels), which "
+            f"differ from those in its {some(differing)}. Give your trainer the same "
+            "classes."
         )
 
 

@@ -80,16 +80,16 @@ def require_cleanable(scans: Scans) -> None:
         raise CleanRefusedError(f"nothing was written, because {reason}")
 
 
-def with_notices(scans: Scans, notices: Iterable[str]) -> Scans:
+def with_notices(scans: Scans, notices: Iterable[str], *, in_place: bool = False) -> Scans:
     """Add these notices to the report, and those on what cleaning did to the splits."""
     of_splits = dict.fromkeys(line for scan in scans.each for line in _split_notices(scan))
-    added = [*of_splits, *_other_formats(scans), *notices]
+    added = [*of_splits, *_other_formats(scans, "left" if in_place else "copied"), *notices]
     report = replace(scans.report, notices=[*scans.report.notices, *added])
     each = scans.each if report.datasets else (replace(scans.each[0], report=report),)
     return replace(scans, each=each, report=report)
 
 
-def _other_formats(scans: Scans) -> Iterator[str]:
+def _other_formats(scans: Scans, done: str) -> Iterator[str]:
     """Warn of data in a format that --format left out, such as TFRecords of these XML files."""
     if not scans.settings.format or scans.focus or not any(scans.outcomes()):
         return
@@ -99,7 +99,7 @@ def _other_formats(scans: Scans) -> Iterator[str]:
         is_later = other != source.format and other.generation >= source.format.generation
         if is_later and (path := other.detect(source.tree)):
             yield (
-                f"The {other.title} files, such as {path}, were copied unchecked. If they were "
+                f"The {other.title} files, such as {path}, were {done} unchecked. If they were "
                 "made from these annotations, clean without --format to keep both in step."
             )
 

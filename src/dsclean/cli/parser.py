@@ -11,6 +11,7 @@ from dsclean.version import __version__
 
 # These options are not settings, so `settings_of` leaves them out.
 _OWN = {"command", "path", "out", "files", "log", "output_format", "all", "quarantine", "html"}
+_OWN |= {"diff", "undo", "fix"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -47,6 +48,7 @@ def build_parser() -> argparse.ArgumentParser:
         "Check every record. Exits with 0 for no errors, 1 for errors, 2 if it could not run.",
     )
     clean = add("clean", "Write a cleaned copy and a quarantine list. The source is never changed.")
+    fix = add("fix", "Make the changes of clean in the dataset itself. --undo takes them back.")
     why = add("why", "Explain a training crash from its log, and name the records behind it.")
     hook = add("hook", "Check the records that changed files touch. For pre-commit.")
     stats = add("stats", "Count the classes of each split, and measure the images and boxes.")
@@ -60,25 +62,28 @@ def build_parser() -> argparse.ArgumentParser:
 
     where = "a dataset's folder, one annotation file, or a URL such as s3://bucket/voc"
     where += " (default: the data of the config that --trainer names)"
+    _add_fix(fix, hook)
     for command in (scan, clean):
         command.add_argument("path", nargs="?", metavar="PATH", help=where)
         command.add_argument("--html", metavar="FILE", help="write the picture report")
+    for command in (scan, clean, fix):
         _flag(
             command,
             "--convert-images",
-            "keep images that the trainer cannot open, by encoding them again in the copy",
+            "keep images that the trainer cannot open, by encoding them again",
         )
     scan.add_argument(
         "--quarantine", metavar="FILE", help="write the list of records that clean would quarantine"
     )
     clean.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
-    clean.add_argument(
-        "--max-quarantine",
-        type=float,
-        metavar="SHARE",
-        help="refuse to lose more than this share of the records, of a class or of a split "
-        "(default 0.5)",
-    )
+    for command in (clean, fix):
+        command.add_argument(
+            "--max-quarantine",
+            type=float,
+            metavar="SHARE",
+            help="refuse to lose more than this share of the records, of a class or of a split "
+            "(default 0.5)",
+        )
     _flag(clean, "--link", "hard-link untouched images instead of copying them")
     why.add_argument("log", metavar="LOG", help="the training log, or - for standard input")
     why.add_argument("path", nargs="?", metavar="PATH", help=where)
@@ -87,14 +92,14 @@ def build_parser() -> argparse.ArgumentParser:
     stats.add_argument("--all", action="store_true", help="list every class and every split")
     _add_settings(stats)
     hook.add_argument("files", nargs="*", metavar="FILE")
-    for command in (scan, clean, why, hook):
+    for command in (scan, clean, fix, why, hook):
         formats = ("text", "json") if command is why else ("text", "json", "github")
         command.add_argument("--output-format", choices=formats, default="text")
         command.add_argument(
             "--all", action="store_true", help="list everything, not the worst ten"
         )
         _add_settings(command)
-    for command in (scan, clean, hook):
+    for command in (scan, clean, fix, hook):
         _flag(command, "--strict", "fail on warnings too")
         command.add_argument(
             "--baseline", metavar="REPORT", help="fail only on findings that this JSON report lacks"
@@ -103,6 +108,17 @@ def build_parser() -> argparse.ArgumentParser:
             "--decisions", metavar="FILE", help="follow the choices saved from the picture report"
         )
     return parser
+
+
+def _add_fix(fix: argparse.ArgumentParser, hook: argparse.ArgumentParser) -> None:
+    where = "a dataset's folder or one annotation file, on this machine"
+    fix.add_argument("path", nargs="?", metavar="PATH", help=where)
+    add = fix.add_mutually_exclusive_group().add_argument
+    add("--diff", action="store_true", help="change nothing, and print a patch for git apply")
+    add("--undo", action="store_true", help="take back the last fix, byte for byte")
+    hook.add_argument(
+        "--fix", action="store_true", help="repair those records and exit with 1; never quarantine"
+    )
 
 
 def _add_trial(parser: argparse.ArgumentParser) -> None:

@@ -74,7 +74,8 @@ def _next_step(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
         line = repeat_command(
             "clean", arguments.path, arguments, "--out", suggested_out(arguments.path), *more
         )
-        yield f"{opening}, to {cleaning_words(report)}: {line}"
+        in_place = "" if "://" in arguments.path else " (dsclean fix does that in place)"
+        yield f"{opening}, to {cleaning_words(report)}{in_place}: {line}"
     elif report.warnings:
         is_harmless = all(_stops_nothing(own, arguments) for own in each)
         opening = "Nothing here stops training. " if is_harmless else ""

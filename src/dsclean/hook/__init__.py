@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from typing import Any
@@ -20,15 +20,27 @@ from dsclean.hook.shrunk_files import shrunk_file_plans
 from dsclean.model.findings import SEVERITY_ORDER, Finding
 from dsclean.report import Report
 from dsclean.scanning.open import Source
+from dsclean.scanning.result import Scan
 from dsclean.scanning.run import open_scan_runner, scan_source
 from dsclean.scanning.selection import Selection
 from dsclean.storage import LocalStore, paths, plain_location
+from dsclean.storage.fix_folder import pending_notices
 
 _RECORDS_WITHOUT_WORKERS = 100  # checking so few is faster than starting a worker
 
+# Checks the touched records of a source. With True, the rules on the whole dataset run too.
+Check = Callable[[Source, bool], Scan]
 
-def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
-    """Return one report for all datasets. Its paths are relative to the working directory."""
+
+def check_changes(
+    files: Sequence[str],
+    options: Mapping[str, Any],
+    repair: Callable[[Scan, Check], None] | None = None,
+) -> Report:
+    """Return one report for all datasets. Its paths are relative to the working directory.
+
+    `repair` is called with each dataset's scan, after all of them are made.
+    """
     files = [file if os.path.lexists(file) else plain_location(file) for file in files]
     repository = open_repository(lambda: _import_ahead(files))
     deleted = repository.deleted_files() if repository else []
@@ -43,13 +55,23 @@ def check_changes(files: Sequence[str], options: Mapping[str, Any]) -> Report:
     sources = list(find_datasets(changed, top, options))
     states = earlier_states(repository, changed) if repository and (sources or deleted) else []
     root = top.root if top else ""
-    reports = [_check(source, *narrow(source, states, root)) for source in sources]
-    reports += [_check(*found) for found in shrunk_file_plans(sources, states, root, options)]
-    report = _merge(reports)
+
+    def check(source: Source, whole: bool = False) -> Scan:
+        return _check(source, *narrow(source, states, root), whole=whole)
+
+    scans = [_closed(check(source)) for source in sources]
+    shrunk = [
+        _closed(_check(*found)) for found in shrunk_file_plans(sources, states, root, options)
+    ]
+    report = _merge([scan.report for scan in (*scans, *shrunk)])
+    report.notices += dict.fromkeys(n for source in sources for n in pending_notices(source.tree))
     # An absent file is either a deletion, which touches a record, or a typing mistake.
     unknown = [path for path in given if not os.path.lexists(path) and path not in deleted]
     if unknown and not report.records and not report.findings:
         raise UsageError(f"{unknown[0]} does not exist; give the changed files")
+    if repair:
+        for scan in scans:
+            repair(scan, check)
     return report
 
 
@@ -60,14 +82,19 @@ def _import_ahead(files: Sequence[str]) -> None:
         import_module("simplejpeg")
 
 
-def _check(source: Source, plan: Plan, selection: Selection | None = None) -> Report:
+def _check(
+    source: Source, plan: Plan, selection: Selection | None = None, whole: bool = False
+) -> Scan:
     few = plan.records is not None and plan.records <= _RECORDS_WITHOUT_WORKERS
     settings = source.settings
     with open_scan_runner(replace(settings, jobs=0, scheduler=None) if few else settings) as runner:
         use_cache = not few and not settings.scheduler
-        scan = scan_source(source, plan, runner, selection, use_cache=use_cache, whole=False)
+        return scan_source(source, plan, runner, selection, use_cache=use_cache, whole=whole)
+
+
+def _closed(scan: Scan) -> Scan:
     scan.close()
-    return scan.report
+    return scan
 
 
 def _merge(reports: list[Report]) -> Report:

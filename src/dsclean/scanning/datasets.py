@@ -16,6 +16,7 @@ from dsclean.scanning.result import Scan, Scans
 from dsclean.scanning.run import Comparison, open_scan_runner, scan_source
 from dsclean.scanning.selection import Selection
 from dsclean.scanning.unlabelled import with_unlabelled_folders
+from dsclean.storage.fix_folder import pending_notices
 from dsclean.text.wording import some
 
 if TYPE_CHECKING:
@@ -149,7 +150,8 @@ def _together(opened: Opened, results: Sequence[Scan | Report]) -> Scans:
     results = with_unlabelled_folders(results, opened.searched)
     scans = [result for result in results if isinstance(result, Scan)]
     report = combine([own.report if isinstance(own, Scan) else own for own in results])
-    report = replace(report, skipped=[*opened.skipped, *report.skipped])
+    notices = [*report.notices, *pending_notices(opened.tree)]
+    report = replace(report, skipped=[*opened.skipped, *report.skipped], notices=notices)
     if len(results) == 1:
         scans = [replace(scans[0], report=report)]
     return Scans(opened.tree, tuple(scans), report)

@@ -64,7 +64,7 @@ def write(tree: Tree, settings: Settings, files: Files, changes: Changes) -> Ite
         path = index.document.path
         outcomes, file_edits = changes.records.get(path, {}), changes.files.get(path, ())
         follows = bool(left_out or outcomes) and index.document.kind != "instances"
-        heads = _heads_to_rewrite(index, file_edits, files.whole)
+        heads = _heads_to_rewrite(index, file_edits, files.whole and not changes.in_place)
         if not (outcomes or file_edits or heads or follows):
             continue
         content = files.content(index)
@@ -253,7 +253,7 @@ def _set_label(draft: _Draft, annotation: Span, label: str) -> None:
         draft.set_value(annotation, "category_id", target)
 
 
-def _heads_to_rewrite(index: Index, edits: Sequence[Edit], whole: bool) -> Mapping[str, str]:
+def _heads_to_rewrite(index: Index, edits: Sequence[Edit], is_copied: bool) -> Mapping[str, str]:
     """Return the folder parts of names that must change, each with the rule for the change."""
     image_folders = index.image_folders
     if any(isinstance(edit, SetPaths) for edit in edits):
@@ -262,7 +262,7 @@ def _heads_to_rewrite(index: Index, edits: Sequence[Edit], whole: bool) -> Mappi
             for h in image_folders.folders
             if h in image_folders.moved or "\\" in h
         }
-    if not whole or paths.is_absolute(image_folders.base):
+    if not is_copied or paths.is_absolute(image_folders.base):
         return {}  # the images are not copied, so the names still lead to the only ones
     leaving = (h for h in image_folders.moved if paths.is_absolute(h) or h.startswith(".."))
     return dict.fromkeys(leaving, "path-absolute")

@@ -77,7 +77,7 @@ def write(
             continue
         asked = changes.files.get(table.path, ())
         respells = {edit.spelling: edit for edit in asked if isinstance(edit, Respell)}
-        _edit_paths(tree, editor, respells, changes.out)
+        _edit_paths(tree, editor, respells, changes)
         _respell(editor, respells)
         editor.applied = list({id(edit): edit for edit in editor.applied}.values())
         yield from editor.rewrite(table.path, table.file)
@@ -114,7 +114,9 @@ def _edit_entry(editor: _Editor, lines: list[int], outcome: Outcome) -> None:
                     editor.set_cells(line, {"filename": head + paths.name(edit.path)}, edit)
 
 
-def _edit_paths(tree: Tree, editor: _Editor, respells: Mapping[Cause, Respell], out: str) -> None:
+def _edit_paths(
+    tree: Tree, editor: _Editor, respells: Mapping[Cause, Respell], changes: Changes
+) -> None:
     """Make names lead into the copy, if they led to the source or if a repair asks for it."""
     table = editor.table
     new_heads: dict[str, tuple[str, Edit | None]] = {}
@@ -125,8 +127,8 @@ def _edit_paths(tree: Tree, editor: _Editor, respells: Mapping[Cause, Respell], 
             folder = paths.relative(move.folder, paths.parent(table.path))
             new_heads[head] = (folder if inside else move.folder), edit
         elif not foreign and paths.is_within_root(move.folder):
-            if paths.is_absolute(plain):
-                new_heads[head] = path_in_copy(out, move.folder, table.file.decoded), None
+            if paths.is_absolute(plain) and not changes.in_place:
+                new_heads[head] = path_in_copy(changes.out, move.folder, table.file.decoded), None
             elif edit := respells.get(Cause.BACKSLASH):
                 new_heads[head] = plain.rstrip("/"), edit
     for line in table.lines() if new_heads else ():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from math import inf
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ from dsclean.model.labels import ClassIds
 from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.model.splits import is_selected, splits_of
-from dsclean.storage import Store, paths
+from dsclean.storage import Store, fix_folder, paths
 from dsclean.text.wording import short, some
 
 _WAY_OUT = "download or write it again, or remove it"
@@ -129,10 +130,12 @@ def _compressed_fault(compression: str, path: str) -> Fault:
 
 def _was_emptied_by_clean(store: Store, path: str) -> bool:
     first_record = json.dumps(f"{path}#0", ensure_ascii=False).encode(errors="replace")
-    try:
-        return first_record in store.read(paths.QUARANTINE_FILE, limits.TEXT_FILE_BYTES)
-    except (OSError, LimitError):
-        return False
+    for folder in ("", fix_folder.NAME):
+        log = paths.join(folder, paths.QUARANTINE_FILE)
+        with suppress(OSError, LimitError):
+            if first_record in store.read(log, limits.TEXT_FILE_BYTES):
+                return True
+    return False
 
 
 def _fill(record: Record, frame: Frame, family: Family, quirks: Quirks) -> None:

@@ -86,7 +86,7 @@ def _rewrite_list(
         if drop_absent and entry.position is None:
             rule = rule or drop_absent[0].rule
         new = None
-        if entry.line not in corrected:
+        if entry.line not in corrected and not changes.in_place:
             new = _new_line(entry, split_list, changes.out, file.decoded)
         old_text = text = corrected.get(entry.line, file.lines[entry.line - 1])
         for rename in renames.get(entry.xml, ()):

@@ -33,10 +33,11 @@ def write(
         respells = [e for e in changes.files.get(index.path, ()) if isinstance(e, Respell)]
         gone = _images_gone(index, changes) if index in files.lists else {}
         renamed = _images_renamed(changes) if index in files.lists else {}
-        if not (outcomes or respells or gone or renamed or _leaves_copy(index)):
+        prefix = "" if changes.in_place else _absolute_prefix(index)
+        if not (outcomes or respells or gone or renamed or prefix):
             continue
         applied: list[Edit] = []
-        text = _edited_text(tree.store, index, outcomes, gone | renamed, respells, applied)
+        text = _edited_text(tree.store, index, outcomes, gone | renamed, respells, prefix, applied)
         content = _unless_blank(text)
         quarantined = next((outcome for outcome in outcomes.values() if outcome.quarantined), None)
         if content is None and quarantined:
@@ -81,9 +82,9 @@ def _images_gone(listing: Index, changes: Changes) -> dict[str, str]:
     }
 
 
-def _leaves_copy(index: Index) -> bool:
-    """Return True if the names are absolute. A single slash is normal for RetinaFace's scripts."""
-    return len(index.prefix) > 1
+def _absolute_prefix(index: Index) -> str:
+    """Return what a copy must cut from the names. One slash is normal for RetinaFace's scripts."""
+    return index.prefix if len(index.prefix) > 1 else ""
 
 
 def _with_size(line: str, size: tuple[float, float]) -> str:
@@ -99,13 +100,14 @@ def _edited_text(
     outcomes: Mapping[int | str, Outcome],
     fates: Mapping[str, str | RenameImage],
     respells: Sequence[Respell],
+    prefix: str,
     applied: list[Edit],
 ) -> Iterator[str]:
     starts = sorted(map(int, outcomes))
     for first, text in chunks_of(store, index):
         last = first + count_line_ends(text) - text.endswith(("\n", "\r"))
         own = starts[bisect_left(starts, first) : bisect_left(starts, last + 1)]
-        if not (own or fates or respells or _leaves_copy(index)):
+        if not (own or fates or respells or prefix):
             yield text
             continue
         editor = LineEditor(split_lines(text), first)
@@ -113,9 +115,9 @@ def _edited_text(
         # Find the entries before any line changes, because the next path marks the end of each.
         for entry in [_entry_at(editor, range(start, numbers.stop), index) for start in own]:
             _edit_entry(editor, entry, outcomes[entry.start], index)
-        if fates or _leaves_copy(index):
+        if fates or prefix:
             for line in numbers:
-                _edit_path(editor, line, index, fates)
+                _edit_path(editor, line, index, fates, prefix)
         for edit in respells:
             for line in numbers:
                 editor.set(line, respelled(editor[line], edit, index), edit)
@@ -160,7 +162,7 @@ def _lower_count(editor: LineEditor, entry: range, drops: Sequence[DropBox]) -> 
 
 
 def _edit_path(
-    editor: LineEditor, line: int, index: Index, fates: Mapping[str, str | RenameImage]
+    editor: LineEditor, line: int, index: Index, fates: Mapping[str, str | RenameImage], prefix: str
 ) -> None:
     """`fates` has, for some images, the rule that removes the image or the edit that renames it."""
     written = editor[line].strip()
@@ -174,5 +176,5 @@ def _edit_path(
     if fate:
         editor.set(line, _with_extension(editor[line], index, fate), fate)
         name = name_in(editor[line].strip(), index.dialect)
-    if _leaves_copy(index) and name.replace("\\", "/").startswith(index.prefix):
-        editor.set_path(line, name, name[len(index.prefix) :])
+    if prefix and name.replace("\\", "/").startswith(prefix):
+        editor.set_path(line, name, name[len(prefix) :])

@@ -79,10 +79,9 @@ class Splice(NamedTuple):
 
 @edit_type
 class SetConfig(Edit):
-    """With no splices, the repair is the paths that every copy gets."""
-
     action = "set-config"
     splices: tuple[Splice, ...] = ()
+    sets_paths: bool = False  # the repair includes the absolute paths that every copy gets
 
 
 EDITS: EditTypes = (

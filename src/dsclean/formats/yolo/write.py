@@ -79,14 +79,16 @@ def _require_lists(contents: Contents, outcomes: dict[str, Outcome]) -> None:
 
 
 def _rewrite_config(config: Config, changes: Changes) -> Iterator[Rewrite]:
+    edits = [edit for edit in changes.files.get(config.path, ()) if isinstance(edit, SetConfig)]
+    sets_paths = not changes.in_place or any(edit.sets_paths for edit in edits)
     # An alias can give two keys one place in the text, so each place is written once.
     splices: dict[Splice, Edit] = {
         Splice(start, end, "", found): SetPath(line=line)
         for start, end, line, found in config.moved.values()
+        if sets_paths
     }
-    for edit in changes.files.get(config.path, ()):
-        if isinstance(edit, SetConfig):
-            splices |= dict.fromkeys(edit.splices, edit)
+    for edit in edits:
+        splices |= dict.fromkeys(edit.splices, edit)
     if not splices:
         return
     content, pieces, position = config.decoded.text, [], 0

@@ -46,19 +46,21 @@ def rewrite_image_list(
             return path_in_copy(changes.out, image, file.decoded)
         return entry.head.replace("\\", "/") + name
 
-    def change(entry: Entry) -> LineChange:
+    def change(written: Entry) -> LineChange:
+        entry = contents.after_renames(written)
+        moves = entry.folder != written.folder if changes.in_place else entry.leaves_copy
         outcome = outcomes.get(contents.record_id(entry))
         own = outcome.edits if outcome else ()
         rename = next((edit for edit in own if isinstance(edit, RenameImage)), None)
         name, new = paths.name(rename.path) if rename else entry.name, None
-        if entry.leaves_copy or entry.line in reasons:
+        if moves or entry.line in reasons:
             new = new_path(entry, name)
         elif rename:
             new, reasons[entry.line] = entry.head + name, rename
         rule = outcome.rule_that_removes_from(splits) if outcome else None
         return LineChange(entry.line, rule, new)
 
-    lines = map(change, map(contents.after_renames, entries(tree, path, file.lines)))
+    lines = map(change, entries(tree, path, file.lines))
     rewrite = next(rewrite_list(path, file, lines, edits), None)
     if rewrite:
         rewrite.applied[:] = (_with_reason(edit, reasons) for edit in rewrite.applied)

@@ -30,7 +30,8 @@ def _fault(config: Config, variant: str, message: str, node: Node | None = None)
 
 def _repaired(fault: Fault, does: str, *splices: Splice | None) -> Fault:
     if all(splices):
-        fault.edit, fault.does = SetConfig(tuple(filter(None, splices))), does
+        fault.edit = SetConfig(tuple(filter(None, splices)), sets_paths=not splices)
+        fault.does = does
     return fault
 
 

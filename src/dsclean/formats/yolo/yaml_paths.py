@@ -76,12 +76,12 @@ def path_faults(
     for variant, one in first.items():
         message, does = _words(config, one, variant)
         fault = Fault(message, Cause.CONFIG_PATH, line_of(one.node), config.path, variant=variant)
-        fault.edit, fault.does = SetConfig(), does
+        fault.edit, fault.does = SetConfig(sets_paths=True), does
         if variant == "backslash":
-            fault.edit = SetConfig(tuple(_with_slashes(config, document, found)))
+            fault.edit = SetConfig(tuple(_with_slashes(config, document, found)), sets_paths=True)
         elif variant == "no-root" and document.span(one.node)[0] not in config.moved:
             splice = with_key(document, "path", "", paths.parent(config.path))
-            fault.edit = SetConfig((splice,)) if splice else None
+            fault.edit = SetConfig((splice,), sets_paths=True) if splice else None
         elif config.base and not paths.is_absolute(one.written):
             fault.line = line_of(document.values["path"])
         yield fault

@@ -1,0 +1,1 @@
+"""Changes a dataset where it is, in a way that can be undone."""

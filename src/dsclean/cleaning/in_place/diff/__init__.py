@@ -1,0 +1,1 @@
+"""Writes the changes of a draft as a patch that `git apply` accepts."""
