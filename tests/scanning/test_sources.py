@@ -254,3 +254,18 @@ def test_a_warning_on_the_source_is_listed_once(tmp_path, cli):
     folder = workspace(tmp_path, originals)
     assert cli("scan", folder, "--jobs", 0)[1].count("warning image-duplicate") == 1
     assert cli("scan", folder, "--jobs", 0, "--all")[1].count("warning image-duplicate") == 3
+
+
+def test_records_that_were_never_converted_are_counted(tmp_path):
+    report = scan(workspace(tmp_path, scenes(), records=scenes()[3:]))
+    assert report.datasets[2].notices[0].endswith("It lacks 3 of that dataset's records.")
+
+
+def test_predictions_in_the_format_of_labels_are_no_conversion(tmp_path):
+    originals = scenes()
+    voc.write(tmp_path / "voc", originals)
+    guesses = [
+        replace(s, boxes=[moved(b, -3) for b in s.boxes[n % 2 :]]) for n, s in enumerate(originals)
+    ]
+    coco.write(tmp_path / "guesses", guesses)
+    assert differences(scan(tmp_path)) == []

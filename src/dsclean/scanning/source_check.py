@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -59,6 +58,7 @@ def compare_with_sources(
         if ruling.record:
             by_record.setdefault(ruling.record.key, []).append(ruling)
     is_converted = source.format.is_always_converted
+    is_whole = collector.record_count == collector.splits.total()
     waiting = {facts.key: facts for facts in collector.records() if facts.selected}
     for _, scans in groupby(originals, lambda scan: scan.source.format.generation):
         if not waiting:
@@ -78,7 +78,7 @@ def compare_with_sources(
                 new = judge.follows_source(own) if twin.scan in cleaned else None
                 result.agreeing[key] = twin.scan
             collector.rulings += filter(None, [new])
-        result.notices += _notices(twins, differing, vocabulary, collector.record_count)
+        result.notices += _notices(twins, differing, vocabulary, collector.record_count, is_whole)
     return result
 
 
@@ -141,18 +141,26 @@ def _is_about_a_place(ruling: Ruling) -> bool:
 
 
 def _notices(
-    twins: Iterable[Twin], differing: Collection[Key], vocabulary: Vocabulary, records: int
+    twins: Iterable[Twin],
+    differing: Collection[Key],
+    vocabulary: Vocabulary,
+    records: int,
+    is_whole: bool,
 ) -> Iterator[str]:
-    paired, different, by_name = Counter[str](), Counter[str](), Counter[str]()
+    paired: dict[Scan, list[Twin]] = {}
     for twin in twins:
-        title = twin.scan.report.title
-        paired[title] += 1
-        different[title] += twin.own.facts.key in differing
-        by_name[title] += twin.is_compared_by_name
-    for title, number in paired.items():
-        how = ", paired by the names of their images" if by_name[title] == number else ""
-        found = f"{different[title]:,} differ" if different[title] else "all agree"
-        yield f"Compared with {title}: {number:,} of {count(records, 'record')}{how}; {found}."
+        paired.setdefault(twin.scan, []).append(twin)
+    for scan, own in paired.items():
+        by_name = all(twin.is_compared_by_name for twin in own)
+        how = ", paired by the names of their images" if by_name else ""
+        different = sum(twin.own.facts.key in differing for twin in own)
+        found = count(different, "differs", "differ") if different else "all agree"
+        share = f"{len(own):,} of {count(records, 'record')}"
+        notice = f"Compared with {scan.report.title}: {share}{how}; {found}."
+        # If some records found no source, they may be those that seem to be absent.
+        if len(own) == records < scan.report.records and is_whole:
+            notice += f" It lacks {scan.report.records - records:,} of that dataset's records."
+        yield notice
     if paired and vocabulary.left_out:
         labels = some(map(quoted, vocabulary.left_out))
         yield f"It has none of the boxes that its source labels {labels}. Check that this is meant."

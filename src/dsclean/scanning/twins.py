@@ -19,6 +19,7 @@ Reread = Callable[[Iterable[int] | None], Iterable[Record]]
 
 _MOST_CANDIDATES = 8  # of one image or name; a placeholder image can have thousands of records
 _SHARE_IN_PLACE = 0.25  # of the boxes, which shows that they were copied
+_SHARE_SAME_NUMBER = 0.9  # of the records
 
 
 class Side(NamedTuple):
@@ -163,4 +164,5 @@ def _is_made_from_them(twins: Sequence[Twin], is_converted: bool) -> bool:
     if twins[0].is_compared_by_name or not Vocabulary(overlays).shares_labels:
         return False
     # A converter that moves every box still keeps their number.
-    return is_converted or 2 * sum(len(o.extra) == len(o.lost) for o in overlays) > len(overlays)
+    same_number = sum(len(found.extra) == len(found.lost) for found in overlays)
+    return is_converted or same_number >= _SHARE_SAME_NUMBER * len(overlays)
