@@ -4,6 +4,7 @@ import shlex
 import shutil
 
 import pytest
+from generate import tfrecord
 from generate.scenes import Scene, encode, scene, with_orientation
 from PIL import Image
 from support import SAMPLES, clean, replace_in, set_boxes, writable_copy
@@ -135,3 +136,24 @@ def test_a_change_to_evaluation_data_is_said_before_cleaning(page_of, voc, tmp_p
     clean(voc, tmp_path / "out", html=tmp_path / "report.html")
     page = Page((tmp_path / "report.html").read_bytes())
     assert (page.text(said), page.commands()) == ([], ["dsclean scan out"])
+
+
+def test_the_page_of_a_clean_suggests_no_folder_that_it_has_filled(voc, tmp_path):
+    clean(voc, tmp_path / "voc-clean", html=tmp_path / "report.html")
+    assert (
+        "--out voc-clean2 " in Page((tmp_path / "report.html").read_bytes()).commands("decided")[0]
+    )
+
+
+def test_a_record_is_shown_beside_its_source_and_only_the_source_is_sampled(page_of, voc):
+    scenes = [scene(n, "train" if n < 10 else "val") for n in range(12)]
+    scenes[1].boxes[0] = ("ball", 1, 1, 30, 30)
+    tfrecord.write(voc / "records", scenes)
+    page = page_of(voc)
+    own, source = page.panels("source-differs")
+    assert [page.name(panel["member"]) for panel in (own, source)] == [
+        "records/train.record#1",
+        "Annotations/0001.xml",
+    ]
+    assert own["boxes"][-1] == [1, 1, 30, 30, "ball", "guilty"] and len(source["boxes"]) == 3
+    assert {page.records[sample["record"]]["dataset"] for sample in page.pictures["samples"]} == {0}

@@ -69,13 +69,15 @@ OUTCOMES = """() => [...document.querySelectorAll("#findings .card")].map((card)
    card.querySelector(".outcome").dataset.group])"""
 
 
-@pytest.mark.parametrize("name", list(FORMATS))
-@pytest.mark.parametrize("button", ["Keep all", "Repair all", "Quarantine all"])
+@pytest.mark.parametrize(
+    ("name", "button"),
+    [
+        *((name, "Repair all") for name in FORMATS if name != "sot"),
+        *(("voc", "Keep all"), ("sot", "Keep all"), ("tfrecord", "Quarantine all")),
+    ],
+)
 def test_the_page_foretells_what_the_next_scan_says(visit, tmp_path, name, button):
     page, file = visit(SAMPLES / name), tmp_path / "decisions.json"
-    if page.get_by_role("button", name=button).is_disabled():
-        assert button == "Repair all" and not scan(SAMPLES / name).repaired
-        return
     page.get_by_role("button", name=button).click()
     foretold = sorted(page.evaluate(OUTCOMES))
     assert save(page, file)

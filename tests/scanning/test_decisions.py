@@ -253,3 +253,37 @@ def test_the_example_in_the_docs_applies_to_the_sample(tmp_path):
     (tmp_path / "d.json").write_text(page.split("```json")[1].split("```")[0])
     report = scan(SAMPLES / "voc", decisions=tmp_path / "d.json")
     assert "Your decisions: keep 1 record unchanged, quarantine 1 record." in report.notices
+
+
+def test_decisions_on_a_source_and_on_what_was_made_from_it(voc, tmp_path):
+    scenes = [scene(n, "train" if n < 10 else "val") for n in range(12)]
+    for number, (_, *corners) in ((1, GOOD), (2, INVERTED)):
+        scenes[number].boxes[0] = (scenes[number].boxes[0][0], *corners)
+    tfrecord.write(voc / "records", scenes)
+    made = entries_for(voc, format="tfrecord")
+    entries = [entries_for(voc, format="voc")[3] | {"decision": "quarantine"}]
+    entries += [made[number] | {"decision": "repair"} for number in (1, 2)]
+    file = save_decisions(tmp_path / "d.json", entries)
+    report = clean(voc, tmp_path / "out", decisions=file)
+    assert (report.quarantined, report.repaired) == ([xml(3), "records/train.record#3"], 2)
+    changes = json_lines(tmp_path / "out/changes.jsonl")
+    assert sum(change["action"] == "set-box" for change in changes) == 2
+    assert found(scan(tmp_path / "out", decisions=file)) == []
+
+
+@pytest.mark.parametrize("name", ["voc", "tfrecord", "mot"])
+def test_fix_follows_them_once_and_again_after_an_undo(name, tmp_path, cli):
+    source = writable_copy(SAMPLES / name, tmp_path / "set")
+    kept = next(f.record for f in reversed(scan(source).errors) if f.remedy == "repair")
+    file = decide(source, {0: "quarantine", kept: "keep"})
+    clean(source, tmp_path / "out", decisions=file)
+
+    def after_fix(*more):
+        assert cli("fix", source, *more)[0] == 0
+        return {path: data for path, data in contents(source).items() if path[0] != "."}
+
+    options = "--decisions", file, "--jobs", "0", "--max-quarantine", "1"
+    assert after_fix(*options) == after_fix(*options) == contents(tmp_path / "out")
+    assert scan(source, decisions=file).ok and not scan(source).ok
+    assert after_fix("--undo") == contents(SAMPLES / name)
+    assert after_fix(*options) == contents(tmp_path / "out")

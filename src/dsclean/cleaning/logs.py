@@ -33,8 +33,8 @@ def change_lines(
     """`applied` holds what the writers report. The edits that the scan asked for come first."""
     planned = (edit for scan in scans.each for _, edit in planned_edits(scan))
     position = {id(edit): index for index, edit in enumerate(planned)}
-    overruled = [one.finding for scan in scans.each for one in scan.evidence if one.overruled]
-    chosen = {(finding.rule, finding.record) for finding in overruled}
+    overruled = (one.finding for scan in scans.each for one in scan.evidence if one.overruled)
+    chosen = {(finding.rule, finding.record) for finding in overruled if finding.remedy}
     once = {id(edit): (path, edit) for path, edit in applied}  # one edit may change many lines
     for path, edit in sorted(
         once.values(), key=lambda pair: position.get(id(pair[1]), len(position))

@@ -31,8 +31,8 @@ def command_with(
     return command(*words)
 
 
-def suggested_out(path: str) -> str:
-    """Return an unused folder name beside the dataset."""
+def suggested_out(path: str, taken: str | None = None) -> str:
+    """Return an unused folder name beside the dataset. `taken` is one that is about to exist."""
     if "://" in path:
         base = path.rstrip("/").rpartition("/")[2]
     else:
@@ -44,7 +44,12 @@ def suggested_out(path: str) -> str:
         )
     base = f"./{base}" if base.startswith("-") else base
     names = (f"{base}-clean{number if number > 1 else ''}" for number in range(1, 1000))
-    return next((name for name in names if not os.path.lexists(name)), f"{base}-clean")
+    free = (
+        n
+        for n in names
+        if not os.path.lexists(n) and os.path.abspath(n) != os.path.abspath(taken or "")
+    )
+    return next(free, f"{base}-clean")
 
 
 def step_before_clean(report: Report) -> str | None:

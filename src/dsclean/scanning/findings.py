@@ -127,7 +127,8 @@ def _what_clean_does(ruling: Ruling, outcome: Outcome | None) -> str:
 
 def _overruled_words(problem: str, does: str, ruling: Ruling, outcome: Outcome | None) -> str:
     if ruling.remedy:
-        return f"{problem}; clean {does}, as you chose"
+        is_followed = quarantines(ruling) or not (outcome and outcome.quarantined)
+        return f"{problem}; clean {does}" + (", as you chose" if is_followed else "")
     if ruling.severity == "error":
         return (
             f"{problem}; clean refuses, because you chose to keep the record before this was "

@@ -113,7 +113,8 @@ class Policy:
     def offer(self, ruling: Ruling) -> Edit | None:
         """Return the edit that a user can choose for a record, if the ruling makes none."""
         fault, rule = ruling.fault, RULES[ruling.rule]
-        if ruling.edit or ruling.record is None or fault.cause in rule.refuses:
+        is_settled = ruling.obstacle or ruling.remedy in ("repair", "drop-box")
+        if is_settled or ruling.record is None or fault.cause in rule.refuses:
             return None
         edit = fault.edit if "repair" in rule.remedies else None
         if edit is None and fault.box and "drop-box" in rule.remedies:

@@ -58,9 +58,9 @@ def fault_on(
 ) -> Fault:
     record = twin.own.record
     line = (box and box.line) or record.line
-    return Fault(
-        message, cause, line, record.path, box, weight=weight, related=(twin.source.record.id,)
-    )
+    fault = Fault(message, cause, line, record.path, box, weight=weight)
+    fault.related, fault.values["related_keys"] = (twin.source.record.id,), (twin.source.facts.key,)
+    return fault
 
 
 def _shown(box: Box, side: Side, other: Side | None = None) -> str:

@@ -36,13 +36,13 @@ def _companions(
     assert one.address
     keys, identity = one.evidence.values.get("related_keys", ()), facts[one.address].identity
 
-    def likeness(other: Address) -> tuple[bool, bool, bool]:
-        """Ids can repeat, as in two COCO files. The rule may have said which record it means."""
-        same_image = identity is not None and facts[other].identity == identity
-        return other[1] in keys, same_image, other[0] == one.dataset
+    def likeness(other: Address) -> tuple[bool, bool]:
+        return identity is not None and facts[other].identity == identity, other[0] == one.dataset
 
     chosen: list[Address] = []
     for id_ in one.evidence.finding.related[:MOST_COMPANIONS]:
-        if others := [a for a in named.get(id_, ()) if a not in (one.address, *chosen)]:
+        # Ids can repeat, as in two COCO files. The rule may have said which record it means.
+        meant = (address for address in named.get(id_, ()) if not keys or address[1] in keys)
+        if others := [address for address in meant if address not in (one.address, *chosen)]:
             chosen.append(max(others, key=likeness))
     return chosen

@@ -100,11 +100,17 @@ def draw_samples(scans: Sequence[Scan]) -> list[Sample]:
 
 
 def _sound_records(scans: Sequence[Scan]) -> Iterator[tuple[Address, str, Iterable[str | None]]]:
-    """Yield the address, the id and the classes of each record that has no finding."""
+    """Yield the address, the id and the classes of each record that has no finding.
+
+    An image is drawn from the first dataset that has it, as a quarantine there takes the others.
+    """
+    earlier: set[int | None] = set()
     for dataset, scan in enumerate(scans):
         if scan.source.settings.images == "none":
             continue
         taken = {evidence.key for evidence in scan.evidence}.union(scan.outcomes)
         for record in scan.records():
-            if record.selected and record.key not in taken:
+            if record.selected and record.key not in taken and record.identity not in earlier:
                 yield (dataset, record.key), record.id, record.labels or [None]
+        if scan is not scans[-1]:
+            earlier.update(filter(None, (record.identity for record in scan.records())))

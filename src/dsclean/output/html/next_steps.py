@@ -36,7 +36,7 @@ def next_steps(run: Run, report: Report, settings: Settings) -> NextSteps:
     is_far = os.path.isabs(run.path) and _shown(run.path, os.getcwd()).startswith(_HIDDEN)
     base = os.path.dirname(os.path.normpath(run.path)) if is_far else os.getcwd()
     path, options = _shown(run.path, base), _options(run.options, base)
-    copy = ["--out", _shown(suggested_out(run.path), base)]
+    copy = ["--out", _shown(suggested_out(run.path, run.out), base)]
     file = _shown(settings.decisions, base) if settings.decisions else "decisions.json"
     is_local = not is_url(run.path)
 
@@ -53,7 +53,7 @@ def next_steps(run: Run, report: Report, settings: Settings) -> NextSteps:
     given = [] if share is None else ["--max-quarantine", f"{share:g}"]
     if run.out:
         check = command_with("scan", _shown(run.out, base), options, without=["shift_class_ids"])
-        now = [Step("Train on the copy, or check it", check)]
+        now = [] if os.path.isfile(run.path) else [Step("Train on the copy, or check it", check)]
     elif first := next(filter(None, map(step_before_clean, each)), None):
         now = [Step(first[0].upper() + first[1:-1], command_with("scan", path, options))]
     elif any(loss_above(own, settings.max_quarantine) for own in each):

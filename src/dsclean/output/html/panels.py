@@ -67,9 +67,12 @@ def finding_panels(evidence: Evidence, exhibit: Exhibit, outcome: Outcome | None
         ]
     at = guilty_box(evidence, record)
     edits = outcome.edits if outcome else ()
-    own = [e for e in edits if isinstance(e, BoxEdit) and (e.rule, e.box) == (finding.rule, at)]
-    if own:
-        repaired, by_label = repaired_boxes(record.boxes, edits), isinstance(own[-1], SetLabel)
+    own = [e for e in edits if isinstance(e, BoxEdit) and e.box == at]
+    if own and finding.remedy:
+        repaired, by_label = (
+            repaired_boxes(record.boxes, edits),
+            isinstance(evidence.repair, SetLabel),
+        )
         old, new = (
             _values(boxes, at, record.style, by_label) for boxes in (record.boxes, repaired)
         )

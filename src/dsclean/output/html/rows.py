@@ -109,7 +109,8 @@ class Rows:
             finding.rule, cause, stands_for_others
         )
         repair = ""
-        if key and decidable and evidence.repair and finding.rule in self._repairable_rules(key):
+        has_repair = evidence.repair or evidence.usual_remedy == "repair"
+        if key and decidable and has_repair and finding.rule in self._repairable_rules(key):
             repair = "drops the box" if isinstance(evidence.repair, DropBox) else "repairs it"
         return FindingRow(
             number,
@@ -153,7 +154,8 @@ class Rows:
 def _survives(rule: str, faults: Sequence[Evidence], details: Details) -> bool:
     """Whether the record is kept, if this rule's faults and all of its errors are repaired."""
     wanted = [e for e in faults if e.usual_remedy or (e.finding.rule == rule and e.repair)]
-    if not all(each.repair and (details.editable or each.box is None) for each in wanted):
+    chosen = (each for each in wanted if each.usual_remedy in (None, "quarantine"))
+    if not all(each.repair and (details.editable or each.box is None) for each in chosen):
         return False
     dropped = {each.box for each in wanted if isinstance(each.repair, DropBox)}
     return not dropped or (details.droppable and len(dropped) < details.boxes)

@@ -35,7 +35,7 @@ function startFindings(findings, makeGallery) {
     byId("status").textContent = matching.length === findings.length ? all : `${number(matching.length)} of ${all}`;
     const records = new Set(matching.filter((one) => canChoose("keep", one.record, one)).map((one) => one.record));
     byId("bulk").hidden = !records.size;
-    byId("bulk-title").textContent = `For their ${counted(records.size, "record")}:`;
+    byId("bulk-title").textContent = `Decide for ${counted(records.size, "record")}:`;
     byId("bulk").querySelector("[value=repair]").disabled = !matching.some((finding) => finding.repair);
   }
 
