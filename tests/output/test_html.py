@@ -249,7 +249,7 @@ def test_pictures_leave_room_in_15_mb_for_the_longest_list(page_of):
 
 def test_what_does_not_fit_is_left_out_fairly_and_said(page_of, monkeypatch):
     monkeypatch.setattr(contents, "PICTURE_BYTES", 40_000)
-    monkeypatch.setattr(contents, "LIST_BYTES", 1500)
+    monkeypatch.setattr(contents, "_LIST_BYTES_UNPACKED", 9000)
     scenes = [scene(seed) for seed in range(40)]
     for one in scenes:
         one.boxes.append(("ball", 5, 5, 5, 5))
@@ -260,6 +260,14 @@ def test_what_does_not_fit_is_left_out_fairly_and_said(page_of, monkeypatch):
     assert len(page.panels("size-invalid")) == 1
     [said] = page.text("//*[@id='left-out']")
     assert f"{41 - listed} of 41 findings" in said and f"for {41 - pictured} findings" in said
+
+
+def test_the_list_is_cut_to_the_room_that_the_pictures_leave(page_of, monkeypatch):
+    monkeypatch.setattr(contents, "PICTURE_BYTES", 0)
+    monkeypatch.setattr(contents, "LIST_BYTES", 1500)
+    page = page_of([with_boxes(seed, ("ball", 50, 5, 5, 50)) for seed in range(60)])
+    assert 1 < len(page.findings) == len(page.records) < 60
+    assert len(page.text("//*[@id='tables-data']")[0]) <= 1500
 
 
 @pytest.mark.parametrize(

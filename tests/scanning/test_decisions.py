@@ -274,7 +274,7 @@ def test_decisions_on_a_source_and_on_what_was_made_from_it(voc, tmp_path):
 @pytest.mark.parametrize("name", ["voc", "tfrecord", "mot"])
 def test_fix_follows_them_once_and_again_after_an_undo(name, tmp_path, cli):
     source = writable_copy(SAMPLES / name, tmp_path / "set")
-    kept = next(f.record for f in reversed(scan(source).errors) if f.remedy == "repair")
+    kept = next(f.record for f in reversed(scan(source).errors) if f.record and f.remedy)
     file = decide(source, {0: "quarantine", kept: "keep"})
     clean(source, tmp_path / "out", decisions=file)
 

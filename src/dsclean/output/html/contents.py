@@ -25,7 +25,7 @@ MOST_FINDINGS = 100_000
 MOST_PICTURES = 600
 # With the summary and the statistics, which are bounded by their rows, these stay under 15 MB.
 PICTURE_BYTES = 9_000_000
-LIST_BYTES = 5_300_000
+LIST_BYTES = 5_300_000  # and what the pictures leave
 _SAMPLES_SHARE = 0.2  # of the pictures' bytes, at least
 _LIST_BYTES_UNPACKED = 50_000_000  # what the browser has to parse
 
@@ -74,7 +74,9 @@ def select_contents(scans: Sequence[Scan], redact: Redact) -> Contents:
 
     saved = _saved_choices(scans)
     rows = [Rows(n, scan, readings[n], saved, redact) for n, scan in enumerate(scans)]
-    tables, packed = _pack(listed, numbers, rows, readings, saved)
+    tables, packed = _pack(
+        listed, numbers, rows, readings, saved, LIST_BYTES + PICTURE_BYTES - album.size
+    )
     return Contents(
         [reading.statistics for reading in readings],
         tables,
@@ -144,6 +146,7 @@ def _pack(
     rows: Sequence[Rows],
     readings: Sequence[Reading],
     saved: Sequence[Choice],
+    room: int,
 ) -> tuple[str, list[int]]:
     """Pack as many findings from the start of `listed` as fit, and return their numbers too."""
     records = [as_json(rows[dataset].record(key)) for dataset, key in numbers]
@@ -162,7 +165,7 @@ def _pack(
             break
     entries = [{k: v for k, v in choice._asdict().items() if v is not None} for choice in saved]
     # The saved decisions are never cut short, as the page must save them again.
-    order, room = list(findings), LIST_BYTES + len(deflated(as_json(entries)))
+    order, room = list(findings), room + len(deflated(as_json(entries)))
     while True:
         packed = deflated(
             f'{{"saved":{as_json(entries)},'

@@ -12,6 +12,8 @@ from dsclean.output.html.items import Address
 from dsclean.output.html.panels import Panel
 from dsclean.output.html.privacy import Redact
 
+_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False)
+
 
 class Album:
     """Holds each distinct image once, however many cards show it."""
@@ -65,4 +67,4 @@ def deflated(text: str) -> str:
 
 def as_json(value: object) -> str:
     """Return ASCII JSON with no "<", so that it cannot end the script element that holds it."""
-    return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    return _ENCODER.encode(value).replace("<", "\\u003c")

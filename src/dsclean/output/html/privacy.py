@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from dsclean.scanning.open import Source
 from dsclean.text.wording import printable, short
@@ -31,7 +32,7 @@ def redactor(source: Source) -> Redact:
         for folder in sorted(absolute, key=len, reverse=True)
     ]
     pattern = re.compile(rf"(?<![^\s\"'(=])(?:{'|'.join(spellings) or '(?!)'})(?=[/\\])")
-    return lambda text: printable(short(pattern.sub("…", text), _LONGEST_TEXT))
+    return lru_cache(4096)(lambda text: printable(short(pattern.sub("…", text), _LONGEST_TEXT)))
 
 
 def _split(path: str) -> tuple[str, str]:
