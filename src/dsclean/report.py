@@ -38,6 +38,16 @@ class TrainerVerdict(NamedTuple):
     example: str = ""
 
 
+class CommonCause(NamedTuple):
+    """Sums up the many findings that have one cause. Each of them is still in the report."""
+
+    severity: str
+    rule: str
+    cause: str
+    findings: int
+    message: str  # such as "785 XML files have no image (78.5% of 1,000)"
+
+
 class Contents(NamedTuple):
     """What was read of one dataset. Paths are relative to the report's root."""
 
@@ -72,6 +82,7 @@ class Report:
     datasets: tuple[Report, ...] = ()
     failure: str | None = None  # why this one of several datasets could not be read
     _repeated: tuple[str, ...] = ()  # rules whose warnings only repeat those on the source
+    common_causes: tuple[CommonCause, ...] = ()
 
     @property
     def errors(self) -> list[Finding]:
@@ -141,6 +152,7 @@ class Report:
             "skipped": self.skipped,
             "notices": self.notices,
             "trainers": [{**own._asdict(), "causes": list(own.causes)} for own in self.trainers],
+            "common_causes": [own._asdict() for own in self.common_causes],
         }
         if self.contents:
             fields = self.contents._asdict().items()
@@ -196,6 +208,11 @@ def combine(reports: Sequence[Report]) -> Report:
         _failing=[finding for own in reports for finding in own._failing],
         trainers=tuple(verdict for own in reports for verdict in own.trainers),
         datasets=tuple(reports),
+        common_causes=tuple(
+            common._replace(message=f"{own.title}: {common.message}")
+            for own in reports
+            for common in own.common_causes
+        ),
     )
 
 

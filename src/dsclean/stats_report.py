@@ -84,6 +84,7 @@ class DatasetStats:
 
     format: str
     root: str
+    home: str  # its top folder within `root`, if that has several datasets of this format
     records: int
     boxes: int
     backgrounds: int
@@ -106,6 +107,7 @@ class Stats:
     """The numbers of each dataset under a path."""
 
     datasets: list[DatasetStats]
+    failures: list[str]  # a sentence for each dataset that could not be read
 
     def to_dict(self) -> dict[str, Any]:
         """Return the numbers as `--output-format json` prints them."""

@@ -126,6 +126,19 @@ def test_many_classes_are_cut_short_unless_all_are_asked_for(voc, cli):
     assert "class 39" in cli("stats", voc, "--all", "--jobs", 0)[1]
 
 
+def test_each_dataset_is_counted_and_an_unreadable_one_hides_no_other(make, tmp_path, cli):
+    make("voc"), make("yolo")
+    assert [(d.format, d.records) for d in dsclean.stats(tmp_path, jobs=0).datasets] == [
+        ("voc", 4),
+        ("yolo", 4),
+    ]
+    for path in make("coco").rglob("*.json"):
+        path.write_bytes(b'{"images": [], "categories": [], "annotations": [{"id": 1, "bbox": [')
+    code, out, err = cli("stats", tmp_path, "--jobs", 0)
+    assert (code, out.count(" 4 records")) == (2, 2)
+    assert err.startswith("dsclean: COCO could not be read")
+
+
 def test_no_dataset_is_exit_2(tmp_path, cli):
     code, out, err = cli("stats", tmp_path)
     assert (code, out) == (2, "")

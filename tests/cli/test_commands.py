@@ -37,7 +37,7 @@ def test_the_worst_ten_are_shown_and_notes_are_counted(voc, cli):
     out = cli("scan", voc, "--jobs", 0)[1]
     assert re.findall(r"xmax=(\d+) ymax=50 crosses", out) == [str(n) for n in range(332, 322, -1)]
     assert "… and 2 more box-overhang" in out and "Notes: 1 box-tiny." in out
-    assert cli("scan", voc, "--all", "--jobs", 0)[1].count("0001.xml:") == 13
+    assert cli("scan", voc, "--all", "--jobs", 0)[1].count("crosses the edge") == 12
 
 
 @pytest.mark.parametrize(

@@ -47,11 +47,13 @@ def stats(
     if settings.images == "full":
         settings = replace(settings, images="header")
     with scan_datasets(location, settings, executor=executor, progress=progress) as scans:
-        if scans.report.failures:
-            raise UsageError(f"{scans.report.failures[0]}; to count the rest, use --exclude")
-        if not scans.report.records:
-            raise UsageError(f"could read no record in {location}: {scans.report.errors[0]}")
-        return Stats([_dataset_stats(scan) for scan in scans.each if scan.report.records])
+        reports = scans.report.datasets or (scans.report,)
+        empty = (own for own in reports if not own.records and own.errors)
+        failures = [f"{own.title} could not be read: {own.errors[0]}" for own in empty]
+        failures += scans.report.failures
+        if not (datasets := [_dataset_stats(scan) for scan in scans.each if scan.report.records]):
+            raise UsageError(failures[0])
+        return Stats(datasets, failures)
 
 
 def _dataset_stats(scan: Scan) -> DatasetStats:
@@ -65,6 +67,7 @@ def _dataset_stats(scan: Scan) -> DatasetStats:
     return DatasetStats(
         format=scan.source.format.name,
         root=scan.report.root,
+        home=scan.source.home,
         records=counted.record_count,
         boxes=counted.before.total(),
         backgrounds=counted.background_count,

@@ -27,6 +27,9 @@ class Values(TypedDict, total=False):
     all_records: bool  # the fault of a list or an index concerns every record in it
     convertible: bool  # --convert-images could repair it
     related_keys: tuple[tuple[str, int | str], ...]  # of the `related` records, as ids can repeat
+    ends_file: bool  # the record is the last of its file, and is not whole
+    # Each evaluation record that is in training too: the training split, its own, and its key.
+    leaked: tuple[tuple[str, str, tuple[str, int | str]], ...]
     chance: float  # that one epoch crashes on this record
 
 

@@ -24,6 +24,8 @@ def annotation_lines(report: Report, root: str) -> Iterator[str]:
         )
         about = "" if (finding.path or "").endswith(finding.record or "") else f"{finding.record}: "
         yield f"::{finding.severity} {properties}::{_data(about + finding.message)}"
+    for common in report.common_causes:
+        yield f"::notice title=dsclean {common.rule}::{_data(common.message)}"
     for sentence in [*report.skipped, *report.notices]:
         yield f"::notice title=dsclean::{_data(sentence)}"
     yield f"dsclean: {counts_line(report)}."

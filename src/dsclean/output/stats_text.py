@@ -29,7 +29,8 @@ def _dataset_lines(dataset: DatasetStats, show_all: bool) -> Iterator[str]:
     if dataset.flagged:
         amounts[1] += f" ({dataset.flagged:,} marked as difficult, invalid or a crowd)"
     amounts.append(count(len(dataset.classes), "class"))
-    yield f"{FORMATS[dataset.format].title} in {dataset.root}: {', '.join(amounts)}."
+    where = f" in {dataset.home}" if dataset.home else ""
+    yield f"{FORMATS[dataset.format].title}{where}: {', '.join(amounts)}."
     yield ""
     yield from _class_lines(dataset, show_all)
     images, boxes = dataset.image_sizes, dataset.box_sizes

@@ -11,6 +11,7 @@ from dsclean.rules import RULES
 from dsclean.text.wording import count, printable
 
 SHOWN_PER_RULE = 10
+_EXAMPLES = 3  # of a cause that is summed up, if it has too many findings to list
 _COLOURS = {"error": "31", "warning": "33", "note": "36"}
 
 
@@ -29,20 +30,31 @@ def _group(finding: Finding) -> tuple[str, str, object]:
     return finding.severity, finding.rule, place if finding.rule == "loader-crash" else None
 
 
+def _lines_of_rule(findings: list[Finding], sums: dict[str, str], show_all: bool) -> Iterator[str]:
+    """`sums` has the sentence that sums up each common cause."""
+    severity, rule = findings[0].severity, findings[0].rule
+    by_cause: dict[str, list[Finding]] = {"": []}  # rare causes first, or they look like examples
+    for finding in findings:
+        cause = finding.cause if finding.cause and finding.cause in sums else ""
+        by_cause.setdefault(cause, []).append(finding)
+    for cause, own in by_cause.items():
+        if cause:
+            yield f"{severity} {rule}: {sums[cause]}."
+        most = _EXAMPLES if cause and len(own) > SHOWN_PER_RULE else SHOWN_PER_RULE
+        shown = own if show_all else own[:most]
+        yield from map(str, shown)
+        if rest := len(own) - len(shown):
+            yield f"  … and {rest:,} more {rule} (--all shows them)"
+
+
 def finding_lines(report: Report, *, show_all: bool = False, colour: bool = False) -> Iterator[str]:
     listed = (finding for finding in report.findings if show_all or finding.severity != "note")
     for (severity, rule, _), group in groupby(listed, _group):
-        findings = list(group)
-        shown = findings if show_all else findings[:SHOWN_PER_RULE]
-        for finding in shown:
-            line, label = printable(str(finding)), f"{severity} {rule}"
-            yield (
-                line.replace(label, f"\x1b[1;{_COLOURS[severity]}m{label}\x1b[0m", 1)
-                if colour
-                else line
-            )
-        if rest := len(findings) - len(shown):
-            yield f"  … and {rest:,} more {rule} (--all shows them)"
+        findings, label = list(group), f"{severity} {rule}"
+        coloured = f"\x1b[1;{_COLOURS[severity]}m{label}\x1b[0m" if colour else label
+        sums = {c.cause: c.message for c in report.common_causes if c[:2] == (severity, rule)}
+        for line in _lines_of_rule(findings, sums, show_all):
+            yield printable(line).replace(label, coloured, 1)
         if severity == "warning" and rule == "label-similar":
             yield "  clean renames a label that is under [rename] in dsclean.toml"
         elif severity == "warning" and (names := names_to_raise(rule, findings)):

@@ -112,4 +112,4 @@ def _stacked_fault(stacked: Counter[frozenset[str]]) -> Fault:
         f"{count(stacked.total(), 'box')} have a second label ({some(named)}); so many are taken "
         "to be on purpose, but most trainers learn only one class for each object"
     )
-    return Fault(message, Cause.LABELS_STACKED)
+    return Fault(message, Cause.LABELS_STACKED, does="refuses until you ignore labels-stacked")

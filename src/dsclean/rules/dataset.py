@@ -62,6 +62,11 @@ class RecordFacts(NamedTuple):
         is_named_by_id = image.endswith(self.id) and self.at != self.id  # else the id is a path
         return self.id if is_named_by_id else image.rpartition("/")[2]
 
+    @property
+    def image_folder(self) -> str:
+        """Return the start of `image` that the annotation does not give."""
+        return (self.image or "").removesuffix(self.image_name).rstrip("/")
+
 
 class ImageRoot(NamedTuple):
     """A folder that has the images which were not found."""

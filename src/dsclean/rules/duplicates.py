@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dsclean.model.boxes import Box
 from dsclean.model.causes import Cause
 from dsclean.model.edits import Unlist
-from dsclean.model.faults import Fault
+from dsclean.model.faults import Fault, Values
 from dsclean.model.splits import Splits, leaking_pairs
 from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
 from dsclean.rules.registry import Stage, off_for, rule
@@ -61,6 +61,7 @@ def _records_in_both(dataset: Dataset, leaking: Pairs, same_lists: Pairs) -> Ite
             training, evaluation = (sorted(set(side)) for side in zip(*leaks, strict=True))
             message = f"the record is listed in {some(training)} and in {some(evaluation)}"
             fault = Fault(message, Cause.RECORD_IN_BOTH, edit=Unlist(tuple(training)))
+            fault.values["leaked"] = tuple((a, b, record.key) for a, b in leaks)
             fault.does = f"takes it out of {some(training)}"
             yield DatasetFault(fault, record)
 
@@ -68,7 +69,8 @@ def _records_in_both(dataset: Dataset, leaking: Pairs, same_lists: Pairs) -> Ite
 def _leaked_copies(leaking: Pairs, group: Sequence[RecordFacts]) -> Iterator[DatasetFault]:
     if len({record.splits for record in group}) == 1:
         return
-    others_by_splits: dict[tuple[str, ...], list[RecordFacts]] = {}
+    others_by_splits: dict[Splits, list[RecordFacts]] = {}
+    values: dict[Splits, Values] = {}
     for record in group:
         if record.splits not in others_by_splits:
             others_by_splits[record.splits] = [
@@ -76,6 +78,12 @@ def _leaked_copies(leaking: Pairs, group: Sequence[RecordFacts]) -> Iterator[Dat
                 for other in group
                 if other.splits != record.splits and _leaks(leaking, record.splits, other.splits)
             ]
+            leaked = (
+                (a, b, other.key)
+                for other in others_by_splits[record.splits]
+                for a, b in _leaks(leaking, record.splits, other.splits)
+            )
+            values[record.splits] = {"leaked": tuple(leaked)}
         others = others_by_splits[record.splits]
         # A record that is in both lists has its finding, and stays as an evaluation copy.
         if others and not _leaks(leaking, record.splits, record.splits):
@@ -84,6 +92,7 @@ def _leaked_copies(leaking: Pairs, group: Sequence[RecordFacts]) -> Iterator[Dat
             related = tuple(other.id for other in others[:_MOST_RELATED])
             fault = Fault(message, Cause.IMAGE_IN_BOTH, related=related)
             fault.values["related_keys"] = tuple(other.key for other in others[:_MOST_RELATED])
+            fault.values.update(values[record.splits])
             yield DatasetFault(fault, record)
 
 

@@ -124,5 +124,7 @@ def image_unlisted(dataset: Dataset) -> Iterator[DatasetFault]:
     """An image that no annotation covers. In YOLO that is a background, and only a note."""
     if any(ruling.fault.cause is Cause.IMAGES_NOT_FOUND for ruling in dataset.rulings):
         return  # these are the images that were looked for in the wrong folder
+    lost = {p for r in dataset.rulings if "ends_file" in r.fault.values for p in r.fault.related}
     for path in dataset.unlisted_images():
-        yield DatasetFault(Fault("no annotation covers this image", path=path))
+        if path not in lost:
+            yield DatasetFault(Fault("no annotation covers this image", path=path))

@@ -163,7 +163,7 @@ def _way_out(
         return "put them there, or pass --split with --image-root for that split"
     if not moves:
         return "pass --image-root with their folder"
-    steps = (f"of {root.shown} to {_expected_folder(record)}" for record, root in moves)
+    steps = (f"of {root.shown} to {record.image_folder or '.'}" for record, root in moves)
     way_out = f"move the contents {', and '.join(dict.fromkeys(steps))}"
     record, root = moves[0]
     if len(record.splits) == 1 and len(dataset.splits) > 1:
@@ -183,10 +183,6 @@ def _archives_of(records: Sequence[RecordFacts], archives: Sequence[str]) -> lis
         if (role(stem) in roles or (not role(stem) and _IMAGES.search(stem)))
         and not _ANNOTATIONS.search(stem)
     ]
-
-
-def _expected_folder(record: RecordFacts) -> str:
-    return (record.image or "").removesuffix(record.image_name).rstrip("/") or "."
 
 
 def _sequences_not_found(dataset: Dataset, min_share: float) -> Iterator[DatasetFault]:

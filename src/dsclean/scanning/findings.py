@@ -37,7 +37,7 @@ def make_evidence(
     Each ruling is taken out of the list, so that its finding can have its memory.
     """
     evidence, loader = [], policy.settings.loader
-    for ruling, more_frames in _once_per_sequence(_taken(rulings)):
+    for ruling, more_frames in once_per_sequence(_taken(rulings)):
         fault, record = ruling.fault, ruling.record
         outcome = outcomes.get(record.key) if record else None
         problem = fault.message
@@ -154,7 +154,7 @@ def _quarantine_words(ruling: Ruling, outcome: Outcome) -> str:
     return f"{words}, as you chose" if is_chosen else f"{words} for another error"
 
 
-def _once_per_sequence(rulings: Iterable[Ruling]) -> Iterator[tuple[Ruling, int]]:
+def once_per_sequence(rulings: Iterable[Ruling]) -> Iterator[tuple[Ruling, int]]:
     """Yield each ruling that gets a finding, with the number of later frames that it stands for."""
     groups: dict[tuple[str, str, str], list[Ruling]] = {}
     for ruling in rulings:

@@ -24,7 +24,7 @@ from dsclean.model.faults import Fault
 from dsclean.model.findings import Evidence, Ruling
 from dsclean.model.records import Record
 from dsclean.model.settings import Settings
-from dsclean.report import Report
+from dsclean.report import CommonCause, Report
 from dsclean.rules.config_mismatch import config_faults, loses_boxes, unchecked_parts
 from dsclean.rules.config_use import ConfigUse
 from dsclean.rules.dropped_labels import unmatched_drops
@@ -160,6 +160,11 @@ def scan_source(
     if notice and not loses_boxes(rulings):
         notices.append(notice)
     trainers = tuple(verdicts(candidates, rulings, collector.unreported, collector.record_count))
+    common: tuple[CommonCause, ...] = ()
+    if whole and any(ruling.severity != "note" for ruling in rulings):
+        from dsclean.scanning.common_causes import common_causes
+
+        common = tuple(common_causes(rulings, collector, tree))
     evidence = tuple(make_evidence(rulings, decisions.outcomes, policy))  # this empties `rulings`
     quarantined = [o.record.id for o in decisions.outcomes.values() if o.quarantined]
     changed = (outcome.record.path for outcome in decisions.outcomes.values())
@@ -180,6 +185,7 @@ def scan_source(
         root=tree.store.root,
         contents=contents_of(source, collector) if whole else None,
         trainers=trainers,
+        common_causes=common,
         _losses=tuple(heavy_losses(decisions, collector, settings)),
         _emptied=tuple(emptied_training_splits(decisions, collector)) if whole else (),
         _way_out=next(filter(None, (plan.unchangeable.get(path) for path in changed)), ""),

@@ -47,6 +47,7 @@ class Files(NamedTuple):
 class Chunk(NamedTuple):
     line: int  # the number of its first line
     text: str
+    is_last: bool = False
 
 
 def chunks_of(store: Store, index: Index, size: int = _BLOCK) -> Iterator[Chunk]:
@@ -64,7 +65,7 @@ def chunks_of(store: Store, index: Index, size: int = _BLOCK) -> Iterator[Chunk]
                 f"{ENTRY_CHARACTERS:,} characters"
             )
     if pending:
-        yield Chunk(line, pending)
+        yield Chunk(line, pending, is_last=True)
 
 
 def _next_entry(pending: str, start: int, at: int, dialect: Dialect) -> int | None:

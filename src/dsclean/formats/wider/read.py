@@ -25,7 +25,7 @@ from dsclean.model.records import DeclaredSize, Record
 from dsclean.model.settings import Settings
 from dsclean.model.splits import splits_of
 from dsclean.storage import Store, paths
-from dsclean.text.encodings import split_lines
+from dsclean.text.encodings import count_line_ends, split_lines
 from dsclean.text.wording import count, quoted
 
 LABEL = "face"
@@ -75,7 +75,29 @@ def read(store: Store, work: tuple[Index, Chunk], settings: Settings) -> Iterato
             entry.count, entry.count_line = written, number
         elif _add_row(entry, written.split(), number, dialect) and sizes and len(words) == 5:
             flags[words[4]] = boxes[-1].flagged
-    yield from _finish(entry, dialect)
+    for record in _finish(entry, dialect):
+        if chunk.is_last and _is_cut_short(entry, chunk, dialect):
+            fault = record.faults[-1]
+            fault.message = f"the file ends in mid-entry: {fault.message}"
+            fault.values["ends_file"] = True
+        yield record
+
+
+def _is_cut_short(entry: _Entry, chunk: Chunk, dialect: Dialect) -> bool:
+    """Whether the file's last entry lacks its count, some rows, or the end of its last row."""
+    record, written = entry.record, entry.count
+    if record.image is None or not record.faults:
+        return False
+    fault = record.faults[-1]
+    if fault.cause is Cause.FACE_COUNT_WRONG:
+        rows = len(record.boxes)
+        return not rows if written is None else is_count(written) and int(written) > rows
+    is_in_last_line = fault.line == chunk.line + count_line_ends(chunk.text)
+    return (
+        is_in_last_line
+        and 0 < len(fault.values.get("written", ())) < dialect.width
+        and fault.cause is Cause.ROW_MALFORMED
+    )
 
 
 def _record(index: Index, name: str, line: int) -> Record:

@@ -104,7 +104,7 @@ def _edited_text(
     applied: list[Edit],
 ) -> Iterator[str]:
     starts = sorted(map(int, outcomes))
-    for first, text in chunks_of(store, index):
+    for first, text, _ in chunks_of(store, index):
         last = first + count_line_ends(text) - text.endswith(("\n", "\r"))
         own = starts[bisect_left(starts, first) : bisect_left(starts, last + 1)]
         if not (own or fates or respells or prefix):
