@@ -8,6 +8,7 @@ from generate import wider
 from generate.scenes import save, scene
 from support import SAMPLES, scan, tree_of
 
+import dsclean
 from dsclean.formats.registry import FORMATS
 from dsclean.formats.unread import find_unread
 
@@ -54,6 +55,9 @@ def test_it_is_named_and_no_format_claims_it(tmp_path, title, path, text):
     assert [one[:3] for one in find_unread(tree_of(root))] == [(title, path, 1)]
     assert [name for name, known in FORMATS.items() if known.detect(tree_of(root))] == []
     assert [name for name, known in FORMATS.items() if known.locate(tree_of(root), path)] == []
+    for location in (root, root / path):
+        with pytest.raises(dsclean.UsageError, match="unpack" if title == "archive" else title):
+            scan(location)
 
 
 @pytest.mark.parametrize("name", FORMATS)

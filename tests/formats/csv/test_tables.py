@@ -200,8 +200,9 @@ def test_retinanets_negative_image_and_classes_file(table):
     assert cleaned(folder, drop_labels=["bal"]) == "a.jpg,,,,,\nb.jpg,,,,,\n"
 
 
-def test_absolute_names_lead_into_the_copy(table, tmp_path):
-    folder = table(RETINANET.replace("a.jpg", f"{tmp_path.as_posix()}/set/a.jpg"))
+@pytest.mark.parametrize("start", ["{}/set", "set", "../set"])
+def test_names_that_lead_to_the_source_lead_into_the_copy(table, tmp_path, start):
+    folder = table(RETINANET.replace("a.jpg", f"{start.format(tmp_path.as_posix())}/a.jpg"))
     assert causes(scan(folder)) == []
     assert cleaned(folder) == RETINANET.replace("a.jpg", f"{tmp_path.as_posix()}/out/a.jpg")
     assert [c["action"] for c in json_lines(tmp_path / "out/changes.jsonl")] == ["set-path"]

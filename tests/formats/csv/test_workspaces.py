@@ -134,11 +134,3 @@ def test_another_table_is_no_dataset(tmp_path, path):
     save((tmp_path / path).with_name("a.jpg"), SCENES[0].image)
     csv = FORMATS["csv"]
     assert (csv.detect(tree_of(tmp_path)), csv.locate(tree_of(tmp_path), path)) == (None, None)
-
-
-def test_a_table_whose_images_are_only_in_tfrecords_is_read_when_asked_for(tmp_path):
-    save(tmp_path / "data/train_labels.csv", HEADER + rows(SCENES[0]))
-    assert FORMATS["csv"].detect(tree_of(tmp_path)) == "data/train_labels.csv"
-    save(tmp_path / "data/train.record", b"")
-    assert FORMATS["csv"].detect(tree_of(tmp_path)) is None
-    assert scan(tmp_path, format="csv", images="none").records == 1

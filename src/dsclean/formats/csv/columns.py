@@ -38,6 +38,20 @@ class Layout(NamedTuple):
     columns: dict[str, int]  # the position of each, by TensorFlow's name for it
     header: int = 0  # its line, or 0 if there is none
 
+    def plain_row(self, width: int) -> re.Pattern[str]:
+        """Match a sound row with no quotes and only whole numbers, which is far quicker to read.
+
+        `width` is the number of cells in the header, or 0. The groups are named after the columns.
+        """
+        text, names = f'[^{self.separator}"\r\n]', {at: n for n, at in self.columns.items()}
+        forms = {"filename": rf"(?!\s){text}+{paths.IMAGE_ENDING}", "class": rf"(?!\s){text}++"}
+        forms |= dict.fromkeys((*CORNERS, *SIZE), "[0-9]++")
+        cells = (
+            f"(?P<{names[at]}>{forms.get(names[at], text + '*+')})" if at in names else f"{text}*+"
+            for at in range(width or len(names))
+        )
+        return re.compile(re.escape(self.separator).join(cells) + r"[\r\n]*+")
+
     def values(self, row: str) -> dict[str, str]:
         """Return the row's value in each column that it reaches. Only a class keeps its spaces."""
         cells = cells_of(row, self.separator)

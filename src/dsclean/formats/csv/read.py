@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from math import inf
+from operator import itemgetter
 from typing import NamedTuple
 
-from dsclean.formats.csv.columns import CORNERS, NEEDED, SIZE, Layout
+from dsclean.formats.csv.columns import CORNERS, NEEDED, Layout
 from dsclean.formats.csv.edits import CompleteName
 from dsclean.formats.csv.table import NUMBERS
 from dsclean.formats.shared.cells import (
@@ -29,6 +32,7 @@ from dsclean.text.wording import count, quoted, some
 STYLE = BoxStyle()
 RETINANET_STYLE = BoxStyle(("x1", "y1", "x2", "y2"))
 
+_corners_of = itemgetter(*CORNERS)
 _NO_VALUE = frozenset({"None", "NA", "N/A", "n/a", "null", "NULL", "nan", "NaN"})
 
 
@@ -51,32 +55,33 @@ class Entry(NamedTuple):
 def read(
     store: Store, work: tuple[Source, Sequence[Entry]], settings: Settings
 ) -> Iterator[Record]:
-    """Yield the records. A record's `at` is its first line, and a box's is its row's place among
-    the rows of the record."""
+    """Yield the records. A record's `at` is its first line, and a box's counts its rows."""
     source, entries = work
-    return (_record(source, entry) for entry in entries)
+    plain_row = source.layout.plain_row(source.width)
+    return (_record(source, entry, plain_row) for entry in entries)
 
 
-def _record(source: Source, entry: Entry) -> Record:
+def _record(source: Source, entry: Entry, plain_row: re.Pattern[str]) -> Record:
     first, layout = entry.rows[0][0], source.layout
     style = STYLE if layout.header else RETINANET_STYLE
     record = Record(entry.name or f"{source.path}:{first}", source.path, style, first, first)
     record.image, record.labels = entry.image, source.labels
     sizes: dict[tuple[str, ...], int] = {}
-    splits = set()
+    splits, to_number = set(), partial(cell_number, marks=source.decimal_marks)
     for at, (line, row) in enumerate(entry.rows):
-        values = layout.values(row)
-        splits.add(role(values.get("split", "")))
-        if why := _why_unreadable(source, row, values):
+        plain = plain_row.fullmatch(row)
+        values = plain.groupdict() if plain else layout.values(row)
+        splits.add(values.get("split", ""))
+        if not plain and (why := _why_unreadable(source, row, values)):
             if record.complete:
                 message = f"the row {quoted(row.strip())} {why}"
                 record.faults.append(Fault(message, Cause.ROW_MALFORMED, line))
             record.complete = False
             continue
         if "width" in layout.columns:
-            sizes.setdefault(tuple(values.get(name, "") for name in SIZE), line)
-        if any(text := [values[name] for name in CORNERS]):
-            x1, y1, x2, y2 = (cell_number(value, source.decimal_marks) for value in text)
+            sizes.setdefault((values.get("width", ""), values.get("height", "")), line)
+        if any(text := _corners_of(values)):
+            x1, y1, x2, y2 = map(float if plain else to_number, text)
             record.boxes.append(Box(x1, y1, x2, y2, values["class"], at, line, text))
             if values["class"] in _NO_VALUE:
                 message = f"pandas takes the class {values['class']} for an empty cell; rename it"
@@ -86,7 +91,7 @@ def _record(source: Source, entry: Entry) -> Record:
         elif layout.header:
             message = "the row has no box"
             record.faults.append(Fault(message, Cause.FIELD_ABSENT, line, variant="box"))
-    record.splits = tuple(sorted(filter(None, splits))) or splits_of(source.path)
+    record.splits = tuple(sorted(set(filter(None, map(role, splits))))) or splits_of(source.path)
     if sizes:
         _set_size(record, sizes, source.decimal_marks)
     record.faults += _name_faults(layout, entry)

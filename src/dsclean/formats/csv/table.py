@@ -96,9 +96,13 @@ def _unusable_fault(file: TextFile, path: str) -> Fault:
 
 def _sort_rows(table: Table) -> None:
     layout, nothing = table.layout, f'{table.layout.separator}" \t\r\n\x1a'
+    match_plain = layout.plain_row(table.width).fullmatch
     marks: set[str] = set()
     odd: dict[str, int] = {}  # numbers that are not whole, each with its first line
     for line, row in enumerate(table.file.lines, 1):
+        if line > layout.header and (plain := match_plain(row)):
+            table.entries.setdefault(plain["filename"], []).append(line)
+            continue
         if line == layout.header or not row:
             continue
         values = layout.values(row)

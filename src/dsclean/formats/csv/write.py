@@ -11,7 +11,7 @@ from dsclean.formats.csv.spelling import is_foreign
 from dsclean.formats.csv.table import NUMBERS, Table
 from dsclean.formats.interface import Changes, LeaveOut, Output
 from dsclean.formats.shared.cells import cell_number, plain_number, with_cells
-from dsclean.formats.shared.foreign_paths import path_in_copy
+from dsclean.formats.shared.foreign_paths import leads_to_source, path_in_copy
 from dsclean.formats.shared.line_edits import LineEditor
 from dsclean.model.causes import Cause
 from dsclean.model.edits import (
@@ -127,7 +127,8 @@ def _edit_paths(
             folder = paths.relative(move.folder, paths.parent(table.path))
             new_heads[head] = (folder if inside else move.folder), edit
         elif not foreign and paths.is_within_root(move.folder):
-            if paths.is_absolute(plain) and not changes.in_place:
+            is_portable = paths.resolve(paths.parent(table.path), plain) == move.folder
+            if not (is_portable or changes.in_place) and leads_to_source(tree, plain, move.folder):
                 new_heads[head] = path_in_copy(changes.out, move.folder, table.file.decoded), None
             elif edit := respells.get(Cause.BACKSLASH):
                 new_heads[head] = plain.rstrip("/"), edit
