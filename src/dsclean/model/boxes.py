@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from dsclean.model.pickling import pickled_as_tuple
+
 Corners = tuple[float, float, float, float]
 Size = tuple[float, float]
 
@@ -23,6 +25,7 @@ class BoxStyle(NamedTuple):
     editable: bool = True  # if not, a box that needs an edit costs its record
 
 
+@pickled_as_tuple
 @dataclass(slots=True)
 class Box:
     """A box as found, valid or not, as corners in its style's space. NaN stands for no number."""

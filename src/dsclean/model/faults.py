@@ -10,6 +10,7 @@ from dsclean.model.boxes import Box
 from dsclean.model.causes import Cause
 from dsclean.model.edits import Edit
 from dsclean.model.labels import LabelList
+from dsclean.model.pickling import pickled_as_tuple
 
 
 class Values(TypedDict, total=False):
@@ -33,6 +34,7 @@ class Values(TypedDict, total=False):
     chance: float  # that one epoch crashes on this record
 
 
+@pickled_as_tuple
 @dataclass(slots=True)
 class Fault:
     message: str  # for people only

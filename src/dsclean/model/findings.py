@@ -11,6 +11,7 @@ from dsclean.model.choices import Action
 from dsclean.model.edits import Edit
 from dsclean.model.faults import Fault, Values
 from dsclean.model.loaders import Effect, FaultKind
+from dsclean.model.pickling import pickled_as_tuple
 from dsclean.model.records import Key, RecordRef
 from dsclean.model.splits import Splits
 from dsclean.storage import paths
@@ -41,6 +42,7 @@ class Overruled(NamedTuple):
     remedy: Remedy | None
 
 
+@pickled_as_tuple
 @dataclass(slots=True)
 class Ruling:
     """A fault, with its severity and the remedy that it asks for.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from dsclean.model.faults import Values
 from dsclean.model.findings import SEVERITY_ORDER, Evidence, Finding, Obstacle, Remedy, Ruling
 from dsclean.model.loaders import Effect
 from dsclean.model.outcomes import Outcome
@@ -37,6 +38,7 @@ def make_evidence(
     Each ruling is taken out of the list, so that its finding can have its memory.
     """
     evidence, loader = [], policy.settings.loader
+    no_values, key = Values(), None  # many findings share these
     for ruling, more_frames in once_per_sequence(_taken(rulings)):
         fault, record = ruling.fault, ruling.record
         outcome = outcomes.get(record.key) if record else None
@@ -63,7 +65,7 @@ def make_evidence(
         found = Evidence(
             finding,
             problem,
-            fault.values,
+            fault.values or no_values,
             fault.weight,
             kind=kind_of(ruling.rule, fault),
             replaces=ruling.replaces,
@@ -73,7 +75,8 @@ def make_evidence(
         )
         if record:
             box = fault.box.at if fault.box else None
-            found = found._replace(key=record.key, unit=record.unit, box=box, splits=record.splits)
+            key = key if key == record.key else record.key
+            found = found._replace(key=key, unit=record.unit, box=box, splits=record.splits)
         evidence.append(found)
     return _ranked(evidence)
 
