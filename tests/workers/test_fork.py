@@ -63,3 +63,19 @@ def test_forked_workers_end_with_a_parent_that_is_killed():
     _, alive = psutil.wait_procs([psutil.Process(n) for n in ids if psutil.pid_exists(n)], 5)
     assert len(ids) == 2
     assert [one for one in alive if one.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_the_hook_decodes_in_a_child_and_outlives_it(voc):
+    (voc / "JPEGImages/0001.jpg").write_bytes((voc / "JPEGImages/0001.jpg").read_bytes()[:-900])
+    script = f"""
+        from dsclean.cli import main
+        sys.argv[1:] = ["hook", {str(voc / "Annotations/0001.xml")!r}]
+        print(main(), "simplejpeg" in sys.modules)
+        (child,) = workers.decode_in_child.args[0]._tickets
+        child.stop()
+        image = open({str(voc / "JPEGImages/0001.jpg")!r}, "rb").read()
+        print(workers.decode_in_child(image, "jpeg", False).trouble)
+    """
+    lines = output_of(script).splitlines()
+    assert "image-corrupt" in "".join(lines)
+    assert lines[-2:] == ["1 False", "Cause.IMAGE_TRUNCATED"]

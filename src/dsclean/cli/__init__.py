@@ -32,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         if words[:1] == ["hook"]:
+            if argv is None:
+                import_module("dsclean.workers.early_decoder").start_for(words)
             words = import_module("dsclean.cli.hook").protect_file_names(words)
         arguments = build_parser().parse_args(words)
         code: int = import_module(f"dsclean.cli.{arguments.command}").run(arguments)

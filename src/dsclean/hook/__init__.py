@@ -8,6 +8,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+from dsclean import workers
 from dsclean.errors import UsageError
 from dsclean.formats.interface import Plan
 from dsclean.formats.registry import FORMATS
@@ -78,7 +79,8 @@ def check_changes(
 def _import_ahead(files: Sequence[str]) -> None:
     for known in FORMATS.values():
         known.import_locator()
-    if any(paths.is_image(file) or paths.suffix(file) == ".xml" for file in files):
+    decodes = any(paths.is_image(file) or paths.suffix(file) == ".xml" for file in files)
+    if decodes and not workers.decode_in_child:
         import_module("simplejpeg")
 
 

@@ -8,7 +8,7 @@ from enum import Enum
 from typing import Literal, NamedTuple
 
 from dsclean.model.choices import Action
-from dsclean.model.edits import Edit
+from dsclean.model.edits import DropBox, Edit
 from dsclean.model.faults import Fault, Values
 from dsclean.model.loaders import Effect, FaultKind
 from dsclean.model.pickling import pickled_as_tuple
@@ -62,6 +62,8 @@ class Ruling:
     raised_by: Effect | None = None  # what the loader does, if that is the reason for the severity
     replaces: tuple[FindingKey, ...] = ()  # the findings that this one cause stands for
     overruled: Overruled | None = None
+    # The `at` of the fault's box. To save memory, only an error keeps the box itself.
+    box: int | None = None
 
     def overrule(
         self, decision: Action, severity: Severity, remedy: Remedy | None, edit: Edit | None = None
@@ -139,4 +141,11 @@ class Evidence(NamedTuple):
     replaces: tuple[FindingKey, ...] = ()
     overruled: Overruled | None = None
     usual_remedy: Remedy | None = None  # as in `Ruling`
-    repair: Edit | None = None  # the one that is made, or else one that the user can choose
+    # `repair`, in two fields so that a note on a box needs no object for it.
+    edit: Edit | None = None
+    may_drop_box: bool = False
+
+    @property
+    def repair(self) -> Edit | None:
+        """The edit that is made, or else one that the user can choose."""
+        return DropBox(self.box) if self.may_drop_box and self.box is not None else self.edit

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from json.encoder import encode_basestring_ascii
 from typing import Any
 
 from dsclean.report import Report, lazy_document
@@ -25,7 +26,13 @@ def json_lines(report: Report) -> Iterator[str]:
 
 
 def _value(value: Any) -> str:
-    """`json` is several times slower with `indent`, and most values need none."""
-    if isinstance(value, list) and value:
-        return json.dumps(value, indent=2).replace("\n", "\n      ")
-    return json.dumps(value)
+    """`json.dumps` takes several times as long, and most values are simple."""
+    if isinstance(value, str):
+        return encode_basestring_ascii(value)
+    if value is None or value == []:
+        return "null" if value is None else "[]"
+    return (
+        json.dumps(value, indent=2).replace("\n", "\n      ")
+        if isinstance(value, list)
+        else json.dumps(value)
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from dsclean.model.edits import DropBox
 from dsclean.model.faults import Values
 from dsclean.model.findings import SEVERITY_ORDER, Evidence, Finding, Obstacle, Remedy, Ruling
 from dsclean.model.loaders import Effect
@@ -62,21 +63,26 @@ def make_evidence(
             related=fault.related,
             cause=cause_name(ruling),
         )
+        repair = ruling.edit or policy.offer(ruling)
+        may_drop_box = isinstance(repair, DropBox) and repair not in (ruling.edit, fault.edit)
+        if record and record.key != key:
+            key = record.key
         found = Evidence(
             finding,
             problem,
             fault.values or no_values,
             fault.weight,
+            key=key if record else None,
+            unit=record.unit if record else None,
+            box=ruling.box if record else None,
+            splits=record.splits if record else (),
             kind=kind_of(ruling.rule, fault),
             replaces=ruling.replaces,
             overruled=ruling.overruled,
             usual_remedy=ruling.usual_remedy,
-            repair=ruling.edit or policy.offer(ruling),
+            edit=None if may_drop_box else repair,
+            may_drop_box=may_drop_box,
         )
-        if record:
-            box = fault.box.at if fault.box else None
-            key = key if key == record.key else record.key
-            found = found._replace(key=key, unit=record.unit, box=box, splits=record.splits)
         evidence.append(found)
     return _ranked(evidence)
 

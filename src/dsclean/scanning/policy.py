@@ -102,6 +102,7 @@ class Policy:
             note(self.unreported, Sighting(kind_of(rule, fault), is_ignored), fault, record)
             return None
         ruling = Ruling(fault, rule, cast(Severity, severity), record=record)
+        ruling.box = fault.box.at if fault.box else None
         if severity != usual or (severity == "warning" and effect is not Effect.COPES):
             ruling.raised_by = effect
         if severity == "error":
@@ -117,8 +118,8 @@ class Policy:
         if is_settled or ruling.record is None or fault.cause in rule.refuses:
             return None
         edit = fault.edit if "repair" in rule.remedies else None
-        if edit is None and fault.box and "drop-box" in rule.remedies:
-            edit = DropBox(fault.box.at)
+        if edit is None and ruling.box is not None and "drop-box" in rule.remedies:
+            edit = DropBox(ruling.box)
         return edit if edit and self.can_make(edit, ruling.record) else None
 
     def repair(self, ruling: Ruling) -> None:

@@ -192,5 +192,5 @@ def _complete(checked: CheckedRecord) -> None:
             line=fault.line or (box.line if box else None) or (None if fault.path else record.line),
             path=fault.path or record.path,
             explains=(),
-            box=box and replace(box, text=()),  # the text is a third of a ruling's memory
+            box=replace(box, text=()) if box and ruling.severity == "error" else None,
         )

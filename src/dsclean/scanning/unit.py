@@ -13,6 +13,7 @@ from enum import Enum
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from dsclean import workers
 from dsclean.formats.interface import Plan, Unit
 from dsclean.images.cache import CacheEntry, DecodeCache
 from dsclean.images.probe import Prober
@@ -121,6 +122,8 @@ def run_unit(job: Job, index: int, unit: Unit[Any], isolate: bool = False) -> Un
             from dsclean.workers.isolated_decoder import IsolatedDecoder
 
             prober.decode = stack.enter_context(closing(IsolatedDecoder()))
+        elif workers.decode_in_child:
+            prober.decode = workers.decode_in_child
         for records in _batches(job, _items(job, unit, checker), result):
             if not isinstance(records, list):
                 _add_run(result, records)

@@ -29,9 +29,9 @@ def boxes_by_filter(subject: Subject, rulings: Iterable[Ruling], loader: Loader)
     small = {box.at for box in filtered_boxes(subject, loader.filters)}
     flagged = {box.at for box in subject.boxes if box.flagged and loader.filters.skips_flagged}
     skipped = {
-        ruling.fault.box.at
+        ruling.box
         for ruling in rulings
-        if ruling.fault.box and _is_left_with(ruling, loader, Effect.DROPS_BOX)
+        if ruling.box is not None and _is_left_with(ruling, loader, Effect.DROPS_BOX)
     }
     return {
         _USED: max(0, subject.box_count - len(small | flagged | skipped)),
