@@ -4,6 +4,7 @@ import pytest
 import tensorflow as tf
 from generate.scenes import save
 from support import POINTER, SAMPLES, clean
+from support.decisions import decide
 from support.tfrecords import (
     COMPRESSIONS,
     XMAX,
@@ -112,3 +113,11 @@ def test_missing_tensorflow_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorflow", None)
     with pytest.raises(dsclean.UsageError, match=r'pip install "\.\[tensorflow\]"'):
         examples(SAMPLES / "tfrecord")
+
+
+def test_the_users_decisions_are_followed(tmp_path):
+    records = [api(seed) for seed in range(4)]
+    records[2][XMIN][0] = float("nan")
+    shard = write(tmp_path / "a.record", records)
+    file = decide(shard, {1: "quarantine", 2: "keep"})
+    assert examples(shard, decisions=file) == [payloads(shard)[number] for number in (0, 2, 3)]

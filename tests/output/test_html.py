@@ -265,7 +265,12 @@ def test_what_does_not_fit_is_left_out_fairly_and_said(page_of, monkeypatch):
 def test_the_list_is_cut_to_the_room_that_the_pictures_leave(page_of, monkeypatch):
     monkeypatch.setattr(contents, "PICTURE_BYTES", 0)
     monkeypatch.setattr(contents, "LIST_BYTES", 1500)
-    page = page_of([with_boxes(seed, ("ball", 5, 5, 5, 5), ("ball", 9, 9, 60 + seed, 60)) for seed in range(60)])
+    page = page_of(
+        [
+            with_boxes(seed, ("ball", 5, 5, 5, 5), ("ball", 9, 9, 60 + seed, 60))
+            for seed in range(60)
+        ]
+    )
     assert 1 < len(page.findings) == len(page.records) < 60
     assert len(page.text("//*[@id='tables-data']")[0]) <= 1500
 

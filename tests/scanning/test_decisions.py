@@ -287,3 +287,19 @@ def test_fix_follows_them_once_and_again_after_an_undo(name, tmp_path, cli):
     assert scan(source, decisions=file).ok and not scan(source).ok
     assert after_fix("--undo") == contents(SAMPLES / name)
     assert after_fix(*options) == contents(tmp_path / "out")
+
+
+def test_keeping_a_frame_accepts_the_finding_of_its_whole_sequence(make):
+    dataset, rules = make("sot"), {"image-too-small": {"min-side": 300}}
+    errors = scan(dataset, rules=rules).errors
+    assert "more frame" in errors[0].message
+    file = decide(dataset, {finding.record: "keep" for finding in errors})
+    report = scan(dataset, rules=rules, decisions=file)
+    assert (report.ok, report.quarantined) == (True, [])
+
+
+def test_a_file_inside_the_dataset_is_not_called_out_of_date(make, tmp_path):
+    dataset = make("coco")
+    file = decide(dataset, {1: "quarantine"}).rename(dataset / "decisions.json")
+    report = clean(dataset, tmp_path / "out", decisions=file)
+    assert report.notices == ["Your decisions: quarantine 1 record."]

@@ -71,7 +71,8 @@ def _kept_lines(scan: Scan) -> Iterable[bytes]:
         was, finding = each.overruled, each.finding
         is_kept = was and was.decision == "keep" and was.severity == "error"
         if is_kept and each.key and each.key not in scan.outcomes:
-            note = scan.choices.applied[each.key].note
+            choice = scan.choices.applied.get(each.key)
+            note = choice and choice.note
             line = _line(
                 action="keep",
                 rule=finding.rule,

@@ -113,6 +113,8 @@ def _content_notices(scan: Scan, files: Collection[str], in_place: bool) -> Iter
     naming: dict[str, str] = {}
     leading_back = []
     for path, data in read_side_files(store, files):
+        if b'"schema_version"' in data[:200] and (b'"decisions"' in data or b'"findings"' in data):
+            continue  # the user's decisions or baseline, which no trainer reads
         if record := withheld.first_in(path, data):
             naming[path] = f"{record.id}, which is quarantined"
         elif paths.suffix(path) in _TABLES and (record := repaired.first_in(path, data)):

@@ -14,6 +14,7 @@ from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
 from dsclean.model.records import Key
 from dsclean.rules import RULES
+from dsclean.rules.dataset import RecordFacts
 from dsclean.rules.decisions import DECISION_UNMATCHED, USER_QUARANTINE
 from dsclean.scanning.chosen_repairs import repair_late_faults, repair_records
 from dsclean.scanning.collector import Collector
@@ -59,8 +60,7 @@ def follow_decisions(
             matches[index] = Match(choice, found, "it has no safe repair")
     applied = {one.facts.key: m.choice for m in matches if not m.trouble for one in m.records}
     kept = {one.facts.key: one.facts for one, _ in _chosen(matches, "keep")}
-    for ruling in rulings:
-        _overrule(ruling, applied, kept)
+    _keep_and_quarantine(rulings, applied, kept)
     for record in reread({own.unit for own in kept.values()}) if kept else ():
         if own := kept.get(record.key):  # its facts were those after the repairs
             labels = {box.label: box.line for box in reversed(record.boxes)}
@@ -105,8 +105,26 @@ def is_about_one_record(rule: str, cause: Cause | None, stands_for_others: bool)
     return not (stands_for_others or cause in (*_NEEDED_BY_OTHERS, *RULES[rule].refuses))
 
 
-def _overrule(ruling: Ruling, applied: Mapping[Key, Choice], kept: Collection[Key]) -> None:
-    choice = applied.get(ruling.record.key) if ruling.record else None
+def _keep_and_quarantine(
+    rulings: Iterable[Ruling], applied: Mapping[Key, Choice], kept: Mapping[Key, RecordFacts]
+) -> None:
+    # Where all frames of a sequence share one finding, keeping one frame accepts that finding.
+    shared = [name for name, rule in RULES.items() if rule.once_per_sequence]
+    by_sequence = {
+        (frame.sequence, rule): applied[key]
+        for key, frame in kept.items()
+        if frame.sequence is not None
+        for rule in filter(applied[key].covers, shared)
+    }
+    for ruling in rulings:
+        if record := ruling.record:
+            choice = applied.get(record.key) or by_sequence.get(
+                (record.sequence or "", ruling.rule)
+            )
+            _overrule(ruling, choice, kept)
+
+
+def _overrule(ruling: Ruling, choice: Choice | None, kept: Collection[Key]) -> None:
     if spared := [member.id for member in ruling.group if member.key in kept]:
         ruling.group = [member for member in ruling.group if member.key not in kept]
         others = some(member.id for member in ruling.group)

@@ -37,6 +37,7 @@ _SCRIPTS = (
     "viewer",
     "page",
 )
+_STYLES = ("page", "cards", "picture", "narrow")
 _MOST_SPLITS = 50
 
 
@@ -46,7 +47,7 @@ def render_page(result: Scans, run: Run) -> bytes:
     source = scans[0].source
     redact, name, settings = redactor(source), dataset_name(source), source.settings
     contents, steps = select_contents(scans, redact), next_steps(run, report, settings)
-    style, script = _asset("page.css"), Markup().join(_asset(f"{own}.js") for own in _SCRIPTS)
+    style, script = _assets(_STYLES, "css"), _assets(_SCRIPTS, "js")
     datasets = [redact(scan.report.title) for scan in scans]
     splits = sorted({split for scan in scans for own in scan.splits for split in own})
     facts = {
@@ -82,9 +83,10 @@ def render_page(result: Scans, run: Run) -> bytes:
     ).encode()
 
 
-def _asset(name: str) -> Markup:
+def _assets(names: tuple[str, ...], suffix: str) -> Markup:
     # Reading as text turns CRLF into LF, as a browser does before it checks the hash.
-    return Markup(files(__name__).joinpath("assets", name).read_text("utf-8"))
+    folder = files(__name__).joinpath("assets")
+    return Markup("".join(folder.joinpath(f"{n}.{suffix}").read_text("utf-8") for n in names))
 
 
 def _hash(source: str) -> str:

@@ -37,7 +37,8 @@ def next_steps(run: Run, report: Report, settings: Settings) -> NextSteps:
     base = os.path.dirname(os.path.normpath(run.path)) if is_far else os.getcwd()
     path, options = _shown(run.path, base), _options(run.options, base)
     copy = ["--out", _shown(suggested_out(run.path, run.out), base)]
-    file = _shown(settings.decisions, base) if settings.decisions else "decisions.json"
+    from_settings = _shown(settings.decisions, base) if settings.decisions else "decisions.json"
+    file = options.get("decisions", from_settings)
     is_local = not is_url(run.path)
 
     def cleaning(purpose: str, own: Mapping[str, Any], *more: str) -> list[Step]:

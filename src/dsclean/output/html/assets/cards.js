@@ -29,7 +29,12 @@ async function copy(text, button) {
   } catch {
     // A page served over plain HTTP, or in a frame, has no clipboard.
     const field = document.createElement("input");
-    Object.assign(field, { className: "by-hand", value: text, readOnly: true, ariaLabel: "Text to copy" });
+    Object.assign(field, {
+      className: "by-hand",
+      value: text,
+      readOnly: true,
+      ariaLabel: "Text to copy",
+    });
     button.replaceWith(field);
     field.focus();
     field.select();
@@ -41,9 +46,9 @@ function choiceButtons(record, item) {
   const group = fromTemplate("choice").firstElementChild;
   group.ariaLabel = `Decide on ${record.id}`;
   for (const button of group.querySelectorAll("button")) {
-    // No rule has a repair for a sample, or for a record beside another one's finding.
-    if (button.value === "repair" && !item?.rule) button.remove();
     button.disabled = !canChoose(button.value, record, item);
+    // Nobody looks for a repair on a sample, or on one side of a pair.
+    if (button.disabled && (!item?.rule || item.panels?.[0]?.member)) button.remove();
     if (button.disabled) button.title = "dsclean has no safe repair for this record";
     button.addEventListener("click", () => toggle(button.value, record, item));
     live(button, () => (button.ariaPressed = isChosen(button.value, record, item)));
@@ -89,7 +94,8 @@ function figure(item, panel, view, colours) {
 }
 
 // Panels of one image share a view, so that only the box moves.
-const alikeIn = (panels, panel) => panels.filter((other) => String(other.frame) === String(panel.frame));
+const alikeIn = (panels, panel) =>
+  panels.filter((other) => String(other.frame) === String(panel.frame));
 
 // Returns the panels of a card, each with its view. A small box is shown close up.
 function cardViews({ panels }) {
@@ -101,11 +107,17 @@ function cardViews({ panels }) {
   }
   const whole = { ...first, title: "", caption: panels.length > 1 ? "" : first.caption };
   const near = panels.length > 1 ? panels : [{ ...first, title: "Close-up", caption: "" }];
-  return [[whole, wholeView([first])], ...near.map((panel) => [{ ...panel, hasNoKey: true }, close])];
+  return [
+    [whole, wholeView([first])],
+    ...near.map((panel) => [{ ...panel, hasNoKey: true }, close]),
+  ];
 }
 
 function whyNoPicture({ panels, record, path, severity }) {
-  if (panels) return panels.length ? "" : "No picture: the record could not be read, so its image is not known.";
+  if (panels)
+    return panels.length
+      ? ""
+      : "No picture: the record could not be read, so its image is not known.";
   if (!record && !/\.(jpe?g|png|bmp|webp|gif|tiff?)$/i.test(path)) {
     return `No picture: this is about ${path ? "a file" : "the dataset"}, not about one image.`;
   }
@@ -123,9 +135,16 @@ function fillWords(node, item) {
   const file = record && !record.id.includes(path) && path;
   const lineWords = line && `line ${line}`;
   part(".file").textContent = file ? [file, lineWords].filter(Boolean).join(", ") : "";
-  part(".place").textContent = joined(datasetOf(item), record?.splits.join(", "), !file && lineWords);
+  part(".place").textContent = joined(
+    datasetOf(item),
+    record?.splits.join(", "),
+    !file && lineWords,
+  );
   const others = record?.rules.filter((rule) => rule !== item.rule).join(", ");
-  part(".aside").textContent = joined(others && `This record also has ${others}`, whyNoPicture(item));
+  part(".aside").textContent = joined(
+    others && `This record also has ${others}`,
+    whyNoPicture(item),
+  );
   live(part(".outcome"), () => {
     const [outcome, rest] = outcomeOf(item);
     const [words, group] = OUTCOMES[outcome];
@@ -133,8 +152,13 @@ function fillWords(node, item) {
     Object.assign(part(".outcome"), { textContent: words }).dataset.group = group;
   });
   const isPath = !record || record.id === record.file || record.id.startsWith(`${record.file}#`);
-  const text = isPath || record.image.startsWith("…") ? record?.id || path : record.image || record.id;
-  Object.assign(part(".copy"), { title: text, hidden: !text, onclick: ({ target }) => copy(text, target) });
+  const text =
+    isPath || record.image.startsWith("…") ? record?.id || path : record.image || record.id;
+  Object.assign(part(".copy"), {
+    title: text,
+    hidden: !text,
+    onclick: ({ target }) => copy(text, target),
+  });
   if (!item.panels?.[0]?.member) node.append(choiceButtons(record, item));
 }
 
@@ -146,8 +170,14 @@ function card(item, enlarge) {
   for (const [index, [panel, view]] of views.entries()) {
     const [own, { holder }] = figure(item, panel, view, colours);
     // The keyboard needs only one stop for all of a card's pictures.
-    const zoom = Object.assign(document.createElement("button"), { className: "zoom", tabIndex: index ? -1 : 0 });
-    Object.assign(zoom, { ariaLabel: `Enlarge the picture of ${nameOf(item)}`, onclick: () => enlarge(item) });
+    const zoom = Object.assign(document.createElement("button"), {
+      className: "zoom",
+      tabIndex: index ? -1 : 0,
+    });
+    Object.assign(zoom, {
+      ariaLabel: `Enlarge the picture of ${nameOf(item)}`,
+      onclick: () => enlarge(item),
+    });
     holder.append(zoom);
     node.querySelector(".panels").append(own);
   }
@@ -186,7 +216,8 @@ class Gallery {
 
   // Returns the card at this position among the matching items, and makes it if need be.
   cardAt(index) {
-    if (index >= this.cards.childElementCount) this.extend(index + 1 - this.cards.childElementCount);
+    if (index >= this.cards.childElementCount)
+      this.extend(index + 1 - this.cards.childElementCount);
     return this.cards.children[index];
   }
 }

@@ -42,7 +42,8 @@ class Decisions extends EventTarget {
   }
 
   savedChoice = (record) => this.saved[record.saved] ?? null;
-  choice = (record) => (this.changes.has(record) ? this.changes.get(record) : this.savedChoice(record));
+  choice = (record) =>
+    this.changes.has(record) ? this.changes.get(record) : this.savedChoice(record);
 
   // Takes pairs of a record and its new choice.
   set(pairs) {
@@ -71,11 +72,22 @@ class Decisions extends EventTarget {
       if (!choice) continue;
       const { file, id, digest, copy, copies } = record;
       const rules = choice.decision === "quarantine" ? null : choice.rules;
-      const { note } = this.savedChoice(record) ?? {};
-      entries.push({ file, record: id, decision: choice.decision, rules, note, digest, copy, copies });
+      const before = this.savedChoice(record);
+      const note = before?.decision === choice.decision ? before.note : null;
+      entries.push({
+        file,
+        record: id,
+        decision: choice.decision,
+        rules,
+        note,
+        digest,
+        copy,
+        copies,
+      });
     }
     const padded = (text) => text.replace(/\d+/g, (digits) => digits.padStart(12, "0"));
-    const place = (e) => [padded(e.file), padded(e.record), e.file, e.record, e.digest, e.copy].join("\0");
+    const place = (e) =>
+      [padded(e.file), padded(e.record), e.file, e.record, e.digest, e.copy].join("\0");
     const byPlace = new Map(entries.map((entry) => [place(entry), entry]));
     const lines = [...byPlace.keys()].sort().map((key) => `\n${entryLine(byPlace.get(key))}`);
     return `{"schema_version": 1, "decisions": [${lines.join(",")}\n]}\n`;
@@ -83,7 +95,8 @@ class Decisions extends EventTarget {
 
   #changed() {
     const stored = structuredClone(this.#foreign);
-    for (const [record, choice] of this.changes) (stored[choiceText(choice)] ??= []).push(handleOf(record));
+    for (const [record, choice] of this.changes)
+      (stored[choiceText(choice)] ??= []).push(handleOf(record));
     try {
       localStorage.setItem(this.storageKey, JSON.stringify(stored));
       this.isStored = true;
@@ -118,7 +131,8 @@ function handleOf(record) {
 
 function entryLine(entry) {
   const keys = ["file", "record", "decision", "rules", "note", "digest", "copy", "copies"];
-  const text = (value) => (Array.isArray(value) ? `[${value.map(text).join(", ")}]` : JSON.stringify(value));
+  const text = (value) =>
+    Array.isArray(value) ? `[${value.map(text).join(", ")}]` : JSON.stringify(value);
   const given = keys.filter((key) => (entry[key] ?? null) !== null);
   return `{${given.map((key) => `"${key}": ${text(entry[key])}`).join(", ")}}`;
 }

@@ -34,7 +34,8 @@ function outcomeOf(item) {
   if (!item.decidable || !decisions.changes.has(record)) return [item.outcome, item.rest];
   const choice = decisions.choice(record);
   if (choice?.decision === "keep") {
-    const unless = record.frame && record.usual === "quarantined" ? ", unless its sequence goes" : "";
+    const unless =
+      record.frame && record.usual === "quarantined" ? ", unless its sequence goes" : "";
     return ["kept", `; you chose to keep the record as it is${unless}`];
   }
   if (choice?.decision === "quarantine") {
@@ -56,7 +57,12 @@ function canChoose(decision, record, item) {
 function isChosen(decision, record, item) {
   const choice = decisions.choice(record);
   if (choice?.decision !== decision) return false;
-  return decision === "quarantine" || !item || !record.rules.includes(item.rule) || covers(choice, item.rule);
+  return (
+    decision === "quarantine" ||
+    !item ||
+    !record.rules.includes(item.rule) ||
+    covers(choice, item.rule)
+  );
 }
 
 // A repair is for the card's own rule, and for those that would otherwise cost the record.
@@ -76,7 +82,9 @@ function toggle(decision, record, item) {
 function decideAll(decision, items) {
   const choices = new Map();
   for (const item of items.filter((one) => canChoose(decision, one.record, one))) {
-    const choice = decision ? newChoice(decision, item.record, item, choices.get(item.record)) : null;
+    const choice = decision
+      ? newChoice(decision, item.record, item, choices.get(item.record))
+      : null;
     choices.set(item.record, choice);
   }
   decisions.set(choices);
@@ -90,7 +98,8 @@ function evaluationChanges() {
     const choice = decisions.choice(record);
     const onlyUnlisted = choiceText(choice) === "repair split-leak" && record.usual === "kept";
     const step = (fateOf(record) !== "kept" && !onlyUnlisted) - (record.fate !== "kept");
-    for (const split of record.splits) if (changed.has(split)) changed.set(split, changed.get(split) + step);
+    for (const split of record.splits)
+      if (changed.has(split)) changed.set(split, changed.get(split) + step);
   }
   const lines = [...changed].filter(([, records]) => records > 0);
   return lines.map(([split, records]) => `${counted(records, "record")} in ${split}`).join(", ");

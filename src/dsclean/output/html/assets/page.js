@@ -4,7 +4,14 @@ const filters = byId("filters"); // null if there are no findings
 const tray = byId("tray");
 
 function filtered(findings) {
-  const { search: query, dataset, rule, severity, split, outcome } = Object.fromEntries(new FormData(filters));
+  const {
+    search: query,
+    dataset,
+    rule,
+    severity,
+    split,
+    outcome,
+  } = Object.fromEntries(new FormData(filters));
   const hasOutcome = (finding) =>
     outcome === "decided"
       ? finding.record && decisions.choice(finding.record)
@@ -20,7 +27,9 @@ function filtered(findings) {
 
 // Returns the galleries of the rules.
 function startFindings(findings, makeGallery) {
-  const galleries = new Map([...document.querySelectorAll(".rule")].map((own) => [own.id, makeGallery(own)]));
+  const galleries = new Map(
+    [...document.querySelectorAll(".rule")].map((own) => [own.id, makeGallery(own)]),
+  );
   let matching;
 
   function update() {
@@ -32,11 +41,16 @@ function startFindings(findings, makeGallery) {
       gallery.section.hidden = !gallery.matching.length;
     }
     const all = counted(findings.length, "finding");
-    byId("status").textContent = matching.length === findings.length ? all : `${number(matching.length)} of ${all}`;
-    const records = new Set(matching.filter((one) => canChoose("keep", one.record, one)).map((one) => one.record));
+    byId("status").textContent =
+      matching.length === findings.length ? all : `${number(matching.length)} of ${all}`;
+    const records = new Set(
+      matching.filter((one) => canChoose("keep", one.record, one)).map((one) => one.record),
+    );
     byId("bulk").hidden = !records.size;
     byId("bulk-title").textContent = `Decide for ${counted(records.size, "record")}:`;
-    byId("bulk").querySelector("[value=repair]").disabled = !matching.some((finding) => finding.repair);
+    byId("bulk").querySelector("[value=repair]").disabled = !matching.some(
+      (finding) => finding.repair,
+    );
   }
 
   filters.addEventListener("input", () => {
@@ -49,9 +63,15 @@ function startFindings(findings, makeGallery) {
     for (const control of filters.querySelectorAll("input, select")) control.value = "";
     filters.dispatchEvent(new Event("input"));
   });
-  byId("bulk").addEventListener("click", ({ target }) => target.matches("button") && decideAll(target.value, matching));
+  byId("bulk").addEventListener(
+    "click",
+    ({ target }) => target.matches("button") && decideAll(target.value, matching),
+  );
   for (const link of document.querySelectorAll("#rules a")) {
-    link.addEventListener("click", () => galleries.get(link.textContent).section.hidden && filters.reset());
+    link.addEventListener(
+      "click",
+      () => galleries.get(link.textContent).section.hidden && filters.reset(),
+    );
   }
   // A link's target must land just below the filters, where those stay in view.
   new ResizeObserver(() => {
@@ -68,9 +88,13 @@ function startSamples(samples, makeGallery) {
 
   function update() {
     const query = filters?.elements.search.value ?? "";
-    const own = search(samples.filter(({ label }) => !menu.value || label === menu.value), query);
+    const own = search(
+      samples.filter(({ label }) => !menu.value || label === menu.value),
+      query,
+    );
     gallery.show(own, menu.value ? MORE_CARDS : 2 * FIRST_CARDS);
-    byId("samples-status").textContent = query.trim() && `The search finds ${number(own.length)} of them.`;
+    byId("samples-status").textContent =
+      query.trim() && `The search finds ${number(own.length)} of them.`;
   }
 
   for (const control of [menu, filters]) control?.addEventListener("input", update);
@@ -82,19 +106,27 @@ function showDecisions() {
   for (const node of document.querySelectorAll(".live")) updaters.get(node)();
   const totals = { keep: 0, repair: 0, quarantine: 0, "take back": 0 };
   for (const choice of decisions.changes.values()) totals[choice?.decision ?? "take back"] += 1;
-  const parts = Object.entries(totals).filter(([, n]) => n).map(([word, n]) => `${word} ${number(n)}`);
+  const parts = Object.entries(totals)
+    .filter(([, n]) => n)
+    .map(([word, n]) => `${word} ${number(n)}`);
   const isDecided = decisions.changes.size > 0;
   const evaluation = isDecided || !facts.cleaned ? evaluationChanges() : "";
   document.body.classList.toggle("decided", isDecided);
-  Object.assign(byId("evaluation"), { hidden: !evaluation }).querySelector("span").textContent = evaluation;
+  Object.assign(byId("evaluation"), { hidden: !evaluation }).querySelector("span").textContent =
+    evaluation;
   tray.hidden = !isDecided && !decisions.history.length;
   tray.querySelector("p").textContent = [
     isDecided ? `New decisions: ${parts.join(", ")}.` : "No new decisions.",
     isDecided && evaluation && `▲ Changes ${evaluation}.`,
-    isDecided && !decisions.isStored && "This browser cannot remember them, so save before you leave.",
-  ].filter(Boolean).join(" ");
+    isDecided &&
+      !decisions.isStored &&
+      "This browser cannot remember them, so save before you leave.",
+  ]
+    .filter(Boolean)
+    .join(" ");
   tray.querySelector("[data-do=undo]").disabled = !decisions.history.length;
-  for (const name of ["discard", "save"]) tray.querySelector(`[data-do=${name}]`).disabled = !isDecided;
+  for (const name of ["discard", "save"])
+    tray.querySelector(`[data-do=${name}]`).disabled = !isDecided;
 }
 
 function startDecisions() {
@@ -119,16 +151,20 @@ function start({ records, findings, samples, saved }) {
   const galleryOf = (item) => galleries.find(({ matching }) => matching.includes(item));
   // Findings follow each other across their rules. Samples are a list of their own.
   const neighbours = (item) =>
-    galleries.filter((own) => (own.section.id === "samples") === !item.rule).flatMap((own) => own.matching);
+    galleries
+      .filter((own) => (own.section.id === "samples") === !item.rule)
+      .flatMap((own) => own.matching);
   const focusOn = (item) => galleryOf(item).cardAt(galleryOf(item).matching.indexOf(item)).focus();
   const viewer = new Viewer(focusOn);
-  const makeGallery = (section) => new Gallery(section, (item) => viewer.open(neighbours(item), item));
+  const makeGallery = (section) =>
+    new Gallery(section, (item) => viewer.open(neighbours(item), item));
   if (filters) galleries.push(...startFindings(findings, makeGallery));
   if (samples.length) galleries.push(startSamples(samples, makeGallery));
 
   document.querySelector("main").addEventListener("keydown", (event) => {
     const item = itemsByCard.get(event.target.closest(".card"));
-    if (!item || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input")) return;
+    if (!item || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input"))
+      return;
     const [key, step] = [event.key.toLowerCase(), { ArrowLeft: -1, ArrowRight: 1 }[event.key]];
     if (DECISION_KEYS[key]) decideByKey(key, event.target, item);
     else if (step) focusOn(neighbours(item)[neighbours(item).indexOf(item) + step] ?? item);
@@ -139,10 +175,13 @@ function start({ records, findings, samples, saved }) {
   startDecisions();
   document.body.classList.add("ready");
   // The cards have moved the section that the address links to.
-  requestAnimationFrame(() => requestAnimationFrame(() => byId(location.hash.slice(1))?.scrollIntoView()));
+  requestAnimationFrame(() =>
+    requestAnimationFrame(() => byId(location.hash.slice(1))?.scrollIntoView()),
+  );
 }
 
-for (const form of document.forms) form.addEventListener("submit", (event) => event.preventDefault());
+for (const form of document.forms)
+  form.addEventListener("submit", (event) => event.preventDefault());
 for (const button of document.querySelectorAll(".command button")) {
   button.addEventListener("click", () => copy(button.previousElementSibling.textContent, button));
 }

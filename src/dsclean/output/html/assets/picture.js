@@ -4,7 +4,7 @@
 const MARGIN = 18; // has room for a label
 const REACH = 2; // how many frames beyond its edge a box is followed
 const MARKS = { guilty: "✕ ", repaired: "✓ ", sampled: "", "": "" };
-const COLOURS = 8; // page.css has that many
+const COLOURS = 8; // picture.css has that many
 const RING = 14;
 
 function shape(name, attributes, ...children) {
@@ -22,7 +22,10 @@ const markedBox = (panel) => panel.boxes.find((box) => box[5]);
 
 // The frame, and what is outside it, up to REACH.
 function wholeView(panels) {
-  const [from, to] = [[0, 0], [1, 1]];
+  const [from, to] = [
+    [0, 0],
+    [1, 1],
+  ];
   let cut = false;
   for (const { frame, declared, boxes } of panels) {
     const reach = frame ? REACH * Math.max(...frame) : Infinity;
@@ -44,11 +47,13 @@ function closeView(panel) {
   const box = markedBox(panel);
   if (!box || panel.image === null) return null;
   const spans = [0, 1].map((axis) => [box[axis], box[axis + 2]].sort((a, b) => a - b));
-  if (spans.some(([low, high], axis) => low < -panel.frame[axis] || high > 2 * panel.frame[axis])) return null;
+  if (spans.some(([low, high], axis) => low < -panel.frame[axis] || high > 2 * panel.frame[axis]))
+    return null;
   const [xs, ys] = spans.map(([low, high], axis) => {
     const margin = Math.max(0.3 * (high - low), [40, 30][axis]);
     // At the image's edge, the margin goes to the side that has something to show.
-    const shift = clamp(margin - low, 0, margin) - clamp(high + margin - panel.frame[axis], 0, margin);
+    const shift =
+      clamp(margin - low, 0, margin) - clamp(high + margin - panel.frame[axis], 0, margin);
     return [low - margin + shift, high + margin + shift];
   });
   return { from: [xs[0], ys[0]], to: [xs[1], ys[1]] };
@@ -74,7 +79,12 @@ function arrow([x1, y1], [x2, y2]) {
 function drawBox([x1, y1, x2, y2, label, role], project, colour) {
   const [start, end] = [project(x1, y1), project(x2, y2)];
   let own = area(start, end);
-  const node = shape("g", { class: `box ${role} ${colour}` }, shape("title", {}, label), ...outlined("rect", own));
+  const node = shape(
+    "g",
+    { class: `box ${role} ${colour}` },
+    shape("title", {}, label),
+    ...outlined("rect", own),
+  );
   if (role && Math.max(own.width, own.height) < RING) {
     const [cx, cy] = [own.x + own.width / 2, own.y + own.height / 2];
     node.append(...outlined("circle", { cx, cy, r: RING }));
@@ -89,7 +99,10 @@ function drawLabel({ node, area: box, text }, place, isFar) {
   const [x, y] = [place.x + place.width / 2, place.y + place.height / 2];
   const [x2, y2] = [clamp(x, box.x, box.x + box.width), clamp(y, box.y, box.y + box.height)];
   if (isFar) node.append(shape("line", { x1: x, y1: y, x2, y2, class: "leader" }));
-  node.append(shape("rect", { ...place, rx: 3, class: "label" }), shape("text", { x, y: y + 4 }, text));
+  node.append(
+    shape("rect", { ...place, rx: 3, class: "label" }),
+    shape("text", { x, y: y + 4 }, text),
+  );
 }
 
 const usualColours = new Map();
@@ -130,9 +143,13 @@ class Picture {
   constructor(holder, panel, view, colours) {
     Object.assign(this, { holder, panel, view, colours, shapes: shape("g", {}) });
     const image = (index) =>
-      shape("image", { href: `data:image/jpeg;base64,${pictures.images[index]}`, preserveAspectRatio: "none" });
+      shape("image", {
+        href: `data:image/jpeg;base64,${pictures.images[index]}`,
+        preserveAspectRatio: "none",
+      });
     if (panel.image !== null) this.layers.push([image(panel.image), [0, 0, ...panel.frame]]);
-    else if (panel.frame) this.layers.push([shape("rect", { class: "empty" }), [0, 0, ...panel.frame]]);
+    else if (panel.frame)
+      this.layers.push([shape("rect", { class: "empty" }), [0, 0, ...panel.frame]]);
     if (panel.closeUp) this.layers.push([image(panel.closeUp[0]), panel.closeUp[1]]);
     const nodes = [...this.layers.map(([node]) => node), this.shapes];
     holder.prepend(shape("svg", { role: "img", "aria-label": describe(panel) }, ...nodes));
@@ -141,20 +158,31 @@ class Picture {
   }
 
   draw() {
-    const { panel, view: { from, to }, holder: { clientWidth: width, clientHeight: height } } = this;
+    const {
+      panel,
+      view: { from, to },
+      holder: { clientWidth: width, clientHeight: height },
+    } = this;
     if (!width) return;
     const sides = [width, height];
-    this.scale = Math.min(...sides.map((side, i) => Math.max(side - 2 * MARGIN, 1) / (to[i] - from[i])));
-    const exact = (...point) => point.map((value, i) => sides[i] / 2 + (value - (from[i] + to[i]) / 2) * this.scale);
+    this.scale = Math.min(
+      ...sides.map((side, i) => Math.max(side - 2 * MARGIN, 1) / (to[i] - from[i])),
+    );
+    const exact = (...point) =>
+      point.map((value, i) => sides[i] / 2 + (value - (from[i] + to[i]) / 2) * this.scale);
     // In the whole view, a box that is further out than REACH is drawn at the view's edge.
     const near = (value, i) => (this.view.cut ? clamp(value, from[i], to[i]) : value);
     const project = (...point) => exact(...point.map(near)).map((value) => clamp(value, -1e4, 2e4));
-    for (const [node, [x1, y1, x2, y2]] of this.layers) setAttributes(node, area(exact(x1, y1), exact(x2, y2)));
+    for (const [node, [x1, y1, x2, y2]] of this.layers)
+      setAttributes(node, area(exact(x1, y1), exact(x2, y2)));
 
     const nodes = [];
-    if (!panel.frame) nodes.push(shape("rect", { ...area([8, 8], [width - 8, height - 8]), class: "empty open" }));
+    if (!panel.frame)
+      nodes.push(shape("rect", { ...area([8, 8], [width - 8, height - 8]), class: "empty open" }));
     if (panel.image === null && !panel.boxes.length) {
-      nodes.push(shape("text", { x: width / 2, y: height / 2 + 5, class: "placeholder" }, panel.placeholder));
+      nodes.push(
+        shape("text", { x: width / 2, y: height / 2 + 5, class: "placeholder" }, panel.placeholder),
+      );
     }
     if (panel.declared) {
       const declared = area(project(0, 0), project(...panel.declared));

@@ -18,12 +18,17 @@ function endsWithItsPath(word, { path, record }) {
 function search(items, query) {
   const terms = [];
   for (const written of fold(query).split(/\s+/)) {
-    const [, word, line] = written.match(/^["'(]*(.*?)(?:(?<=\.[a-z]\w*):(\d+)(?::\d+)?)?["'):;,]*$/);
+    const [, word, line] = written.match(
+      /^["'(]*(.*?)(?:(?<=\.[a-z]\w*):(\d+)(?::\d+)?)?["'):;,]*$/,
+    );
     if (word) terms.push({ word, line: Number(line), isPath: word.includes("/") });
   }
   if (!terms.length) return items;
   const found = items.filter((item) =>
-    terms.every(({ word, isPath }) => searchText(item).includes(word) || (isPath && endsWithItsPath(word, item))),
+    terms.every(
+      ({ word, isPath }) =>
+        searchText(item).includes(word) || (isPath && endsWithItsPath(word, item)),
+    ),
   );
   const exact = found.filter((item) => terms.every(({ line }) => !line || line === item.line));
   return exact.length ? exact : found;

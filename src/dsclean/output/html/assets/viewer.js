@@ -24,9 +24,13 @@ class Viewer {
   constructor(onClose) {
     const { dialog, stage } = this;
     dialog.addEventListener("close", () => onClose(this.item));
-    dialog.addEventListener("click", ({ target }) => (target === dialog ? this.close() : this[target.dataset.do]?.()));
+    dialog.addEventListener("click", ({ target }) =>
+      target === dialog ? this.close() : this[target.dataset.do]?.(),
+    );
     dialog.addEventListener("keydown", (event) => this.#onKey(event));
-    this.boxes.addEventListener("change", () => stage.classList.toggle("bare", !this.boxes.checked));
+    this.boxes.addEventListener("change", () =>
+      stage.classList.toggle("bare", !this.boxes.checked),
+    );
     stage.addEventListener("wheel", (event) => this.#onWheel(event), { passive: false });
     stage.addEventListener("pointerdown", (event) => this.#onDrag(event));
   }
@@ -48,7 +52,10 @@ class Viewer {
   closeUp() {
     const [first] = this.item.panels ?? [];
     const close = first && closeView(first);
-    if (close) this.#setViews(({ panel, view }) => (String(panel.frame) === String(first.frame) ? close : view));
+    if (close)
+      this.#setViews(({ panel, view }) =>
+        String(panel.frame) === String(first.frame) ? close : view,
+      );
   }
 
   #show(index) {
@@ -56,7 +63,9 @@ class Viewer {
     const panels = item.panels ?? [];
     Object.assign(this, { index, item });
     const colours = coloursOf(panels);
-    const made = panels.map((panel) => figure(item, panel, wholeView(alikeIn(panels, panel)), colours));
+    const made = panels.map((panel) =>
+      figure(item, panel, wholeView(alikeIn(panels, panel)), colours),
+    );
     this.pictures = made.map(([, picture]) => picture);
     this.stage.replaceChildren(...made.map(([node]) => node));
     const hadFocus = this.dialog.contains(document.activeElement);
@@ -80,7 +89,8 @@ class Viewer {
   #zoom(factor, offset = [0, 0]) {
     this.#setViews(({ panel, view, scale }) => {
       const size = ({ from, to }) => Math.max(to[0] - from[0], to[1] - from[1]);
-      const shrink = clamp(size(view) / factor, SMALLEST_VIEW, 2 * size(wholeView([panel]))) / size(view);
+      const shrink =
+        clamp(size(view) / factor, SMALLEST_VIEW, 2 * size(wholeView([panel]))) / size(view);
       const moved = (value, i) => {
         const fixed = (view.from[i] + view.to[i]) / 2 + offset[i] / scale;
         return fixed + (value - fixed) * shrink;
@@ -100,7 +110,10 @@ class Viewer {
     const bounds = event.target.closest(".canvas")?.getBoundingClientRect();
     if (!bounds) return;
     event.preventDefault();
-    const offset = [event.clientX - bounds.x - bounds.width / 2, event.clientY - bounds.y - bounds.height / 2];
+    const offset = [
+      event.clientX - bounds.x - bounds.width / 2,
+      event.clientY - bounds.y - bounds.height / 2,
+    ];
     this.#zoom(Math.exp(-clamp(event.deltaY, -100, 100) / 300), offset);
   }
 
