@@ -3,6 +3,7 @@ import compileall
 import os
 import platform
 import tempfile
+import time
 from pathlib import Path
 
 import dsclean
@@ -10,9 +11,7 @@ from benchmarks.cases import CASES
 
 parser = argparse.ArgumentParser(prog="make bench", description="Prints medians and ratios.")
 parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}; default: all")
-parser.add_argument(
-    "--voc", type=Path, help="a VOC folder to repeat ten times, in place of drawn data"
-)
+parser.add_argument("--voc", type=Path, help="a VOC folder to repeat, in place of drawn data")
 parser.add_argument("--photos", type=Path, help="a folder of JPEG photos, in place of drawn ones")
 parser.add_argument(
     "--wider", type=Path, help="a WIDER FACE annotation file, in place of a made one"
@@ -23,7 +22,8 @@ parser.add_argument(
     default=1_000_000,
     help="for the scale case, which needs 8 KiB of disk for each",
 )
-parser.add_argument("--rounds", type=int, default=5, help="runs of each command")
+parser.add_argument("--rounds", type=int, default=3, help="the fewest runs of each command")
+parser.add_argument("--seconds", type=float, default=20, help="repeat quick commands for so long")
 parser.add_argument("--work", type=Path, help="keep the made data here, and use it again")
 options = parser.parse_args()
 if unknown := set(options.cases) - set(CASES):
@@ -42,4 +42,6 @@ with tempfile.TemporaryDirectory() as scratch:
     )
     for name in options.cases or CASES:
         print(f"\n{name}: {CASES[name].__doc__}", flush=True)
+        start = time.monotonic()
         CASES[name](options)
+        print(f"  (this case took {time.monotonic() - start:.0f} s)")

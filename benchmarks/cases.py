@@ -1,6 +1,5 @@
 """Each case makes its data, measures, and prints its ratios beside the targets."""
 
-import shutil
 import sys
 import timeit
 from argparse import Namespace
@@ -9,18 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import data
+from benchmarks.growth import growth
+from benchmarks.indexes import coco, siamban, wider, xml
 from benchmarks.measure import dsclean, medians, peak_memory, run, verdict, wall, yardstick
 
-
-def _small_set(options: Namespace) -> Path:
-    if options.voc:
-        return data.made(
-            options.work / f"voc-{options.voc.name}", lambda f: data.repeat_voc(f, options.voc)
-        )
-    return data.made(
-        options.work / "voc",
-        lambda f: data.write_voc(f, data.scenes(data.drawn_photos((640, 480), 3), 3640, 13)),
-    )
+_LOOK_ALIKE_RULES = "similar-leak,image-similar,labels-disagree"
 
 
 def _photo_set(options: Namespace) -> Path:
@@ -48,17 +40,13 @@ def _tiny_set(options: Namespace, records: int) -> Path:
 
 
 def voc(options: Namespace) -> None:
-    """a full scan of small images, no cache"""
-    folder = _small_set(options)
-    timers = {
-        name: wall(yardstick(name, folder)) for name in ("floor", "pillow_load", "globox_read")
-    }
-    times = medians(
-        {"dsclean": wall(dsclean("scan", folder, "--no-cache")), **timers}, options.rounds
-    )
-    verdict("dsclean / floor", times["dsclean"] / times["floor"], most=1.5)
-    for name in ("pillow_load", "globox_read"):
-        verdict(f"{name} / floor", times[name] / times["floor"])
+    """a full scan of small images, with no cache and without the rules on look-alike images"""
+    folder = data.small_images(options)
+    scan = dsclean("scan", folder, "--no-cache", "--ignore", _LOOK_ALIKE_RULES)
+    times = medians({"dsclean": wall(scan), "floor": wall(yardstick("floor", folder))}, options)
+    verdict("dsclean / floor", times["dsclean"] / times["floor"], most=1.25)
+    for name in ("pillow_load", "globox_read"):  # far slower, so one run tells enough
+        verdict(f"{name} / floor", wall(yardstick(name, folder))() / times["floor"])
 
 
 def photos(options: Namespace) -> None:
@@ -68,7 +56,8 @@ def photos(options: Namespace) -> None:
         "dsclean": wall(dsclean("scan", folder, "--no-cache")),
         "floor": wall(yardstick("floor", folder)),
     }
-    times = medians({**timers, "rescan": wall(dsclean("scan", folder))}, options.rounds)
+    run(dsclean("scan", folder))  # fills the cache
+    times = medians({**timers, "rescan": wall(dsclean("scan", folder))}, options)
     verdict("dsclean / floor", times["dsclean"] / times["floor"], most=1.25)
     verdict("dsclean / rescan", times["dsclean"] / times["rescan"], least=4)
 
@@ -91,38 +80,21 @@ def tfrecord(options: Namespace) -> None:
     }
     times = medians(
         {name: lambda c=command: float(run(c)) for name, command in commands.items()},
-        options.rounds,
+        options,
     )
     verdict("dsclean / tf.data", times["dsclean"] / times["tf.data"], most=1)
 
 
-def wider(options: Namespace) -> None:
-    """the WIDER FACE train file, --images none"""
-    file = options.wider or next(data.made(options.work / "wider", data.write_wider).iterdir())
-    timers = {
-        "dsclean": wall(dsclean("scan", file, "--images", "none")),
-        "loop": wall(yardstick("wider_loop", file)),
-    }
-    times = medians(timers, options.rounds)
-    verdict("dsclean / loop", times["dsclean"] / times["loop"], most=4)
-
-
 def clean(options: Namespace) -> None:
     """clean, against a scan and cp -r"""
-    for folder in (_small_set(options), _photo_set(options)):
+    for folder in (data.small_images(options), _photo_set(options)):
         out = options.work / "out"
-
-        def afresh(command: list[object], out: Path = out) -> float:
-            seconds = wall(command)()
-            shutil.rmtree(out)
-            return seconds
-
         timers = {
-            "clean": lambda f=folder, o=out: afresh(dsclean("clean", f, "--out", o, "--no-cache")),
+            "clean": wall(dsclean("clean", folder, "--out", out, "--no-cache"), removes=out),
             "scan": wall(dsclean("scan", folder, "--no-cache")),
-            "cp -r": lambda f=folder, o=out: afresh(["cp", "-r", f, o]),
+            "cp -r": wall(["cp", "-r", folder, out], removes=out),
         }
-        times = medians(timers, options.rounds)
+        times = medians(timers, options)
         verdict(
             f"{folder.name}: (clean - scan) / cp",
             (times["clean"] - times["scan"]) / times["cp -r"],
@@ -132,14 +104,12 @@ def clean(options: Namespace) -> None:
 
 def scale(options: Namespace) -> None:
     """ten times the records, with 32×32 images so that bookkeeping shows"""
-    few, many = (f"{n:,} records" for n in (options.records // 10, options.records))
-    scans = {
-        name: dsclean("scan", _tiny_set(options, n), "--no-cache")
-        for name, n in ((few, options.records // 10), (many, options.records))
-    }
-    times = medians({name: wall(command) for name, command in scans.items()}, 1)
-    verdict("time ratio", times[many] / times[few], most=11)
-    verdict("largest process, MB", peak_memory(scans[many])[0], most=400)
+    sizes = options.records // 10, options.records
+    few, many = (peak_memory(dsclean("scan", _tiny_set(options, n), "--no-cache")) for n in sizes)
+    for records, peak in zip(sizes, (few, many), strict=True):
+        verdict(f"{records:,} records, seconds", peak.seconds)
+    verdict("time ratio", many.seconds / few.seconds, most=11)
+    verdict("largest process, MB", many.largest, most=400)
 
 
 def hook(options: Namespace) -> None:
@@ -168,7 +138,7 @@ def hook(options: Namespace) -> None:
         folder = data.made(options.work / f"repository-{records}", make)
         files = [f"Annotations/{number:07d}.xml" for number in range(10)]
         timers[f"{records:,} records"] = wall(dsclean("hook", *files), folder)
-    times = medians(timers, 3 * options.rounds)
+    times = medians(timers, options)
     for name in list(timers)[1:]:
         verdict(f"{name} / imports", times[name] / times["imports"], most=2)
 
@@ -178,21 +148,24 @@ def check(options: Namespace) -> None:
     from dsclean import check
 
     boxes = np.array([[n, n, 100 + n, 200 + n] for n in range(10)], np.float32)
-    times = timeit.repeat(lambda: check(boxes, (640, 480)), number=2000, repeat=options.rounds)
+    times = timeit.repeat(lambda: check(boxes, (640, 480)), number=2000, repeat=5)
     verdict("microseconds a call", float(np.median(times)) / 2000 * 1e6, most=100)
 
 
-def coco(options: Namespace) -> None:
-    """memory for a 200 MB COCO file, --images none"""
-    file = next(data.made(options.work / "coco", data.write_coco).iterdir())
-    size, together = (
-        file.stat().st_size / 1e6,
-        peak_memory(dsclean("scan", file, "--images", "none"))[1],
-    )
-    verdict("file, MB", size)
-    verdict("all processes / file", together / size, most=3)
-
-
 CASES = {
-    case.__name__: case for case in (voc, photos, tfrecord, wider, clean, hook, check, coco, scale)
+    case.__name__: case
+    for case in (
+        voc,
+        siamban,
+        xml,
+        coco,
+        wider,
+        hook,
+        growth,
+        photos,
+        tfrecord,
+        clean,
+        check,
+        scale,
+    )
 }

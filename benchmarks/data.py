@@ -5,6 +5,7 @@ import json
 import random
 import shutil
 import sys
+from argparse import Namespace
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -24,6 +25,18 @@ def made(folder: Path, make: Callable[[Path], object]) -> Path:
         make(partial)
         partial.rename(folder)
     return folder
+
+
+def small_images(options: Namespace, times: int = 10) -> Path:
+    """The set given with --voc so many times over, or else as many drawn records as BCCD gives."""
+
+    def make(folder: Path) -> None:
+        if options.voc:
+            repeat_voc(folder, options.voc, times)
+        else:
+            write_voc(folder, scenes(drawn_photos((640, 480), 3), 364 * times, 13))
+
+    return made(options.work / f"voc-{options.voc.name if options.voc else 'drawn'}-{times}", make)
 
 
 def drawn_photos(size: tuple[int, int], grain: float, number: int = 40) -> list[bytes]:

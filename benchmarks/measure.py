@@ -1,12 +1,15 @@
 """Times commands in turn, so that a busy moment on the machine hits all of them alike."""
 
+import shutil
 import statistics
 import subprocess
 import sys
 import time
+from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -21,45 +24,68 @@ def yardstick(name: str, *words: object) -> Command:
     return [sys.executable, Path(__file__).parent / "yardsticks" / f"{name}.py", *words]
 
 
-def run(command: Command, cwd: Path | None = None) -> str:
-    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+def run(command: Command, cwd: Path | None = None, keep_output: bool = True) -> str:
+    output = subprocess.PIPE if keep_output else subprocess.DEVNULL
+    words = list(map(str, command))
+    done = subprocess.run(words, cwd=cwd, stdout=output, stderr=subprocess.PIPE, text=True)
     found_errors = done.returncode == 1 and not done.stderr
     if done.returncode and not found_errors:
         sys.exit(f"{command} failed:\n{done.stderr}")
     return done.stdout
 
 
-def wall(command: Command, cwd: Path | None = None) -> Callable[[], float]:
+def wall(
+    command: Command, cwd: Path | None = None, removes: Path | None = None
+) -> Callable[[], float]:
+    """`removes` is a folder that the command may write. Deleting it is not timed."""
+
     def timed() -> float:
+        if removes:
+            shutil.rmtree(removes, ignore_errors=True)
         start = time.perf_counter()
-        run(command, cwd)
+        run(command, cwd, keep_output=False)
         return time.perf_counter() - start
 
     return timed
 
 
-def medians(timers: dict[str, Callable[[], float]], rounds: int) -> dict[str, float]:
-    """One round more is run first, and dropped: it fills the operating system's file cache."""
-    times = [{name: timer() for name, timer in timers.items()} for _ in range(rounds + 1)][1:]
+def medians(
+    timers: dict[str, Callable[[], float]], options: Namespace, share: float = 1
+) -> dict[str, float]:
+    """Run `options.rounds` rounds, and more until a `share` of `options.seconds` has passed.
+
+    The median also leaves out a first run that had to fill the operating system's file cache.
+    """
+    end, times = time.monotonic() + share * options.seconds, []
+    while len(times) < options.rounds or time.monotonic() < end:
+        times.append({name: timer() for name, timer in timers.items()})
     found = {name: statistics.median(one[name] for one in times) for name in timers}
     for name, seconds in found.items():
-        spread = [one[name] for one in times]
-        print(f"  {name:<34}{seconds:8.3f} s   ({min(spread):.3f} to {max(spread):.3f})")
+        low, high = min(one[name] for one in times), max(one[name] for one in times)
+        print(f"  {name:<34}{seconds:8.3f} s   ({low:.3f} to {high:.3f}, {len(times)} runs)")
     return found
 
 
-def peak_memory(command: Command) -> tuple[float, float]:
-    """Resident MB at the peak: of the largest process, and of all together. Sampled."""
+class Peak(NamedTuple):
+    largest: float  # resident MB of the largest process
+    together: float  # and of all processes, where memory that they share counts for each
+    seconds: float
+
+
+def peak_memory(command: Command) -> Peak:
+    """Run a command once, and sample its memory."""
+    start = time.perf_counter()
     process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
     largest = together = 0
     while process.poll() is None:
         with suppress(psutil.Error):
             sizes = [one.memory_info().rss for one in (process, *process.children(recursive=True))]
             largest, together = max(largest, *sizes), max(together, sum(sizes))
-        time.sleep(0.01)
+        # Seldom enough that sampling takes little time from a long run.
+        time.sleep(min(0.01 + (time.perf_counter() - start) / 200, 0.2))
     if process.returncode > 1:
         sys.exit(f"{command} failed")
-    return largest / 1e6, together / 1e6
+    return Peak(largest / 1e6, together / 1e6, time.perf_counter() - start)
 
 
 def verdict(what: str, value: float, most: float | None = None, least: float | None = None) -> None:
