@@ -11,6 +11,8 @@ from dsclean.config.fields import FIELDS
 from dsclean.output.ruledocs import explain
 from dsclean.rules import RULES
 from dsclean.text.schema import table
+from dsclean.trainers import built_in_texts
+from dsclean.trainers.brief import brief_json
 from dsclean.why.signatures import Signature, load_signatures
 
 ROOT = Path(__file__).parent.parent
@@ -64,6 +66,7 @@ def generated() -> dict[str, str]:
         ),
         "schemas/config.schema.json": json.dumps(schema, indent=2) + "\n",
         "schemas/decisions.schema.json": json.dumps(decisions, indent=2) + "\n",
+        "src/dsclean/trainers/brief.json": brief_json(built_in_texts()),
     }
 
 

@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             if argv is None:
                 import_module("dsclean.workers.early_decoder").start_for(words)
             words = import_module("dsclean.cli.hook").protect_file_names(words)
-        arguments = build_parser().parse_args(words)
+        arguments = build_parser(*words[:1]).parse_args(words)
         code: int = import_module(f"dsclean.cli.{arguments.command}").run(arguments)
     except KeyboardInterrupt:
         _complain("interrupted")

@@ -27,7 +27,8 @@ def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(first_word: str = "") -> argparse.ArgumentParser:
+    """If `first_word` names a command, the others get no settings, which take long to add."""
     parser = _Parser(
         prog="dsclean",
         description=(
@@ -90,7 +91,6 @@ def build_parser() -> argparse.ArgumentParser:
     stats.add_argument("path", nargs="?", metavar="PATH", help=where)
     stats.add_argument("--output-format", choices=("text", "json"), default="text")
     stats.add_argument("--all", action="store_true", help="list every class and every split")
-    _add_settings(stats)
     hook.add_argument("files", nargs="*", metavar="FILE")
     for command in (scan, clean, fix, why, hook):
         formats = ("text", "json") if command is why else ("text", "json", "github")
@@ -98,7 +98,9 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--all", action="store_true", help="list everything, not the worst ten"
         )
-        _add_settings(command)
+    for command in (scan, clean, fix, why, hook, stats):
+        if commands.choices.get(first_word, command) is command:
+            _add_settings(command)
     for command in (scan, clean, fix, hook):
         _flag(command, "--strict", "fail on warnings too")
         command.add_argument(

@@ -23,7 +23,7 @@ from dsclean.text.encodings import LFS_POINTER
 _HEAD = 32 << 10  # nearly every header fits
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Prober:
     tree: Tree
     depth: str  # "full" or "header"

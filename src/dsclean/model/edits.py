@@ -6,25 +6,39 @@ declares there which ones its writer can make.
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import ClassVar, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, ClassVar, TypeVar, dataclass_transform
 
 from dsclean.model.boxes import Box, Corners, Size
 from dsclean.model.causes import Cause
 from dsclean.model.splits import Splits
 
 SomeEdit = TypeVar("SomeEdit")
+_unfinished: set[type] = set()
+_finishing = threading.Lock()
 
 
 @dataclass_transform(eq_default=False, frozen_default=True)
 def edit_type(kind: type[SomeEdit]) -> type[SomeEdit]:
     """Make a dataclass that mypy treats as frozen.
 
-    It only gets `__init__`, because each generated method slows down every start.
+    Generating methods would slow down every start, and most runs make few kinds of edit. So it
+    gets only `__init__`, and only when the first such edit is made.
     """
-    kind.__doc__ = kind.__doc__ or kind.__name__  # or `dataclass` makes one, slowly
-    return dataclass(eq=False, repr=False)(kind)
+    _unfinished.add(kind)
+    return kind
+
+
+def _new_edit(kind: type[SomeEdit], /, *_: object, **__: object) -> SomeEdit:
+    if not _unfinished.isdisjoint(kind.__mro__):
+        with _finishing:
+            for own in filter(_unfinished.__contains__, reversed(kind.__mro__)):
+                own.__doc__ = own.__doc__ or own.__name__  # or `dataclass` makes one, slowly
+                dataclass(eq=False, repr=False)(own)
+                _unfinished.remove(own)
+    return object.__new__(kind)
 
 
 @edit_type
@@ -39,6 +53,9 @@ class Edit:
     rule: str = ""
     record: str | None = None
     line: int | None = None
+
+    if not TYPE_CHECKING:
+        __new__ = _new_edit
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({vars(self)})"

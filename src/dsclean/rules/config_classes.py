@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from dsclean.model.causes import Cause
@@ -84,6 +83,8 @@ def _name_mismatches(
     classes: Classes,
     whole: bool,
 ) -> Iterator[Mismatch]:
+    from difflib import get_close_matches
+
     # Spaces around a label are a fault of the data, which another rule reports.
     listed = {*names.value, *(name for name in used if name.strip() in names.value)}
     lost = {name: boxes for name, boxes in used.most_common() if name and name not in listed}

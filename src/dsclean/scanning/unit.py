@@ -65,7 +65,7 @@ class Unchecked(Enum):
     NO_DECODER = "no-decoder"
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class UnitResult:
     rulings: list[Ruling] = field(default_factory=list)
     file_faults: list[Fault] = field(default_factory=list)

@@ -18,7 +18,7 @@ from dsclean.storage.tree import Tree
 _STUB_BYTES = 32 << 10
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class _Known:
     """What has been read so far, so that each absent image costs little."""
 

@@ -11,11 +11,10 @@ from dsclean.errors import UsageError
 from dsclean.model.loaders import Effect, Filters, Loader
 from dsclean.model.trainer_config import TrainerConfig
 from dsclean.storage.user_files import read_toml, read_user_file
-from dsclean.text.patterns import pattern
 from dsclean.text.wording import did_you_mean, short
 
 FOLDER = os.path.dirname(__file__)
-_PROSE = pattern(r'''(?ms)^(?:says|because|source) = (?:""".*?"""|\[.*?\]|"[^\n]*")$''')
+_EFFECTS = {effect.value: effect for effect in Effect}
 
 
 class Fact(NamedTuple):
@@ -88,18 +87,20 @@ def built_in_profiles() -> list[Profile]:
 
 @cache
 def profiles_for(format_name: str) -> tuple[Profile, ...]:
-    """Return the built-in profiles that read a format, without their prose and sources.
-
-    Every scan needs these, and parsing the rest would take most of the time.
-    """
-    import tomllib
+    """Return the built-in profiles that read a format, without their prose and sources."""
+    from dsclean.trainers.brief import read_brief
 
     texts = {name: read_user_file(_path("profiles", name)) for name in names_in("profiles")}
     return tuple(
-        _profile(name, tomllib.loads(_PROSE.sub("", text.replace("\r\n", "\n"))))
+        _profile(name, read_brief(text))
         for name, text in texts.items()
         if f"[loaders.{format_name}]" in text
     )
+
+
+def built_in_texts() -> list[str]:
+    folders = ("profiles", "parts")
+    return [read_user_file(_path(folder, name)) for folder in folders for name in names_in(folder)]
 
 
 def names_in(folder: str) -> list[str]:
@@ -117,13 +118,16 @@ def _built_in(name: str) -> Profile:
 
 
 @cache
-def _part(name: str) -> Mapping[str, Any]:
+def _part(name: str) -> tuple[Mapping[str, Any], tuple[Fact, ...]]:
     """Read what several trainers share, such as an image decoder. It is like a loader's table."""
-    return read_toml(_path("parts", name))
+    from dsclean.trainers.brief import read_brief
+
+    table = read_brief(read_user_file(_path("parts", name)))
+    return table, tuple(map(_fact, table.get("facts", ())))
 
 
 def _profile(name: str, content: Mapping[str, Any]) -> Profile:
-    rules = content.get("rules", {})
+    rules = {rule: dict(table) for rule, table in content.get("rules", {}).items()}
     reasons = {
         rule: _fact({"says": table.pop("because", ""), "source": table.pop("source", ())})
         for rule, table in rules.items()
@@ -145,7 +149,7 @@ def _fact(table: Mapping[str, Any]) -> Fact:
     return Fact(
         table.get("says", ""),
         (source,) if isinstance(source, str) else tuple(map(str, source)),
-        {key: effect for effect in Effect for key in table.get(effect.value, ())},
+        {key: effect for word, effect in _EFFECTS.items() for key in table.get(word, ())},
         tuple(table.get("formats", ())),
     )
 
@@ -155,9 +159,11 @@ def _loader(
 ) -> Loader:
     """Later parts win over earlier ones, and the profile wins over its parts."""
     parts = [_part(part) for part in ("every-loader", *own.get("uses", ()))]
-    table = {key: value for layer in (*parts, own) for key, value in layer.items()}
+    table = {
+        key: value for layer in (*(part for part, _ in parts), own) for key, value in layer.items()
+    }
     effects: dict[str, Effect] = {}
-    for fact in (*(_fact(f) for part in parts for f in part.get("facts", ())), *facts):
+    for fact in (*(fact for _, shared in parts for fact in shared), *facts):
         if not fact.formats or format_name in fact.formats:
             effects |= fact.effects
     return Loader(

@@ -140,25 +140,19 @@ def _possible_folders(tree: Tree, folder: str) -> list[str]:
     def serving(others: Iterable[str]) -> list[str]:
         return [f for f in dict.fromkeys(others) if tree.has_images(f) and _may_serve(f, folder)]
 
-    above = paths.parent(folder)
-    is_one_of_many = len(tree.peek(above).folders) > _MANY_CLIPS
-    if (
-        is_one_of_many
-        and not IMAGE_FOLDER.search(paths.name(above))
-        and 0 < matches([folder]) == len(stems)
-    ):
-        return [folder]  # a clip, with its frames beside their XML files
+    above, has_images = paths.parent(folder), tree.has_images(folder)
+    is_a_clip = has_images and len(tree.peek(above).folders) > _MANY_CLIPS
+    if is_a_clip and not IMAGE_FOLDER.search(paths.name(above)) and matches([folder]) == len(stems):
+        return [folder]  # its frames are beside their XML files
     nearby = serving(counterparts(tree, folder, _free_folders_at))
-    free = [f for f in nearby if not _has_own_xml(tree, f)]
-    if tree.has_images(folder):
-        free.insert(0, folder)
+    free = [folder] * has_images + [f for f in nearby if not _has_own_xml(tree, f)]
+    # Matching is cheap once all folders are listed, and spares a look at each of many neighbours.
+    if not free or (tree.walked and not 0 < 2 * matches(free) < len(stems)):
+        return free
     # `folder` may hold second copies of XML files that are beside their images. Then a few
     # unrelated photos with the same names, such as 1.jpg, must not be taken for its images.
-    if 0 < 2 * (hits := matches(free)) < len(stems):
-        annotated = [f for f in serving(counterparts(tree, folder)) if _has_own_xml(tree, f)]
-        if 2 * hits < matches(annotated):
-            return annotated
-    return free
+    annotated = [f for f in serving(counterparts(tree, folder)) if _has_own_xml(tree, f)]
+    return annotated if annotated and 0 < 2 * matches(free) < matches(annotated) else free
 
 
 def covered_folders(folders: list[str]) -> list[str]:
