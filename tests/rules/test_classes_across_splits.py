@@ -130,6 +130,14 @@ def test_classes_that_train_lacks_are_one_finding(voc):
     assert scan(voc).findings == []
 
 
+def test_as_an_error_only_the_training_boxes_that_clean_keeps_count(voc):
+    set_boxes(voc, 9, ("zebra", 5, 5, 5, 40), ("ball", 70, 1, 99, 50))
+    set_boxes(voc, 10, ("zebra", 1, 1, 50, 50))
+    assert [f.rule for f in scan(voc).findings] == ["box-empty"]
+    errors = scan(voc, error=["class-untrained"]).errors
+    assert sorted(f.rule for f in errors) == ["box-empty", "class-untrained"]
+
+
 def test_a_misspelling_in_val_is_only_a_misspelling(voc):
     set_boxes(voc, 10, ("Ball", 1, 1, 50, 50))
     assert only_finding(voc).rule == "label-similar"

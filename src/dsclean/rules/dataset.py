@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dsclean.model.boxes import Box, Size
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
+from dsclean.model.outcomes import Outcome
 from dsclean.model.records import Key, Record, RecordRef
 from dsclean.model.settings import Settings
 from dsclean.model.splits import Splits
@@ -93,6 +94,8 @@ class Dataset(NamedTuple):
     # Returns another folder that has the images of most of these records, in each of their splits.
     find_image_root: Callable[[Sequence[RecordFacts]], ImageRoot | None]
     subfolders: Callable[[str], Sequence[str]]  # of a folder, unless only one file is checked
+    is_error: Callable[[str], bool]  # for a rule's name
+    outcomes: Callable[[], Mapping[Key, Outcome]]  # by the rulings made so far
     archives: Callable[[], Sequence[str]] = list  # those in the dataset that were not unpacked
 
     def record_of(self, ruling: Ruling) -> RecordFacts | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
@@ -38,7 +38,7 @@ def class_untrained(dataset: Dataset) -> Iterator[DatasetFault]:
 
     The model cannot learn it, so its score is zero and lowers the mean. Move some of its images to
     training, or drop it with `--drop-labels`. Off for tracking formats, where the classes of the
-    splits differ on purpose.
+    splits differ on purpose. As an error, it counts only the training boxes that `clean` keeps.
     """
     teachers: dict[str, set[str]] = {}  # the training splits of each evaluation split
     for training, evaluation in leaking_pairs({s for splits in dataset.splits for s in splits}):
@@ -66,15 +66,31 @@ def _never_seen(
 ) -> dict[str, set[str]]:
     """Return the labels that each split's training lacks. A sound set needs only a few records."""
     unseen = {split: set(labels) for split in teachers}
-    for record in dataset.records():
+    for splits, shown in _shown_labels(dataset):
         for split, own in list(unseen.items()):
-            if not teachers[split].isdisjoint(record.splits):
-                own.difference_update(record.labels, record.lost_labels)
+            if not teachers[split].isdisjoint(splits):
+                own.difference_update(shown)
                 if not own:
                     del unseen[split]
         if not unseen:
             break
     return unseen
+
+
+def _shown_labels(dataset: Dataset) -> Iterator[tuple[Iterable[str], Iterable[str]]]:
+    """Yield each record's splits and labels.
+
+    A box with a fault has its own finding, so it counts. But an error must not first appear in the
+    cleaned copy.
+    """
+    if not dataset.is_error("class-untrained"):
+        yield from ((r.splits, (*r.labels, *r.lost_labels)) for r in dataset.records())
+        return
+    outcomes = dataset.outcomes()
+    for record in dataset.records():
+        outcome = outcomes.get(record.key)
+        kept = [s for s in record.splits if not (outcome and outcome.rule_that_removes_from([s]))]
+        yield kept, record.labels
 
 
 def _has_boxes(dataset: Dataset, splits: Collection[str]) -> bool:
@@ -98,9 +114,10 @@ def _faults(
         return
     names = sorted(images, key=lambda label: (-images[label], label))
     verb, them = ("are", "them") if names[1:] else ("is", "it")
+    never = "in no sound box of" if dataset.is_error("class-untrained") else "never in"
     message = (
         f"{some(map(quoted, names), _MOST_NAMED)} {verb} in {len(ids):,} of the "
-        f"{count(size, 'image')} of {split} (such as {ids[0]}), but never in "
+        f"{count(size, 'image')} of {split} (such as {ids[0]}), but {never} "
         f"{some(in_usual_order(training))}, so the model cannot learn {them}; move some of these "
         "images to training, or pass --drop-labels"
     )

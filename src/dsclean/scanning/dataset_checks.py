@@ -20,7 +20,7 @@ from dsclean.rules.sources import FEWEST_UNLABELLED
 from dsclean.scanning.collector import Collector
 from dsclean.scanning.image_root import find_image_root
 from dsclean.scanning.open import Source
-from dsclean.scanning.outcomes import quarantined_keys
+from dsclean.scanning.outcomes import decide, quarantined_keys
 from dsclean.scanning.policy import Policy
 from dsclean.scanning.scope import is_in_scope
 from dsclean.storage import Tree, paths
@@ -60,6 +60,8 @@ def run_dataset_rules(
         reread=reread,
         store=tree.store,
         quarantined=lambda: quarantined_keys(rulings),
+        is_error=lambda rule: policy.severity(rule, None) == "error",
+        outcomes=lambda: decide(rulings, collector.records).outcomes,
         archives=partial(_archives, tree),
         find_image_root=partial(find_image_root, tree, reread),
         subfolders=lambda folder: [] if source.focus else tree.subfolders(folder),
