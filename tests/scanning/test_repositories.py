@@ -189,6 +189,8 @@ def test_the_hook_follows_exclude(tmp_path, cli, monkeypatch):
         ("env/lib/sample", "env/pyvenv.cfg"),
         ("third_party/tool/data", None),
         ("trainer/tests/data", "trainer/setup.py"),
+        ("models/lab/testing/data", "models/lab/__init__.py"),
+        ("models/zoo/config/sample_json", "models/__init__.py models/zoo/config/draw.py"),
     ],
 )
 def test_code_and_output_are_passed_over_unless_there_is_nothing_else(tmp_path, place, marker):
@@ -200,6 +202,13 @@ def test_code_and_output_are_passed_over_unless_there_is_nothing_else(tmp_path, 
     report = scan(tmp_path)
     assert (report.format, report.findings) == ("voc", [])
     assert report.skipped[0].startswith("Passed over as")
+
+
+def test_a_split_named_testing_inside_a_package_is_checked(tmp_path):
+    save(tmp_path / "detector" / "__init__.py", "")
+    write_xml_beside_images(tmp_path / "detector" / "training", scenes())
+    write_xml_beside_images(tmp_path / "detector" / "testing", faulty(20))
+    assert scan(tmp_path).errors
 
 
 def test_data_inside_a_clone_of_the_trainer_is_checked(tmp_path):

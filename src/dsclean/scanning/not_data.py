@@ -18,6 +18,7 @@ _SAMPLE_FOLDERS = frozenset(
     {"tests", "test_data", "testdata", "test_images", "fixtures", "assets"}
     | {"demo", "demos", "docs", "g3doc", "examples", "samples"}
 )
+_SAMPLE_STARTS = ("sample_", "example_", "demo_")
 _PROJECT_FILES = ("setup.py", "pyproject.toml", "__init__.py")
 _OUTPUT_FOLDERS = frozenset(
     {"wandb", "mlruns", "lightning_logs", "work_dirs", "YOLOX_outputs", "detection-results"}
@@ -50,11 +51,25 @@ def _kind(tree: Tree, folder: str) -> str | None:
         or (inner and _has(tree, folder, "pyvenv.cfg"))
     ):
         return CODE
-    if name in _SAMPLE_FOLDERS and above and _has(tree, above, *_PROJECT_FILES):
+    if _is_named_as_samples(tree, above, name) and _is_in_code(tree, above):
         return CODE
     if name == "tests" and ".py" in tree.suffixes(folder):
         return CODE
     return None
+
+
+def _is_named_as_samples(tree: Tree, above: str, name: str) -> bool:
+    if name == "testing":  # beside `training`, it is a split
+        return not any(other.startswith("train") for other in tree.listing(above).folders)
+    return name in _SAMPLE_FOLDERS or name.startswith(_SAMPLE_STARTS)
+
+
+def _is_in_code(tree: Tree, folder: str) -> bool:
+    """Whether it is the top of a Python project below the root, or any folder of its modules."""
+    if not folder or _has(tree, folder, *_PROJECT_FILES):
+        return bool(folder)
+    in_package = (_has(tree, up, "__init__.py") for up in paths.ancestors(folder) if up)
+    return ".py" in tree.suffixes(folder) and any(in_package)
 
 
 def _holds_runs(tree: Tree, folder: str) -> bool:

@@ -7,7 +7,7 @@ from generate.scenes import save
 from generate.tfrecord import LABEL_MAP
 from support import POINTER, found, scan
 
-from dsclean.formats.shared.label_choice import choose_label_list
+from dsclean.formats.shared.label_choice import best_list, choose_label_list
 from dsclean.formats.shared.label_maps import is_label_list, read_label_list
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, open_store
@@ -192,3 +192,14 @@ def test_an_unusable_list_is_one_error(voc, name, content):
 def test_a_byte_order_mark_inside_a_list(voc):
     save(voc / "classes.txt", "ball\n\ufeffcrate\nkite\n")
     assert places(scan(voc)) == [("warning", "label-map-invalid", "classes.txt", 2)]
+
+
+@pytest.mark.parametrize(("far", "has_notice"), [(["cat", "dog"], False), (["cat", "ball"], True)])
+def test_a_far_list_is_named_only_if_it_shares_a_label(tmp_path, far, has_notice):
+    files = {"data/classes.txt": ["ball", "kite"], "trainer/models/data/classes.txt": far}
+    for path, names in files.items():
+        save(tmp_path / path, "\n".join(names))
+    store = open_store(str(tmp_path))
+    lists = {path: read_label_list(store, path, Settings())[0] for path in files}
+    choice = best_list(lists, Counter({("kite", None): 1}), "data/classes.txt")
+    assert (choice.path, bool(choice.notice)) == ("data/classes.txt", has_notice)

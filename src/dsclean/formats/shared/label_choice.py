@@ -62,7 +62,15 @@ def best_list(lists: Mapping[str, LabelList | None], classes: Classes, own: str 
     if best is None:
         return Choice()
     others = [path for path in lists if entries.get(path) != entries[best]]
+    if shares[best] == 1:  # then a far list with quite other labels, as trainers ship, is no rival
+        names = usable[best].keys()
+        unrelated = {path for path, ids in usable.items() if names.isdisjoint(ids)}
+        others = [path for path in others if path not in unrelated or not _is_far(path, best)]
     return Choice(best, _notice(best, others) if others else None)
+
+
+def _is_far(path: str, other: str) -> bool:
+    return paths.parent(paths.parent(path)) not in ("", *paths.ancestors(other))
 
 
 def _agreement(ids: Mapping[str, int], classes: Classes) -> float:
