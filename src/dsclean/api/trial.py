@@ -14,7 +14,7 @@ from dsclean.trials.attempts import Plan
 from dsclean.trials.memory_cap import default_cap
 from dsclean.trials.run import run_trial
 from dsclean.trials.sources import InFile, Pickled
-from dsclean.workers.runners import cores
+from dsclean.workers.cores import cores
 
 _MOST_DEFAULT_JOBS = 4  # each worker holds a framework and a copy of the dataset
 _LONGEST_TIMEOUT = 1e6  # faulthandler refuses an infinite one

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dsclean.cleaning.source_stamps import changed
 from dsclean.formats.interface import batches
 from dsclean.storage import LocalStore, Store, paths
-from dsclean.workers.runners import cores
+from dsclean.workers.cores import cores
 
 _BINARY = getattr(os, "O_BINARY", 0)
 _BLOCK = 1 << 20

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from dsclean.errors import UsageError
 from dsclean.storage.local import LocalStore
 from dsclean.storage.store import Listing, Store
 from dsclean.storage.tree import Tree
@@ -12,7 +13,7 @@ from dsclean.text.patterns import pattern
 
 __all__ = ["Listing", "LocalStore", "Store", "Tree", "is_url", "open_store", "plain_location"]
 
-_URL = pattern(r"[a-z][a-z0-9+]+://")
+_URL = pattern(r"(?:[a-z][a-z0-9+]+::)*[a-z][a-z0-9+]+://")
 _LOCAL_URL = pattern(r"(?:file|local):(?://(?:localhost(?=/|$))?|(?=/))(.*)", re.I | re.S)
 _SLASH_BEFORE_DRIVE = pattern(r"^/(?=[A-Za-z]:)")
 
@@ -45,6 +46,12 @@ def open_store(location: str) -> Store:
     location = plain_location(location)
     if is_url(location):
         from dsclean.storage.remote import RemoteStore
+        from dsclean.storage.urls import Url
+        from dsclean.storage.web import WebStore
 
-        return RemoteStore(location)
+        url = Url.parse(location)
+        below = plain_location(url.container.rpartition("::")[2] or url.own)
+        if not is_url(below) and (os.path.isdir(below) or not url.container):
+            raise UsageError(f"{location} is on this machine; give its plain path, {below}")
+        return (WebStore if url.scheme in ("http", "https") else RemoteStore)(location)
     return LocalStore(os.path.abspath(location))

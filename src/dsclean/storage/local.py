@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from dsclean.errors import StorageError
 from dsclean.storage import paths
+from dsclean.storage.mounts import trusted_inode
 from dsclean.storage.store import Listing, require_within
 
 # Without O_NONBLOCK, opening a named pipe would wait for ever.
@@ -87,7 +88,7 @@ class LocalStore:
 
     def stamp(self, path: str) -> tuple[int, int, int]:
         status = os.stat(self.full(path))
-        return status.st_size, status.st_mtime_ns ^ status.st_ino, status.st_ctime_ns
+        return status.st_size, status.st_mtime_ns ^ trusted_inode(status), status.st_ctime_ns
 
     def prefetch(self, files: Iterable[str]) -> None:
         """Do nothing, because the operating system reads ahead well enough."""

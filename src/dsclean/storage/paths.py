@@ -39,7 +39,7 @@ CHANGES_FILE = "changes.jsonl"
 _SYSTEM_FILES = frozenset({".ds_store", "thumbs.db", "desktop.ini", ".git"})
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "__pycache__", "node_modules", "@eaDir", "$RECYCLE.BIN"})
 _LONGEST_TAIL = 16  # folders
-_ABSOLUTE = pattern(r"/|[A-Za-z]:/|[a-z][a-z0-9+]*://")
+_ABSOLUTE = pattern(r"/|[A-Za-z]:/|(?:[a-z]+::)*[a-z][a-z0-9+]*://")
 
 
 def join(folder: str, *names: str) -> str:

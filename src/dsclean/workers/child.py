@@ -20,6 +20,7 @@ def serve(preload: str) -> None:
     # What a library prints must not get mixed with the answers.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    answers.write(heartbeat.READY)
     # A user's loader may read its input, or fork. Its child must not hold the pipe open, or the
     # parent would never see that this process has ended.
     calls, nothing = os.fdopen(os.dup(0), "rb"), os.open(os.devnull, os.O_RDWR)

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+# A worker sends this line first. Whatever comes before it was printed while Python started.
+READY = b"dsclean's worker is ready\n"
+
 
 def _do_nothing() -> None:
     """Do nothing, because only dsclean's own worker processes are watched."""

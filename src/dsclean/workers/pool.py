@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING, Any
 from dsclean import limits
 from dsclean import workers as workers_package
 from dsclean.errors import WorkerDiedError
+from dsclean.workers.heartbeat import READY
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -94,6 +95,7 @@ class Worker:
         assert self._process.stdout is not None
         # A message that was cut short can fail in any way.
         with suppress(Exception), self._process.stdout as pipe:
+            next(line for line in pipe if line.endswith(READY))
             while True:
                 kind, value = pickle.load(pipe)
                 self.last_heard = time.monotonic()

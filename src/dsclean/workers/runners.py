@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from dsclean.errors import StorageError, UsageError, WorkerDiedError
 from dsclean.model.settings import Settings
+from dsclean.workers.cores import cores
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -80,10 +80,6 @@ class OnExecutor:
     def close(self) -> None:
         for future in self._pending:
             future.cancel()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

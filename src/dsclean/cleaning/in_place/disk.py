@@ -10,6 +10,8 @@ from contextlib import suppress
 
 import xxhash
 
+from dsclean.storage.mounts import trusted_inode
+
 _BLOCK = 1 << 20
 # dsclean and glob both skip a name that starts like this.
 _TEMPORARY = "._dsclean-temporary"
@@ -31,7 +33,7 @@ def signature(path: str) -> Signature:
         status = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_mode
+    return trusted_inode(status), status.st_size, status.st_mtime_ns, status.st_mode
 
 
 def names_in(folder: str) -> frozenset[str]:
