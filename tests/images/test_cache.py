@@ -15,7 +15,7 @@ from dsclean.images import integrity
 @pytest.fixture
 def decodes(monkeypatch):
     seen, real = [], integrity.verify_jpeg
-    monkeypatch.setattr(integrity, "verify_jpeg", lambda data: (seen.append(data), real(data)))
+    monkeypatch.setattr(integrity, "verify_jpeg", lambda data: seen.append(data) or real(data))
     return seen
 
 

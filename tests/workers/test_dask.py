@@ -6,7 +6,9 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from support import SAMPLES, scan
+from generate import tfrecord, voc
+from support import SAMPLES, rules_of, scan
+from support.photos import copy_of, photo
 from support.servers import HOST, free_port, python_process, wait_for_port
 
 import dsclean
@@ -54,6 +56,13 @@ def address(tmp_path_factory):
 @pytest.mark.parametrize("name", list(FORMATS))
 def test_results_are_those_of_a_local_run(address, name):
     assert dsclean.scan(SAMPLES / name, scheduler=address) == scan(SAMPLES / name)
+
+
+@pytest.mark.parametrize("writer", [voc, tfrecord])
+def test_look_alikes_are_found_there_too(address, tmp_path, writer):
+    writer.write(tmp_path, [photo(0), photo(1), copy_of(photo(0))])
+    report = dsclean.scan(tmp_path, scheduler=address)
+    assert (report, rules_of(report)) == (scan(tmp_path), ["similar-leak"])
 
 
 def test_also_when_a_worker_is_killed(address, tmp_path):

@@ -1,5 +1,7 @@
 """Remembers the result of decoding each good image, so that a rescan only reads and hashes it.
 
+It also remembers what comparing two images showed, under a digest of all that was compared.
+
 The key is a 128-bit digest of the image's bytes, so a changed file has another key, whatever its
 size and times say. Each value has a checksum, so a damaged entry is the same as no entry. The worst
 that a failure here can cause is one more decode, and so every failure is ignored.
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 
 CacheEntry = tuple[bytes, bytes]  # a key and a value
 
-_MOST_BYTES = 1 << 30  # about 20 million images; a larger cache is started again
+_MOST_BYTES = 1 << 31  # about 8 million images; a larger cache is started again
 _LOCK_SECONDS = 0.5
 
 
@@ -40,6 +42,8 @@ def cache_file(source: Store) -> str | None:
     modules = ("simplejpeg", "PIL", "dsclean.images.integrity")
     origins = [spec.origin for name in modules if (spec := find_spec(name)) and spec.origin]
     try:
+        alike = os.path.join(os.path.dirname(__file__), "alike")
+        origins += sorted(entry.path for entry in os.scandir(alike) if entry.name.endswith(".py"))
         versions = repr([(origin, os.stat(origin).st_mtime_ns) for origin in origins])
     except OSError:
         return None
@@ -59,6 +63,10 @@ class DecodeCache:
                 self._connection = sqlite3.connect(file, timeout=_LOCK_SECONDS)
 
     def get(self, digest: bytes) -> DecodeResult | None:
+        values = self.get_values(digest)
+        return None if values is None else DecodeResult(*values)
+
+    def get_values(self, digest: bytes) -> tuple[Any, ...] | None:
         if self._connection is None:
             return None
         try:
@@ -72,7 +80,10 @@ class DecodeCache:
     def add(self, digest: bytes, result: DecodeResult) -> None:
         # A failure may have been this machine's, so a bad image is decoded again in each scan.
         if result.trouble is None:
-            self.new_entries.append((digest, _pack(digest, result)))
+            self.add_values(digest, tuple(result))
+
+    def add_values(self, digest: bytes, values: tuple[Any, ...]) -> None:
+        self.new_entries.append((digest, _pack(digest, values)))
 
     def close(self) -> None:
         if self._connection is not None:
@@ -80,16 +91,16 @@ class DecodeCache:
             self._connection = None
 
 
-def _pack(digest: bytes, result: DecodeResult) -> bytes:
-    payload = marshal.dumps(tuple[Any, ...](result))
+def _pack(digest: bytes, values: tuple[Any, ...]) -> bytes:
+    payload = marshal.dumps(values)
     return xxhash.xxh3_64_digest(digest + payload) + payload
 
 
-def _unpack(digest: bytes, value: bytes) -> DecodeResult | None:
+def _unpack(digest: bytes, value: bytes) -> tuple[Any, ...] | None:
     checksum, payload = value[:8], value[8:]
     if checksum != xxhash.xxh3_64_digest(digest + payload):
         return None
-    return DecodeResult._make(marshal.loads(payload))
+    return tuple(marshal.loads(payload))
 
 
 def remember(file: str, entries: Iterable[CacheEntry]) -> None:

@@ -4,25 +4,36 @@ from __future__ import annotations
 
 from dsclean.images.jpeg import verify_jpeg
 from dsclean.images.kinds import DamagedImageError
-from dsclean.images.png import verify_png
+from dsclean.images.png import verify_and_inflate_png, verify_png
 from dsclean.images.varieties import variety_of
-from dsclean.model.images import DecodeResult
+from dsclean.model.images import FINGERPRINT_SIDE, DecodeResult
 
 
-def check_integrity(data: bytes, kind: str, test_blank: bool) -> DecodeResult:
-    """Decode the image. Only this step runs native decoders on all of it, and may crash or hang."""
+def check_integrity(
+    data: bytes, kind: str, test_blank: bool, keep_pixels: bool = False
+) -> DecodeResult:
+    """Decode the image. This step is the first to run native decoders, and may crash or hang."""
+    pixels, blank, picture = None, None, data
     try:
         if kind == "jpeg":
-            verify_jpeg(data)
+            pixels = verify_jpeg(data)
+        elif kind == "png" and keep_pixels:
+            picture = verify_and_inflate_png(data)
         elif kind == "png":
             verify_png(data)
-        if kind in ("jpeg", "png") and not test_blank:
-            return DecodeResult(variety=variety_of(data, kind))
-        from dsclean.images import pillow
+        if keep_pixels and pixels is None:
+            from dsclean.images.alike.grey import grey_pixels
 
-        if kind not in ("jpeg", "png"):
-            pillow.verify_with_pillow(data, kind)
-        blank = pillow.has_blank_centre(data, kind) if test_blank else None
-        return DecodeResult(blank=blank, variety=variety_of(data, kind))
+            pixels = grey_pixels(picture, kind, FINGERPRINT_SIDE)
+        if kind not in ("jpeg", "png") and pixels is None:  # or Pillow has just decoded it
+            from dsclean.images.pillow import verify_with_pillow
+
+            verify_with_pillow(data, kind)
+        if test_blank:
+            from dsclean.images.pillow import has_blank_centre
+
+            blank = has_blank_centre(data, kind)
+        variety = variety_of(data, kind)
+        return DecodeResult(blank=blank, variety=variety, pixels=pixels if keep_pixels else None)
     except DamagedImageError as error:
         return DecodeResult(error.cause, str(error))

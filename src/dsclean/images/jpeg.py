@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from dsclean.images.jpeg_padding import END, SEQUENTIAL_FRAMES, without_padding
 from dsclean.images.kinds import DamagedImageError
 from dsclean.images.metadata import START_OF_SCAN, jpeg_segments
 from dsclean.model.causes import Cause
+from dsclean.model.images import FINGERPRINT_SIDE
 from dsclean.text.patterns import pattern
+
+if TYPE_CHECKING:
+    from dsclean.images.alike.fingerprint import Grey
 
 _DAMAGE = pattern(r"Corrupt JPEG|Premature end|Inconsistent progression", re.IGNORECASE)
 _NO_MEMORY = pattern(r"Insufficient memory|Memory allocation fail", re.IGNORECASE)
 
 
-def verify_jpeg(data: bytes) -> None:
-    complaint = _complaint(data)
-    if complaint is None:
-        return
+def verify_jpeg(data: bytes) -> Grey | None:
+    """Raise if the JPEG is damaged. Return its small grey picture, if it decoded at once."""
+    pixels, complaint = _decode(data)
+    if complaint is not None:
+        _judge(data)
+    return pixels
+
+
+def _judge(data: bytes) -> None:
     # libjpeg reports only its first warning, so a harmless one can hide real damage. Remove
     # the harmless causes and ask again.
     data = _without_quirks(data)
@@ -37,16 +47,22 @@ def verify_jpeg(data: bytes) -> None:
     verify_with_pillow(data, "jpeg")
 
 
-def _complaint(data: bytes) -> str | None:
+def _decode(data: bytes) -> tuple[Grey | None, str | None]:
+    """Return the pixels, or else libjpeg's complaint."""
     import simplejpeg
 
+    side = FINGERPRINT_SIDE
     try:
-        simplejpeg.decode_jpeg(data, colorspace="GRAY", min_height=1, min_width=1, strict=True)
+        pixels = simplejpeg.decode_jpeg(data, "GRAY", min_height=side, min_width=side, strict=True)
     except ValueError as error:
         if _NO_MEMORY.search(str(error)):
             raise MemoryError from None
-        return str(error)
-    return None
+        return None, str(error)
+    return pixels[:, :, 0], None
+
+
+def _complaint(data: bytes) -> str | None:
+    return _decode(data)[1]
 
 
 def _decodes(data: bytes) -> bool:

@@ -22,6 +22,8 @@ _PASSES = (
     (0, 1, 1, 2),
 )
 _STEP = 1 << 20
+_MOST_INFLATED = 32 << 20  # bytes to hold at once
+_END = b"\0\0\0\0IEND\xaeB`\x82"
 
 
 class Chunk(NamedTuple):
@@ -35,6 +37,28 @@ class Chunk(NamedTuple):
 
 
 def verify_png(data: bytes) -> None:
+    for _ in _checked_rows(data):
+        pass
+
+
+def verify_and_inflate_png(data: bytes) -> bytes:
+    """As `verify_png`, and return the same picture as a PNG that is quicker to decode.
+
+    Its pixel data is not compressed. Inflating that a second time would be most of a decode.
+    """
+    if _pixel_bytes(data) > _MOST_INFLATED:
+        verify_png(data)
+        return data
+    pixels = zlib.compress(b"".join(_checked_rows(data)), 0)
+    head = [chunk.whole for chunk in chunks(data) if chunk.name in (b"IHDR", b"PLTE")]
+    # Pillow does not read the checksum of pixel data, so it is left as 0.
+    return b"".join(
+        [PNG_SIGNATURE, *head, len(pixels).to_bytes(4), b"IDAT", pixels, bytes(4), _END]
+    )
+
+
+def _checked_rows(data: bytes) -> Iterator[bytes]:
+    """Yield the inflated pixel data in pieces, and raise at any damage."""
     expected, found = _pixel_bytes(data), 0
     # Each row starts with its filter. The rows of an interlaced image differ in length.
     stride = 0 if data[28] else expected // int.from_bytes(data[20:24])
@@ -49,8 +73,10 @@ def verify_png(data: bytes) -> None:
                         raise DamagedImageError("is damaged: a row has an unknown PNG filter")
                     found += len(rows)
                     pending = inflater.unconsumed_tail
+                    yield rows
         if found <= expected:
-            found += len(inflater.flush())
+            found += len(rows := inflater.flush())
+            yield rows
     except zlib.error:
         raise DamagedImageError("is damaged: its PNG pixel data does not inflate") from None
     if found != expected:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import xxhash
 
@@ -14,7 +14,7 @@ from dsclean.images.header import read_header
 from dsclean.images.integrity import check_integrity
 from dsclean.images.kinds import DamagedImageError
 from dsclean.model.causes import Cause
-from dsclean.model.images import DecodeResult, ImageFacts
+from dsclean.model.images import FINGERPRINT_SIDE, DecodeResult, ImageFacts
 from dsclean.model.records import Record
 from dsclean.storage import Tree, paths
 from dsclean.storage.dvc import is_waiting_in_dvc
@@ -29,8 +29,10 @@ class Prober:
     depth: str  # "full" or "header"
     max_pixels: float  # nothing larger is decoded
     image_root: str | None = None
-    decode: Callable[[bytes, str, bool], DecodeResult] = check_integrity
+    decode: Callable[[bytes, str, bool, bool], DecodeResult] = check_integrity
     cache: DecodeCache | None = None
+    fingerprints: bool = False  # to find look-alikes, for which even `digest_only` decodes
+    _waiting: dict[bytes, DecodeResult] = field(default_factory=dict)  # for their fingerprints
 
     def probe(self, record: Record, *, digest_only: bool = False) -> ImageFacts | None:
         """Return the facts of the record's image, or None if the record has no image."""
@@ -74,7 +76,9 @@ class Prober:
         if data.startswith(LFS_POINTER):
             return ImageFacts(Cause.IMAGE_NOT_FETCHED, "is a Git LFS pointer: run git lfs pull")
         digest = xxhash.xxh3_128_digest(data) if self.depth == "full" and data else None
-        if digest_only or record.image_type == "raw":
+        if record.image_type == "raw" and self.fingerprints:
+            return self._raw(record, data, digest)
+        if (digest_only and not self.fingerprints) or record.image_type == "raw":
             return ImageFacts(digest=digest, decoded=True)
         try:
             header = read_header(data)
@@ -83,9 +87,15 @@ class Prober:
         if digest is None or not header.decodable or header.width * header.height > self.max_pixels:
             return header._replace(digest=digest)
         result = self.cache.get(digest) if self.cache else None
-        if result is None or (record.crop and result.blank is None):
-            result = self.decode(data, header.kind, record.crop)
-            if self.cache:
+        if (
+            result is None
+            or (record.crop and result.blank is None)
+            or (self.fingerprints and result.fingerprint is None)
+        ):
+            result = self.decode(data, header.kind, record.crop, self.fingerprints)
+            if self.fingerprints:
+                self._waiting[digest] = result
+            elif self.cache:
                 self.cache.add(digest, result)
         return ImageFacts(
             trouble=result.trouble,
@@ -99,7 +109,37 @@ class Prober:
             decoded=True,
             blank=record.crop and bool(result.blank),
             variety=result.variety,
+            fingerprint=result.fingerprint or b"",
         )
+
+    def _raw(self, record: Record, data: bytes, digest: bytes | None) -> ImageFacts:
+        from dsclean.images.alike.fingerprint import fingerprints
+        from dsclean.images.alike.grey import raw_grey_pixels
+
+        pixels = None
+        if (size := record.size) and size.width * size.height * 3 == len(data):
+            pixels = raw_grey_pixels(data, (int(size.width), int(size.height)), FINGERPRINT_SIDE)
+        return ImageFacts(digest=digest, decoded=True, fingerprint=fingerprints([pixels])[0])
+
+    def add_fingerprints(self, images: list[ImageFacts | None]) -> None:
+        """Complete the facts of the images that were decoded since the last call.
+
+        Taken in a row, fingerprints cost a third of what they do between decodes, because each
+        decode empties the processor's caches.
+        """
+        if not self._waiting:
+            return
+        from dsclean.images.alike.fingerprint import fingerprints
+
+        taken = fingerprints([result.pixels for result in self._waiting.values()])
+        found = dict(zip(self._waiting, taken, strict=True))
+        for digest, result in self._waiting.items():
+            if self.cache:
+                self.cache.add(digest, result._replace(fingerprint=found[digest], pixels=None))
+        self._waiting.clear()
+        for at, image in enumerate(images):
+            if image and image.digest in found:
+                images[at] = image._replace(fingerprint=found[image.digest])
 
     def _absent(self, image: str) -> ImageFacts:
         # To learn more, each worker would have to list the bucket. No real path is this long.

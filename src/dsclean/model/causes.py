@@ -321,6 +321,10 @@ class Cause(Enum):
     RECORD_IN_BOTH = "split-leak", "One record is listed in both splits."
     IMAGE_IN_BOTH = "split-leak", "Two records in the two splits have the same image."
 
+    PICTURE_IN_BOTH = "similar-leak", "A training record has the picture of an evaluation record."
+    PICTURE_IN_FOLD = "similar-leak", "The same, but the training record also serves in evaluation."
+    SEQUENCE_IN_BOTH = "similar-leak", "A training sequence shows the video of an evaluation one."
+
     def __init__(self, rule: str, meaning: str) -> None:
         self.rule, self.meaning = rule, meaning
         self.public_name = self.name.lower().replace("_", "-")

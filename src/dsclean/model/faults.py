@@ -32,6 +32,7 @@ class Values(TypedDict, total=False):
     # Each evaluation record that is in training too: the training split, its own, and its key.
     leaked: tuple[tuple[str, str, tuple[str, int | str]], ...]
     chance: float  # that one epoch crashes on this record
+    shares: tuple[tuple[str, int, int], ...]  # evaluation splits, with how many leak of how many
 
 
 @pickled_as_tuple

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dsclean.model.causes import Cause
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+FINGERPRINT_SIDE = 24  # pixels that a fingerprint needs along each side, if the image has them
 
 
 class DecodeResult(NamedTuple):
@@ -14,6 +20,8 @@ class DecodeResult(NamedTuple):
     detail: str = ""  # completes "the image …"
     blank: bool | None = None  # whether the centre is one colour; None if that was not tested
     variety: str = ""  # see `images.varieties`
+    fingerprint: bytes | None = None  # None if none was asked for; empty for a blank image
+    pixels: NDArray[np.uint8] | None = None  # small and grey, until they become the fingerprint
 
 
 class ImageFacts(NamedTuple):
@@ -31,6 +39,7 @@ class ImageFacts(NamedTuple):
     blank: bool = False
     decodable: bool = True  # False for a valid image that none of our decoders can open
     variety: str = ""  # see `images.varieties`
+    fingerprint: bytes = b""  # see `images.alike`
 
     @property
     def usual_size(self) -> tuple[int, int]:

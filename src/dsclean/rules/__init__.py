@@ -15,6 +15,7 @@ from dsclean.rules import (  # noqa: F401  (importing a module registers its rul
     labels,
     layout,
     loaders,
+    look_alikes,
     lost_parts,
     memory,
     sizes,

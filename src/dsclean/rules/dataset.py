@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dsclean.model.boxes import Box, Size
 from dsclean.model.faults import Fault
@@ -14,6 +14,9 @@ from dsclean.model.settings import Settings
 from dsclean.model.splits import Splits
 from dsclean.rules.tallies import Tallies
 from dsclean.storage import Store
+
+if TYPE_CHECKING:
+    from dsclean.model.likeness import Likeness
 
 
 class RecordFacts(NamedTuple):
@@ -38,6 +41,7 @@ class RecordFacts(NamedTuple):
     # Under --trainer: the number of boxes, after the repairs, by the filter that they fail or "".
     boxes_by_filter: dict[str, int] | None = None
     box_codes: bytes = b""  # an array("I") with the `box_code` of each box that could be pasted
+    sketch: bytes = b""  # a packed `Sketch`, if the image has a fingerprint
 
     @property
     def key(self) -> Key:
@@ -76,6 +80,15 @@ class ImageRoot(NamedTuple):
     shown: str  # relative, if it is in the dataset
 
 
+class LookAlike(NamedTuple):
+    """Two records whose images show the same picture. Their bytes may be equal too."""
+
+    record: RecordFacts
+    other: RecordFacts
+    likeness: Likeness
+    leaks: bool  # `record` is training data, and `other` is evaluation data for it
+
+
 class Dataset(NamedTuple):
     settings: Settings
     splits: Mapping[Splits, int]  # how many records are in each combination of splits
@@ -97,6 +110,8 @@ class Dataset(NamedTuple):
     is_error: Callable[[str], bool]  # for a rule's name
     outcomes: Callable[[], Mapping[Key, Outcome]]  # by the rulings made so far
     archives: Callable[[], Sequence[str]] = list  # those in the dataset that were not unpacked
+    # Each picture with look-alikes is in one pair or more, and in a pair that leaks if it can be.
+    look_alikes: Callable[[], Iterable[LookAlike]] = tuple
 
     def record_of(self, ruling: Ruling) -> RecordFacts | None:
         key = ruling.record.key if ruling.record else None

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dsclean.model.boxes import Size
+from dsclean.model.boxes import Box, Size
 from dsclean.model.faults import Fault
-from dsclean.rules.dataset import Dataset, DatasetFault
+from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
 from dsclean.rules.images import image_name
 from dsclean.rules.registry import Stage, rule
 from dsclean.rules.subject import Subject
@@ -84,3 +84,48 @@ def frame_size_changes(dataset: Dataset) -> Iterator[DatasetFault]:
                 f"{dimensions(*usual)}"
             )
             yield DatasetFault(Fault(message), record)
+
+
+@rule("frame-frozen", "warning", "quarantine", Stage.DATASET)
+def frame_frozen(dataset: Dataset) -> Iterator[DatasetFault]:
+    """Frames of one sequence have the same bytes, but the target's box moves across them.
+
+    The script that cut the video has then written one frame again and again, and the boxes are
+    in the wrong place. A repeated frame whose box stays, or only shakes, is normal.
+    """
+    runs = [
+        frames
+        for repeat in dataset.repeats()
+        for frames in _by_sequence(repeat)
+        if len({frame.boxes_digest for frame in frames if frame.labels}) > 1
+    ]
+    boxes = dataset.boxes_of([frame for frames in runs for frame in frames]) if runs else {}
+    said = set()
+    for frames in sorted(runs, key=lambda frames: (-len(frames), frames[0].id)):
+        first = frames[0]
+        if first.sequence not in said and _moves([boxes.get(f.key, []) for f in frames]):
+            said.add(first.sequence)
+            message = (
+                f"{len(frames):,} frames from {first.id} to {frames[-1].id} have the same image, "
+                "but the box moves; cut the frames from the video again"
+            )
+            yield DatasetFault(Fault(message, related=(frames[-1].id,), weight=len(frames)), first)
+
+
+def _by_sequence(records: Sequence[RecordFacts]) -> list[list[RecordFacts]]:
+    """Return each sequence's frames in order, if there are more than a change of rate explains."""
+    frames: dict[str, list[RecordFacts]] = {}
+    for record in records:
+        if record.sequence is not None and record.selected:
+            frames.setdefault(record.sequence, []).append(record)
+    return [sorted(own, key=lambda frame: frame.key) for own in frames.values() if len(own) > 2]
+
+
+def _moves(frames: list[list[Box]]) -> bool:
+    """Whether the centre of a box in the last frame is in none of the boxes of the first."""
+    valid = ([box for box in boxes if box.x1 < box.x2 and box.y1 < box.y2] for boxes in frames)
+    shown = list(filter(None, valid))
+    centres = (((b.x1 + b.x2) / 2, (b.y1 + b.y2) / 2) for boxes in shown[-1:] for b in boxes)
+    return not all(
+        any(box.x1 <= x <= box.x2 and box.y1 <= y <= box.y2 for box in shown[0]) for x, y in centres
+    )

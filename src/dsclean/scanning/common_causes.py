@@ -26,7 +26,9 @@ _THEY_HAVE = {
     "image-duplicate": "the image of another record",
     "image-not-fetched": "an image that was not fetched",
     "image-unlisted": "no annotation",
+    "labels-disagree": "other labels than a copy of the same picture",
     "listed-but-absent": "a line in a list, but no annotation",
+    "similar-leak": "a picture that is also in evaluation data",
     "size-invalid": "no usable size",
 }
 

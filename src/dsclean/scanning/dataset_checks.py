@@ -14,7 +14,7 @@ from dsclean.model.exclusions import is_excluded
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Obstacle, Ruling
 from dsclean.model.records import Key, Record
-from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
+from dsclean.rules.dataset import Dataset, DatasetFault, LookAlike, RecordFacts
 from dsclean.rules.registry import Stage
 from dsclean.rules.sources import FEWEST_UNLABELLED
 from dsclean.scanning.collector import Collector
@@ -40,6 +40,7 @@ def run_dataset_rules(
     source: Source,
     plan: Plan,
     reread: Callable[[Iterable[int]], Iterable[Record]],
+    look_alikes: Callable[[], Iterable[LookAlike]],
 ) -> None:
     """Add to the collector's rulings, and remove those that a new one explains."""
     rulings, tree = collector.rulings, source.tree
@@ -65,6 +66,7 @@ def run_dataset_rules(
         archives=partial(_archives, tree),
         find_image_root=partial(find_image_root, tree, reread),
         subfolders=lambda folder: [] if source.focus else tree.subfolders(folder),
+        look_alikes=look_alikes,
     )
     # Reviews come after the faults of the whole dataset, and before the choice among duplicates.
     checks = policy.to_run(Stage.DATASET)

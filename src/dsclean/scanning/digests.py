@@ -16,10 +16,14 @@ from dsclean.rules.subject import Subject
 _OFF_CENTRE = 0.04  # between a box's two margins, as a share of the image
 
 
+def identity_of(digest: bytes) -> int:
+    return int.from_bytes(digest[:8], signed=True)
+
+
 def image_identity(record: Record, image: ImageFacts | None) -> int | None:
     """Hash the image's bytes, or its path if the bytes were not read."""
     if image and image.digest and not image.trouble:
-        return int.from_bytes(image.digest[:8], signed=True)
+        return identity_of(image.digest)
     if record.image is None or (image and image.trouble):
         return None
     return path_identities([record.image])[0]

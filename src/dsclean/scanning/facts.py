@@ -32,8 +32,8 @@ Columns = dict[str, list[Any]]  # by the name of the field
 
 
 class FactColumns:
-    def __init__(self, unit: int, settings: Settings) -> None:
-        self._unit, self._settings = unit, settings
+    def __init__(self, unit: int, settings: Settings, fingerprints: bool) -> None:
+        self._unit, self._settings, self._fingerprints = unit, settings, fingerprints
         self._columns: Columns = {name: [] for name in RecordFacts._fields}
 
     def add(
@@ -57,6 +57,11 @@ class FactColumns:
         for at, rulings in enumerate(_spread(checked.rulings, selected)):
             if rulings:
                 repaired[at], lost[at] = _after_repairs(repaired[at], rulings)
+        sizes, sketches = _spread([s.real for s in subjects], selected), [b""] * len(records)
+        if self._fingerprints:
+            from dsclean.scanning.sketches import packed_sketch
+
+            sketches = list(map(packed_sketch, records, images, repaired, sizes))
         new: Columns = {
             "id": [record.id for record in records],
             "path": [record.path for record in records],
@@ -68,7 +73,7 @@ class FactColumns:
             "files": [record.files for record in records],
             "sequence": [record.sequence for record in records],
             "identity": identities,
-            "size": _spread([subject.real for subject in subjects], selected),
+            "size": sizes,
             "crop": [record.crop for record in records],
             "labels": list(map(_first_lines, repaired)),
             "lost_labels": lost,
@@ -76,6 +81,7 @@ class FactColumns:
             "selected": selected,
             "boxes_by_filter": _spread(by_filter, selected),
             "box_codes": [own or b"" for own in _spread(box_codes(subjects), selected)],
+            "sketch": sketches,
         }
         self._extend(new)
 
@@ -93,6 +99,7 @@ class FactColumns:
             "selected": True,
             "box_codes": b"",
             "boxes_by_filter": loader and boxes_by_filter(subject, (), loader),
+            "sketch": b"",
         }
         own: Columns = {
             "id": run.ids,

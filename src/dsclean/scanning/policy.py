@@ -184,6 +184,9 @@ class Policy:
             or next(iter(rule.remedies), None)
         )
 
+    def runs_any(self, rules: Iterable[str]) -> bool:
+        return any(self.is_needed(self.rules[name]) for name in rules)
+
     def is_needed(self, active: ActiveRule) -> bool:
         rule = active.rule
         if active.severity != "off" or rule.settles or rule.name in self._loader_rules:

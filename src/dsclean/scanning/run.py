@@ -27,7 +27,9 @@ from dsclean.model.settings import Settings
 from dsclean.report import CommonCause, Report
 from dsclean.rules.config_mismatch import config_faults, loses_boxes, unchecked_parts
 from dsclean.rules.config_use import ConfigUse
+from dsclean.rules.dataset import LookAlike
 from dsclean.rules.dropped_labels import unmatched_drops
+from dsclean.rules.look_alikes import LOOK_ALIKE_RULES
 from dsclean.scanning.collector import Collector
 from dsclean.scanning.contents import contents_of
 from dsclean.scanning.dataset_checks import advice, rule_on_files, run_dataset_rules
@@ -113,6 +115,7 @@ def scan_source(
         selection=selection,
         run=int.from_bytes(os.urandom(8)),
         candidates=without_tables(candidates),
+        fingerprints=whole and settings.images == "full" and policy.runs_any(LOOK_ALIKE_RULES),
     )
     side_files = find_side_files(tree) if whole and source.focus is None else set()
     collector = _check_records(source, plan, runner, job, side_files, progress)
@@ -124,13 +127,18 @@ def scan_source(
     _require_missing_files_absent(tree, collector.rulings)
     is_whole = whole and source.focus is None and not settings.split
     compared: list[str] = []
+    look_alikes: Callable[[], Iterable[LookAlike]] = tuple
+    if job.fingerprints:
+        from dsclean.scanning.alike.find import find_look_alikes
+
+        look_alikes = find_look_alikes(job, plan, policy, collector, runner, progress)
 
     def run_rules() -> None:
         reread = partial(read_records, job, plan)
         if compare:
             compared.extend(compare(source, collector, policy, reread))
         if whole:
-            run_dataset_rules(collector, policy, source, plan, reread)
+            run_dataset_rules(collector, policy, source, plan, reread, look_alikes)
 
     choices = Choices()
     if settings.decisions:

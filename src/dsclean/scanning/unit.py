@@ -55,6 +55,7 @@ class Job(NamedTuple):
     selection: Selection | None = None
     run: int = 0  # tells one run's listings from the next in a long-lived worker
     candidates: tuple[Candidate, ...] = ()  # with no --trainer, the trainers of this format
+    fingerprints: bool = False  # whether a rule looks for look-alike images
 
 
 class Unchecked(Enum):
@@ -111,10 +112,14 @@ def run_unit(job: Job, index: int, unit: Unit[Any], isolate: bool = False) -> Un
     tree = _tree(job)
     job, settings = job._replace(store=tree.store), job.settings
     policy = Policy(settings, job.format, job.edits)
-    checker, facts = RecordChecker(policy, job.candidates), FactColumns(index, settings)
+    checker, facts = (
+        RecordChecker(policy, job.candidates),
+        FactColumns(index, settings, job.fingerprints),
+    )
     result = UnitResult(unreported=policy.unreported)
     with ExitStack() as stack:
         prober = Prober(tree, settings.images, policy.max_pixels, settings.image_root)
+        prober.fingerprints = job.fingerprints
         if job.cache_file:
             prober.cache = stack.enter_context(closing(DecodeCache(job.cache_file)))
             result.cache_entries = prober.cache.new_entries
@@ -280,4 +285,5 @@ def _probed(
         if selected[at] or settings.scope.covers(record):
             images[at] = prober.probe(record, digest_only=not selected[at])
             heartbeat.beat()
+    prober.add_fingerprints(images)
     return images, selected

@@ -25,12 +25,12 @@ class IsolatedDecoder(Pool):
     def while_waiting(self) -> None:
         heartbeat.beat()
 
-    def __call__(self, data: bytes, kind: str, test_blank: bool) -> DecodeResult:
+    def __call__(self, data: bytes, kind: str, test_blank: bool, keep_pixels: bool) -> DecodeResult:
         if not self._tickets:  # a child that cannot even start is not the image's fault
             self.submit(0, os.getpid)
             if isinstance(failure := self.next_done()[1], BaseException):
                 raise failure
-        self.submit(0, check_integrity, data, kind, test_blank)
+        self.submit(0, check_integrity, data, kind, test_blank, keep_pixels)
         answer = self.next_done()[1]
         if isinstance(answer, WorkerDiedError):
             # The system sends SIGKILL when memory runs out.
