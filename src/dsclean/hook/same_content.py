@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Iterable
 from contextlib import suppress
@@ -41,6 +40,8 @@ def files_with_same_content(repository: Repository, files: Iterable[str]) -> set
 
 
 def _digest(path: str, algorithm: str, start: bytes = b"") -> str:
+    import hashlib
+
     digest = hashlib.new(algorithm, start, usedforsecurity=False)
     with open(path, "rb") as file:
         return hashlib.file_digest(file, lambda: digest).hexdigest()

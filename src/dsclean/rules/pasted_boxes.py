@@ -15,6 +15,7 @@ from dsclean.model.boxes import Box, box_code
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
 from dsclean.model.records import Key, Record
+from dsclean.model.shares import shares
 from dsclean.rules.dataset import Dataset, DatasetFault, RecordFacts
 from dsclean.rules.subject import called, written
 
@@ -30,7 +31,6 @@ _BOXES_AT_ONCE = 30
 _IMAGES_OF_A_BOX = 5  # that are looked at
 _LEAST_SIDE = 8  # pixels; a smaller box shows too little
 _MOST_RELATED = 100
-_SHARES = 64
 
 
 def pasted_boxes(dataset: Dataset) -> Iterator[DatasetFault]:
@@ -50,19 +50,17 @@ def pasted_boxes(dataset: Dataset) -> Iterator[DatasetFault]:
 
 def _repeated_codes(dataset: Dataset) -> list[int]:
     """Return the codes that repeat more often than chance explains, the commonest first."""
-    shares = [array("I") for _ in range(_SHARES)]  # small counters need less memory than one
-    images, pixels = 0, 0.0
+    all_codes, images, pixels = array("I"), 0, 0.0
     for record in dataset.records():
         if record.box_codes and record.size:
             images, pixels = images + 1, pixels + record.size[0] * record.size[1]
-            for code in memoryview(record.box_codes).cast("I"):
-                shares[code % _SHARES].append(code)
+            all_codes.frombytes(record.box_codes)
     repeated: Counter[int] = Counter()
     frequencies: Counter[int] = Counter()
-    for times in map(Counter, shares):
+    for times in map(Counter, shares(all_codes)):
         frequencies.update(times.values())
         repeated.update({code: n for code, n in times.items() if n >= _LEAST_IMAGES})
-    boxes = sum(map(len, shares))
+    boxes = len(all_codes)
     if not repeated or (2 * repeated.total() > boxes and len(repeated) > _FEW * boxes / images):
         return []  # in the second case, objects have many fixed places, as on a grid
     # Two estimates of the chance that a box repeats by accident, each rather too high: copied

@@ -10,6 +10,7 @@ from typing import IO, Any
 
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
+from dsclean.model.shares import parts_for, shares
 from dsclean.model.splits import Splits
 from dsclean.rules.dataset import RecordFacts
 from dsclean.rules.tallies import Tallies
@@ -20,7 +21,7 @@ from dsclean.storage import Tree, paths
 
 FEW_FILES = 4
 _FACTS_IN_MEMORY = 8 << 20  # bytes; the rest goes to a temporary file
-_IDENTITIES_AT_ONCE = 200_000
+_FACTS_KEPT_UNPACKED = 2 << 20  # bytes; unpacked they need five times as much
 _RECORDS_AT_ONCE = 50_000
 
 
@@ -40,6 +41,7 @@ class Collector:
         self._tree = tree
         self._packed: IO[bytes] = io.BytesIO()
         self._chunks: list[int] = []
+        self._few: list[RecordFacts] = []  # all records, if they are few
         self._identities = array("q")
         self._repeated: list[set[int]] | None = None
         self._few_groups: list[list[RecordFacts]] = []
@@ -74,16 +76,20 @@ class Collector:
             held, self._packed = self._packed, tempfile.TemporaryFile()  # noqa: SIM115
             self._packed.write(held.getbuffer())
         self._chunks.append(self._packed.write(result.packed_facts))
+        self._few = []
 
     def records(self) -> Iterator[RecordFacts]:
-        records = map(RecordFacts._make, self._unpacked())
+        records: Iterator[RecordFacts] = map(RecordFacts._make, self._unpacked())
+        if sum(self._chunks) <= _FACTS_KEPT_UNPACKED:
+            self._few = self._few or list(records)
+            records = iter(self._few)
         return (self._corrected.get(r.key, r) for r in records) if self._corrected else records
 
     def repeats(self) -> Iterator[list[RecordFacts]]:
         """Yield groups of records with the same image. Many groups take several passes."""
         if self._repeated is None:
             self._repeated, members = [set()], 0
-            for share in _shares(self._identities):
+            for share in shares(self._identities):
                 if len(set(share)) == len(share):
                     continue
                 for value, times in Counter(share).items():
@@ -99,7 +105,7 @@ class Collector:
             return
         for wanted in filter(None, self._repeated):
             groups: dict[int, list[RecordFacts]] = {}
-            for facts in self._unpacked():
+            for facts in self._few or self._unpacked():
                 if facts[position] in wanted:
                     groups.setdefault(facts[position], []).append(RecordFacts._make(facts))
             found = [sorted(group, key=lambda facts: facts.id) for group in groups.values()]
@@ -112,11 +118,9 @@ class Collector:
                 yield from filter(paths.is_image, self._tree.paths_in(folder))
 
         present = array("q", map(hash, map(paths.fold, images())))
-        parts = 1 + max(len(present), len(self._claimed)) // _IDENTITIES_AT_ONCE
+        parts = parts_for(max(len(present), len(self._claimed)))
         unclaimed: set[int] = set()
-        for here, claimed in zip(
-            _shares(present, parts), _shares(self._claimed, parts), strict=True
-        ):
+        for here, claimed in zip(shares(present, parts), shares(self._claimed, parts), strict=True):
             unclaimed |= set(here).difference(claimed)
         return (
             [p for p, code in zip(images(), present, strict=True) if code in unclaimed]
@@ -133,14 +137,3 @@ class Collector:
             self._packed.seek(position)
             position += size
             yield from unpack_facts(self._packed.read(size))
-
-
-def _shares(values: array[int], parts: int = 0) -> list[array[int]]:
-    """Divide the values into small shares, so that equal values are in the same share."""
-    parts = parts or 1 + len(values) // _IDENTITIES_AT_ONCE
-    if parts == 1:
-        return [values]
-    shares = [array("q") for _ in range(parts)]
-    for value in values:
-        shares[value % parts].append(value)
-    return shares

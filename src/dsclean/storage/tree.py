@@ -51,6 +51,15 @@ class Tree:
             self._peeks[folder] = self._list(folder, _PEEK)
         return self._peeks[folder]
 
+    def peek_suffix(self, folder: str, suffix: str) -> list[str]:
+        """Return the names in `peek` that have this lower-case extension. Do not change them."""
+        names = self.peek(folder).files
+        if folder in self._listings and self.suffixes(folder) <= {suffix}:
+            return names
+        if folder in self._listings and suffix not in self.suffixes(folder):
+            return []
+        return [name for name in names if name[-len(suffix) :].lower() == suffix]
+
     def walk(self) -> list[str]:
         """Return every folder, parents first. Links are followed, unless they form a loop."""
         if self._walked is None:
@@ -167,11 +176,9 @@ class Tree:
         return sorted(chosen.values())
 
     def _first_at(self, folder: str, folded: str) -> int:
-        """Return where `folded` sorts among a folder's names. `str.lower` is the faster key."""
+        """Return where `folded` sorts among a folder's names."""
         if folder not in self._keys:
-            self._keys[folder] = (
-                str.lower if all(map(str.isascii, self.names(folder))) else paths.fold
-            )
+            self._keys[folder] = _sort_key(self.names(folder))
         return bisect_left(self.names(folder), folded, key=self._keys[folder])
 
     def _is_behind_link(self, path: str) -> bool:
@@ -198,7 +205,7 @@ class Tree:
         }
         self.passed_over |= {paths.join(folder, name): why for name, why in skipped.items()}
         listing.files = sorted(n for n in listing.files if n not in skipped and n not in reserved)
-        listing.files.sort(key=paths.fold)
+        listing.files.sort(key=_sort_key(listing.files))
         listing.folders = sorted(name for name in listing.folders if name not in skipped)
         return listing
 
@@ -220,3 +227,8 @@ class Tree:
                         listing.folders.remove(name)
                         continue
                 pending.append((path, (*trail, real)))
+
+
+def _sort_key(names: list[str]) -> Callable[[str], str]:
+    """Return `paths.fold`, or a faster function that does the same to these names."""
+    return str.lower if all(map(str.isascii, names)) else paths.fold

@@ -275,13 +275,17 @@ class Memberships(Generic[Member]):
 
     def add(self, folder: str, files: int, position: int, member: Member) -> None:
         """Note that `member` names the file at `position`, in a folder that has `files` files."""
+        self.add_all(folder, files, (position,), member)
+
+    def add_all(self, folder: str, files: int, positions: Iterable[int], member: Member) -> None:
         if folder not in self._by_folder:
             self._by_folder[folder] = array("I", [0]) * files
-        step = self._by_folder[folder][position], member
-        if step not in self._steps:
-            self._steps[step] = len(self._combinations)
-            self._combinations.append(tuple(sorted({*self._combinations[step[0]], member})))
-        self._by_folder[folder][position] = self._steps[step]
+        codes, steps = self._by_folder[folder], self._steps
+        for position in positions:
+            if (step := (codes[position], member)) not in steps:
+                steps[step] = len(self._combinations)
+                self._combinations.append(tuple(sorted({*self._combinations[step[0]], member})))
+            codes[position] = steps[step]
 
     def of_file(self, folder: str, position: int) -> tuple[Member, ...]:
         own = self._by_folder.get(folder)

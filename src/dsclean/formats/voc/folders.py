@@ -29,7 +29,7 @@ def annotation_folders(tree: Tree) -> list[str]:
 
 
 def sample_of_xml(tree: Tree, folder: str) -> list[str]:
-    names = [name for name in tree.peek(folder).files if name[-4:].lower() == ".xml"]
+    names = tree.peek_suffix(folder, ".xml")
     return names[:: max(1, len(names) // _SAMPLE)]
 
 

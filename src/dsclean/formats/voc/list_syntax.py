@@ -30,7 +30,8 @@ class SyntaxCheck:
         self._tree, self._file, self._images_of = tree, file, images_of
         self._path, self._home = split_list.path, home_of(split_list)
         self._odd, self._kind = OddLines(split_list.path, file), ""
-        self._comments = {n for n, name in listed_names(file.lines) if name.startswith("#")}
+        names = listed_names(file.lines if "#" in file.decoded.text else ())
+        self._comments = {number for number, name in names if name.startswith("#")}
         if split_list.split and first_pair(tree, split_list.path):
             self._kind = "pair"
         elif split_list.split and "/imagesets/" in f"/{split_list.path.lower()}":

@@ -19,6 +19,7 @@ from dsclean.model.splits import fold_in, role, splits_of
 from dsclean.storage import Tree, paths
 from dsclean.text.patterns import pattern
 
+_ONLY_IDS = pattern(r"(?:[\w.-]++\r?\n)*+[\w.-]*+")
 _PAIR = pattern(rf"(.*?{paths.IMAGE_ENDING})[\s,]+(\S.*\.xml)(\s.*)?", re.IGNORECASE)
 # Matched against the reversed line, since a search would start again at every space.
 _FLAGS_BACKWARDS = pattern(r"(?:\d++-?\s++)*+")
@@ -160,6 +161,19 @@ def entries(tree: Tree, split_list: SplitList, lines: Sequence[str]) -> Iterator
             yield Entry(number, xml_path, position, None, (found.path,))
         else:
             yield Entry(number, xml_path, position)
+
+
+def plain_positions(tree: Tree, split_list: SplitList, lines: Sequence[str]) -> list[int] | None:
+    """Return the positions that `entries` would give, if the list is as plain as most are.
+
+    Each line is then only the id of another XML file in the list's first folder.
+    """
+    text, folder = "".join(lines), split_list.folders[0]
+    if not lines or not _ONLY_IDS.fullmatch(text) or ".xml" in text.lower():
+        return None
+    found = (tree.position(folder, f"{line.rstrip()}.xml") for line in lines)
+    positions = [position for position in found if position is not None]
+    return positions if len(set(positions)) == len(lines) else None
 
 
 def _position(tree: Tree, xml: str) -> int | None:

@@ -19,7 +19,13 @@ from dsclean.formats.shared.split_lists import (
 from dsclean.formats.voc.edits import DropAbsent
 from dsclean.formats.voc.folders import is_voc
 from dsclean.formats.voc.list_syntax import SyntaxCheck
-from dsclean.formats.voc.lists import Entry, SplitList, entries, is_for_another_task
+from dsclean.formats.voc.lists import (
+    Entry,
+    SplitList,
+    entries,
+    is_for_another_task,
+    plain_positions,
+)
 from dsclean.formats.voc.read import Absent
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
@@ -57,10 +63,14 @@ class Membership:
         if file.readable and next(entries(self._tree, split_list, file.lines), None) is None:
             self.empty |= dict.fromkeys(splits, split_list.path)
         syntax = SyntaxCheck(self._tree, split_list, file, self._by_stem)
-        repeats = self.enter(
-            split_list, map(syntax.see, entries(self._tree, split_list, file.lines))
-        )
-        self.faults += [*repeats.faults(split_list.path, file), *syntax.faults()]
+        if splits and (positions := plain_positions(self._tree, split_list, file.lines)):
+            folder = split_list.folders[0]
+            self.splits.add_all(folder, len(self._tree.names(folder)), positions, splits[0])
+            self._note_list_of(folder, split_list.path, splits[0])
+        else:
+            seen = map(syntax.see, entries(self._tree, split_list, file.lines))
+            self.faults += self.enter(split_list, seen).faults(split_list.path, file)
+        self.faults += syntax.faults()
 
     def enter(
         self, split_list: SplitList, entries: Iterable[Entry], is_whole: bool = True
@@ -86,8 +96,7 @@ class Membership:
                 self.images.setdefault(entry.xml, entry.image)
         if split_list.split:
             for folder in folders:
-                if folder not in self._list_of or role(split_list.split) == "train":
-                    self._list_of[folder] = split_list.path
+                self._note_list_of(folder, split_list.path, split_list.split)
         # Test sets are published without their annotations.
         unpublished = not any_found and role(paths.stem(split_list.path)) == "test"
         if split_list.split is None:
@@ -104,6 +113,10 @@ class Membership:
             self.faults.append(nothing_exists_fault(split_list.path, splits, len(missing), example))
             self._all_usable &= unpublished
         return repeats
+
+    def _note_list_of(self, folder: str, path: str, split: str) -> None:
+        if folder not in self._list_of or role(split) == "train":
+            self._list_of[folder] = path
 
     def _add_absent(self, entry: Entry, list_path: str, split: str, unpublished: bool) -> None:
         image, folder = self._image(entry), paths.parent(entry.xml)
@@ -134,11 +147,11 @@ class Membership:
 
     def faults_of_unlisted_records(self) -> Iterator[Fault]:
         """Yield one fault for all XML files that no list names, where lists define the splits."""
-        unlisted, total = [], 0
+        unlisted, covered = [], []
         for folder in sorted(self._list_of):
             if self._all_usable and should_cover_all(self.splits.members(folder)):
                 names = self._tree.names(folder)
-                total += sum(paths.suffix(name) == ".xml" for name in names)
+                covered.append(names)
                 unlisted += [
                     paths.join(folder, names[position])
                     for position in self.splits.unnamed(folder)
@@ -150,6 +163,7 @@ class Membership:
             unlisted = [xml for xml in unlisted if is_voc(self._tree, xml)]
         if unlisted:
             path = self._list_of[paths.parent(unlisted[0])]
+            total = sum(paths.suffix(name) == ".xml" for names in covered for name in names)
             yield not_listed_fault(path, len(unlisted), total, unlisted[0])
 
     def faults_of_other_lists(self) -> list[Fault]:

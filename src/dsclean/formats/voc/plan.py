@@ -47,7 +47,7 @@ def _plan_everything(tree: Tree, settings: Settings) -> Plan:
             lists = [*(own for own in lists if own.path != path), SplitList(path, known, name)]
     for split_list in lists:
         listed.read(split_list, settings)
-    total = sum(sum(map(_is_xml, tree.names(folder))) for folder in folders)
+    total = sum(len(tree.peek_suffix(folder, ".xml")) for folder in folders)  # all are listed
 
     @cache
     def near_images(folder: str) -> dict[str, str]:

@@ -62,6 +62,8 @@ def name_in(written: str, dialect: Dialect) -> str:
 
 def dialect_of(head: str, whole: bool) -> Dialect | None:
     """Detect the dialect from the start of a file. Return None if it is not WIDER FACE."""
+    if "." not in head:
+        return None  # it names no image
     lines = [line.strip() for line in split_lines(head)[: None if whole else -1] if line.strip()]
     kinds: Counter[Kind] = Counter()
     widths: Counter[int] = Counter()
