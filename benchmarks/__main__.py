@@ -2,6 +2,7 @@ import argparse
 import compileall
 import os
 import platform
+import shutil
 import tempfile
 import time
 from pathlib import Path
@@ -35,6 +36,7 @@ compileall.compile_dir(Path(dsclean.__file__).parent, quiet=1)
 with tempfile.TemporaryDirectory() as scratch:
     options.work = (options.work or Path(scratch)).resolve()
     options.work.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(options.work / "out", ignore_errors=True)  # left by a run that was killed
     os.environ["DSCLEAN_CACHE_DIR"] = os.path.join(scratch, "cache")
     print(
         f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python "

@@ -10,9 +10,24 @@ import numpy as np
 from benchmarks import data
 from benchmarks.growth import growth
 from benchmarks.indexes import coco, siamban, wider, xml
-from benchmarks.measure import dsclean, medians, peak_memory, run, verdict, wall, yardstick
+from benchmarks.measure import (
+    Command,
+    dsclean,
+    medians,
+    peak_memory,
+    read_all,
+    run,
+    verdict,
+    wall,
+    yardstick,
+)
 
-_LOOK_ALIKE_RULES = "similar-leak,image-similar,labels-disagree"
+# These sets repeat a few pictures, so every image would have hundreds of look-alikes.
+_LOOK_ALIKE_RULES = ["similar-leak", "image-similar", "labels-disagree"]
+
+
+def _plain_scan(folder: Path, *words: str) -> Command:
+    return dsclean("scan", folder, "--ignore", ",".join(_LOOK_ALIKE_RULES), *words)
 
 
 def _photo_set(options: Namespace) -> Path:
@@ -40,30 +55,36 @@ def _tiny_set(options: Namespace, records: int) -> Path:
 
 
 def voc(options: Namespace) -> None:
-    """a full scan of small images, with no cache and without the rules on look-alike images"""
+    """a full scan of small images with no cache, with the look-alike rules off and on"""
     folder = data.small_images(options)
-    scan = dsclean("scan", folder, "--no-cache", "--ignore", _LOOK_ALIKE_RULES)
-    times = medians({"dsclean": wall(scan), "floor": wall(yardstick("floor", folder))}, options)
-    verdict("dsclean / floor", times["dsclean"] / times["floor"], most=1.25)
+    timers = {
+        "look-alikes off": wall(_plain_scan(folder, "--no-cache")),
+        "look-alikes on": wall(dsclean("scan", folder, "--no-cache")),
+        "floor": wall(yardstick("floor", folder)),
+    }
+    times = medians(timers, options, share=2)
+    verdict("look-alikes off / floor", times["look-alikes off"] / times["floor"], most=1.25)
+    verdict("look-alikes on / floor", times["look-alikes on"] / times["floor"])
     for name in ("pillow_load", "globox_read"):  # far slower, so one run tells enough
         verdict(f"{name} / floor", wall(yardstick(name, folder))() / times["floor"])
 
 
 def photos(options: Namespace) -> None:
-    """a full scan of 10,000 photos, and a rescan"""
+    """a full scan of 10,000 photos, and a rescan; look-alike rules off"""
     folder = _photo_set(options)
     timers = {
-        "dsclean": wall(dsclean("scan", folder, "--no-cache")),
+        "dsclean": wall(_plain_scan(folder, "--no-cache")),
         "floor": wall(yardstick("floor", folder)),
+        "rescan": wall(_plain_scan(folder)),
     }
-    run(dsclean("scan", folder))  # fills the cache
-    times = medians({**timers, "rescan": wall(dsclean("scan", folder))}, options)
+    run(_plain_scan(folder))  # fills the cache
+    times = medians(timers, options)
     verdict("dsclean / floor", times["dsclean"] / times["floor"], most=1.25)
     verdict("dsclean / rescan", times["dsclean"] / times["rescan"], least=4)
 
 
 def tfrecord(options: Namespace) -> None:
-    """one shard of 5,000 records, against batched tf.data; imports left out for both"""
+    """one shard of 5,000 records, against batched tf.data; no imports, look-alike rules off"""
 
     def make(folder: Path) -> None:
         data.write_tfrecord(folder, data.scenes(data.drawn_photos((640, 480), 8), 5000, 3))
@@ -72,7 +93,7 @@ def tfrecord(options: Namespace) -> None:
     shard = max((p for p in folder.rglob("*") if p.is_file()), key=lambda path: path.stat().st_size)
     script = (
         "import sys, time; from dsclean import scan; t = time.perf_counter(); scan(sys.argv[1], "
-        "cache=False); print(time.perf_counter() - t)"
+        f"cache=False, ignore={_LOOK_ALIKE_RULES}); print(time.perf_counter() - t)"
     )
     commands = {
         "dsclean": [sys.executable, "-c", script, shard],
@@ -86,15 +107,15 @@ def tfrecord(options: Namespace) -> None:
 
 
 def clean(options: Namespace) -> None:
-    """clean, against a scan and cp -r"""
+    """clean, against a scan and cp -r; --images none, so that decoding does not hide the copying"""
     for folder in (data.small_images(options), _photo_set(options)):
-        out = options.work / "out"
+        out, words = options.work / "out", (folder, "--images", "none")
         timers = {
-            "clean": wall(dsclean("clean", folder, "--out", out, "--no-cache"), removes=out),
-            "scan": wall(dsclean("scan", folder, "--no-cache")),
+            "clean": wall(dsclean("clean", *words, "--out", out), removes=out),
+            "scan": wall(dsclean("scan", *words)),
             "cp -r": wall(["cp", "-r", folder, out], removes=out),
         }
-        times = medians(timers, options)
+        times = medians(timers, options, share=0.5)
         verdict(
             f"{folder.name}: (clean - scan) / cp",
             (times["clean"] - times["scan"]) / times["cp -r"],
@@ -103,12 +124,14 @@ def clean(options: Namespace) -> None:
 
 
 def scale(options: Namespace) -> None:
-    """ten times the records, with 32×32 images so that bookkeeping shows"""
-    sizes = options.records // 10, options.records
-    few, many = (peak_memory(dsclean("scan", _tiny_set(options, n), "--no-cache")) for n in sizes)
-    for records, peak in zip(sizes, (few, many), strict=True):
-        verdict(f"{records:,} records, seconds", peak.seconds)
-    verdict("time ratio", many.seconds / few.seconds, most=11)
+    """ten times the records, with 32×32 images so that bookkeeping shows; look-alike rules off"""
+    small, large = (_tiny_set(options, n) for n in (options.records // 10, options.records))
+    timer = wall(_plain_scan(small, "--no-cache"))
+    (few,) = medians({f"{options.records // 10:,} records": timer}, options, share=0).values()
+    read_all(large)  # it is scanned only once, so no earlier run fills the file cache
+    many = peak_memory(_plain_scan(large, "--no-cache"))
+    verdict(f"{options.records:,} records, seconds", many.seconds)
+    verdict("time ratio", many.seconds / few, most=11)
     verdict("largest process, MB", many.largest, most=400)
 
 

@@ -1,5 +1,6 @@
 """Cases in which the annotations are all of the work, because no image is opened."""
 
+import shutil
 import sysconfig
 from argparse import Namespace
 from pathlib import Path
@@ -27,7 +28,7 @@ def siamban(options: Namespace) -> None:
 def xml(options: Namespace) -> None:
     """36,400 VOC files, --images none, against panlabel"""
     folder = data.small_images(options, times=100)
-    panlabel = Path(sysconfig.get_path("scripts"), "panlabel")
+    panlabel = shutil.which("panlabel", path=sysconfig.get_path("scripts")) or "panlabel"
     _compare(folder, "panlabel", [panlabel, "validate", "--format", "voc", folder], options, 1.2)
 
 

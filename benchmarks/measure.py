@@ -1,5 +1,6 @@
 """Times commands in turn, so that a busy moment on the machine hits all of them alike."""
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -7,13 +8,16 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 Command = list[object]
+_READERS = 8
 
 
 def dsclean(*words: object) -> Command:
@@ -40,11 +44,13 @@ def wall(
     """`removes` is a folder that the command may write. Deleting it is not timed."""
 
     def timed() -> float:
-        if removes:
-            shutil.rmtree(removes, ignore_errors=True)
         start = time.perf_counter()
-        run(command, cwd, keep_output=False)
-        return time.perf_counter() - start
+        try:
+            run(command, cwd, keep_output=False)
+            return time.perf_counter() - start
+        finally:
+            if removes:
+                shutil.rmtree(removes, ignore_errors=True)
 
     return timed
 
@@ -64,6 +70,20 @@ def medians(
         low, high = min(one[name] for one in times), max(one[name] for one in times)
         print(f"  {name:<34}{seconds:8.3f} s   ({low:.3f} to {high:.3f}, {len(times)} runs)")
     return found
+
+
+def read_all(folder: Path) -> None:
+    """Bring a folder's files into the operating system's file cache, as far as they fit."""
+    with ThreadPoolExecutor(_READERS) as pool:
+        for place, _, names in os.walk(folder):
+            shares = [names[start::_READERS] for start in range(_READERS)]
+            list(pool.map(partial(_read, place), shares))
+
+
+def _read(folder: str, names: list[str]) -> None:
+    for name in names:
+        with open(os.path.join(folder, name), "rb", buffering=0) as file:
+            file.read()
 
 
 class Peak(NamedTuple):
