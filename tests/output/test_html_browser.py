@@ -123,9 +123,8 @@ def test_a_link_lands_on_its_section(visit, width):
         page.goto("about:blank")
         page.goto(address)
         page.wait_for_selector("body.ready")
-        page.wait_for_function(
-            f"Math.abs(document.getElementById('{name}').getBoundingClientRect().top) < 90"
-        )
+        for _ in range(2):  # wait_for_function would need eval, which the page forbids
+            page.evaluate("new Promise(requestAnimationFrame)")
         assert gap(name) == pytest.approx(0, abs=2)
 
 

@@ -157,3 +157,10 @@ def test_a_record_is_shown_beside_its_source_and_only_the_source_is_sampled(page
     ]
     assert own["boxes"][-1] == [1, 1, 30, 30, "ball", "guilty"] and len(source["boxes"]) == 3
     assert {page.records[sample["record"]]["dataset"] for sample in page.pictures["samples"]} == {0}
+
+
+def test_a_difference_is_repaired_where_an_error_takes_the_boxes_of_the_source(page_of, voc):
+    scenes = [scene(n, "train" if n < 10 else "val") for n in range(12)]
+    scenes[1].boxes[0] = (scenes[1].boxes[0][0], *INVERTED[1:])
+    tfrecord.write(voc / "records", scenes)
+    assert outcomes(page_of(voc)) == {"box-inverted": "repaired", "source-differs": "repaired"}

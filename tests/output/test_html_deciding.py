@@ -172,7 +172,10 @@ def test_one_page_and_one_file_serve_all_datasets_under_a_path(visit, tmp_path):
     card(page, "voc/Annotations/0010.xml").press("q")
     assert {entry["file"].partition("/")[0] for entry in save(page, file)} == {"voc", "coco"}
     voc, coco = scan(root, decisions=file).datasets
-    assert "voc/Annotations/0010.xml" in voc.quarantined and coco.quarantined == []
+    assert "voc/Annotations/0010.xml" in voc.quarantined
+    # The COCO record has the same image, so it counts as made from that XML.
+    assert coco.quarantined == ["0010.jpg"]
+    assert any("0010.xml, is quarantined, as you chose;" in own.message for own in coco.errors)
     assert "Annotations/0010.xml" in scan(root / "voc", decisions=file).quarantined
     clean(root, tmp_path / "out", decisions=file)
     after = scan(tmp_path / "out", decisions=file)

@@ -261,6 +261,15 @@ def test_records_that_were_never_converted_are_counted(tmp_path):
     assert report.datasets[2].notices[0].endswith("It lacks 3 of that dataset's records.")
 
 
+def test_an_image_that_only_the_source_labels_is_not_unlisted(tmp_path):
+    folder = workspace(tmp_path, scenes())
+    table = folder / "annotations/train_labels.csv"
+    rows = table.read_text().splitlines(keepends=True)
+    table.write_text("".join(row for row in rows if not row.startswith("0001.jpg")))
+    assert scan(folder).findings == []
+    assert [finding.rule for finding in scan(folder, format="csv").findings] == ["image-unlisted"]
+
+
 def test_predictions_in_the_format_of_labels_are_no_conversion(tmp_path):
     originals = scenes()
     voc.write(tmp_path / "voc", originals)

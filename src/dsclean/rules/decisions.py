@@ -25,3 +25,8 @@ declare(
     which saves the file without the old decision, or delete its line.
     """,
 )
+
+
+def because_of(rule: str) -> str:
+    """Complete "… is quarantined"."""
+    return ", as you chose" if rule == USER_QUARANTINE else f" for {rule}"

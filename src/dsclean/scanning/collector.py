@@ -68,8 +68,7 @@ class Collector:
         self.record_count += result.record_count
         self.box_count += result.box_count
         self._identities.extend(result.identities)
-        if self._image_folders:
-            self._claimed.extend(map(hash, map(paths.fold, result.images)))
+        self.claim(result.images)
         if isinstance(self._packed, io.BytesIO) and self._packed.tell() > _FACTS_IN_MEMORY:
             import tempfile
 
@@ -77,6 +76,11 @@ class Collector:
             self._packed.write(held.getbuffer())
         self._chunks.append(self._packed.write(result.packed_facts))
         self._few = []
+
+    def claim(self, images: Iterable[str]) -> None:
+        """Note that an annotation covers these images."""
+        if self._image_folders:
+            self._claimed.extend(map(hash, map(paths.fold, images)))
 
     def records(self) -> Iterator[RecordFacts]:
         records: Iterator[RecordFacts] = map(RecordFacts._make, self._unpacked())

@@ -12,6 +12,7 @@ from dsclean.model.findings import Ruling
 from dsclean.model.outcomes import Outcome
 from dsclean.model.records import Key
 from dsclean.report import Report
+from dsclean.rules.decisions import because_of
 from dsclean.rules.sources import SOURCE_DIFFERS
 from dsclean.scanning.collector import Collector
 from dsclean.scanning.open import Source
@@ -99,6 +100,9 @@ class _Round:
     ) -> list[str]:
         if self._is_asked:
             _drop_repeated_file_faults(collector.rulings, self.scans)
+            if not source.format.lists_images:
+                # Datasets can share a folder of images. What another one labels is not unlisted.
+                collector.claim(r.image for scan in self.scans for r in scan.records() if r.image)
         earlier = [s for s in self._all if s.source.format.generation < source.format.generation]
         if earlier and policy.is_needed(policy.rules[SOURCE_DIFFERS]):
             self._compared = compare_with_sources(
@@ -170,8 +174,8 @@ def _follow_images(collector: Collector, doomed: Mapping[str, Outcome]) -> Itera
     for record in collector.records():
         if (outcome := doomed.get(record.image or "")) and record.key not in gone:
             message = (
-                f"{outcome.record.path} is quarantined for {outcome.rule}, and {record.image} must "
-                "go with it, or a trainer takes that image for a background"
+                f"{outcome.record.path} is quarantined{because_of(outcome.rule)}, and "
+                f"{record.image} must go with it, or a trainer takes that image for a background"
             )
             fault = Fault(message, Cause.IMAGE_SHARED, record.line, record.path)
             yield Ruling(fault, SOURCE_DIFFERS, "error", "quarantine", record=record.ref)

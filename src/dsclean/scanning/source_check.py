@@ -11,6 +11,7 @@ from dsclean.model.edits import BoxEdit, EditBoxes, repaired_boxes
 from dsclean.model.findings import Obstacle, Ruling
 from dsclean.model.records import Key
 from dsclean.rules import RULES
+from dsclean.rules.decisions import because_of
 from dsclean.rules.registry import Stage
 from dsclean.rules.same_boxes import Difference, Vocabulary, difference
 from dsclean.rules.sources import SOURCE_DIFFERS
@@ -129,7 +130,7 @@ class _Judge:
             return None
         rule = outcome.rule if outcome.quarantined else edits[0].rule
         fate = "quarantined" if outcome.quarantined else "repaired"
-        message = f"its source, {source_name(twin)}, is {fate} for {rule}"
+        message = f"its source, {source_name(twin)}, is {fate}{because_of(rule)}"
         fault = fault_on(twin, message, Cause.SOURCE_CLEANED)
         fault.edit, fault.does = edit, "repairs it in the same way"
         return self._policy.rule_on(SOURCE_DIFFERS, fault, twin.own.facts.ref)

@@ -112,6 +112,7 @@ class Rows:
         has_repair = evidence.repair or evidence.usual_remedy == "repair"
         if key and decidable and has_repair and finding.rule in self._repairable_rules(key):
             repair = "drops the box" if isinstance(evidence.repair, DropBox) else "repairs it"
+        acting = self._acting_finding(evidence)
         return FindingRow(
             number,
             self._dataset,
@@ -126,11 +127,18 @@ class Rows:
             redact(evidence.problem),
             redact(finding.message.removeprefix(evidence.problem)),
             [redact(name) for name in finding.related[:_MOST_RELATED]],
-            _outcome(evidence, self._scan.outcomes),
-            _usual_outcome(evidence),
+            _outcome(acting, self._scan.outcomes),
+            _usual_outcome(acting),
             decidable,
             repair,
         )
+
+    def _acting_finding(self, evidence: Evidence) -> Evidence:
+        """Return the finding itself, or the error whose repair is also the repair of this one."""
+        if not (evidence.key and evidence.edit) or evidence.usual_remedy or evidence.overruled:
+            return evidence
+        errors = (each for each in self._faults[evidence.key] if each.usual_remedy == "repair")
+        return next((each for each in errors if each.edit is evidence.edit), evidence)
 
     def _usual_fate(self, key: Key) -> str:
         if key not in self._scan.choices.applied:
