@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from dataclasses import replace
 
 import pytest
 from generate import tfrecord
@@ -9,6 +10,7 @@ from generate.scenes import Scene, encode, scene, with_orientation
 from PIL import Image
 from support import SAMPLES, clean, replace_in, set_boxes, writable_copy
 from support.pages import Page
+from support.photos import copy_of, photo
 
 from dsclean.output.html import items
 
@@ -164,3 +166,20 @@ def test_a_difference_is_repaired_where_an_error_takes_the_boxes_of_the_source(p
     scenes[1].boxes[0] = (scenes[1].boxes[0][0], *INVERTED[1:])
     tfrecord.write(voc / "records", scenes)
     assert outcomes(page_of(voc)) == {"box-inverted": "repaired", "source-differs": "repaired"}
+
+
+def test_every_look_alike_is_shown_beside_its_twin(page_of, monkeypatch):
+    monkeypatch.setattr(items, "ASSURED_PER_RULE", 1)
+    twins = [copy_of(photo(n), "grey", f"twin{n}", "train") for n in (1, 2)]
+    leak = copy_of(photo(0))
+    page = page_of([*map(photo, range(3)), *twins, replace(leak, boxes=leak.boxes[1:])])
+    pairs = [row for row in page.findings if row["related"]]
+    assert sorted(row["rule"] for row in pairs) == [
+        "image-similar",
+        "image-similar",
+        "labels-disagree",
+        "similar-leak",
+    ]
+    for row in pairs:
+        shown = [page.name(own["member"]) for own in page.pictures["panels"][str(row["number"])]]
+        assert shown == [page.name(row["record"]), *row["related"]]

@@ -11,15 +11,18 @@ from support import (
     SAMPLES,
     clean,
     contents,
+    fix,
     found,
     json_lines,
     replace_in,
     scan,
     set_boxes,
     validate,
+    workspaces,
     writable_copy,
 )
 from support.decisions import decide, entries_for, save_decisions
+from support.in_place import applied_diff, clean_with_old_paths, data_of, state_of
 
 import dsclean
 from dsclean.errors import CleanRefusedError, UsageError
@@ -303,3 +306,26 @@ def test_a_file_inside_the_dataset_is_not_called_out_of_date(make, tmp_path):
     file = decide(dataset, {1: "quarantine"}).rename(dataset / "decisions.json")
     report = clean(dataset, tmp_path / "out", decisions=file)
     assert report.notices == ["Your decisions: quarantine 1 record."]
+
+
+def test_fix_its_diff_and_its_undo_follow_decisions_on_three_forms_of_one_dataset(tmp_path):
+    originals = workspaces.scenes()
+    inverted = workspaces.changed(originals, 1, [(originals[1].boxes[0][0], *INVERTED[1:])])
+    folder, out = workspaces.workspace(tmp_path / "set", inverted), tmp_path / "out"
+    chosen = [("voc", 3, "quarantine"), ("csv", 1, "keep"), ("tfrecord", 5, "quarantine")]
+    entries = [entries_for(folder, format=f)[at] | {"decision": d} for f, at, d in chosen]
+    file, before = save_decisions(tmp_path / "d.json", entries), state_of(folder)
+    report = clean_with_old_paths(folder, out, decisions=file)
+    assert [(len(own.quarantined), own.repaired) for own in report.datasets] == [
+        (1, 1),
+        (1, 0),
+        (2, 1),
+    ]
+    fix(folder, decisions=file)
+    assert data_of(folder) == data_of(out)
+    after = scan(folder, decisions=file)
+    assert after.ok and "decision-unmatched" not in {own.rule for own in after.findings}
+    dsclean.undo_fix(folder)
+    assert state_of(folder) == before
+    applied_diff(folder, decisions=file)
+    assert contents(folder) == contents(out)

@@ -23,6 +23,7 @@ from dsclean.report import Report, refusal
 from dsclean.scanning.datasets import scan_datasets
 from dsclean.scanning.open import Opened
 from dsclean.scanning.result import Scan, Scans
+from dsclean.storage.fix_folder import pending_roots, unfinished
 from dsclean.text.wording import some
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def clean_location(
 ) -> Report:
     staging.require_free_folder(out)
     with ExitStack() as stack:
-        prepared: list[tuple[str, SourceStamps]] = []
+        prepared: list[tuple[str, SourceStamps, Opened]] = []
 
         def prepare(opened: Opened) -> None:
             before_reading(opened)
@@ -56,12 +57,15 @@ def clean_location(
                 and (os.stat(stage).st_dev == os.stat(store.root).st_dev)
             )
             staging.require_space(stage, stamps.bytes - (stamps.image_bytes if linked else 0))
-            prepared.append((stage, stamps))
+            prepared.append((stage, stamps, opened))
 
         with scan_datasets(
             location, settings, executor=executor, progress=progress, before_reading=prepare
         ) as scans:
-            stage, stamps = prepared[0]
+            stage, stamps, opened = prepared[0]
+            # A half-changed dataset can look sound, as when an image has lost only its labels.
+            if root := next(pending_roots(opened.tree), None):
+                raise unfinished(root)
             require_cleanable(scans)
             try:
                 notices = write_copy(scans, stage, real_path(out), progress)

@@ -79,7 +79,7 @@ def read_decisions(path: str) -> list[Choice]:
 def _parse(path: str) -> dict[str, Any]:
     text = read_user_file(path, limits.TEXT_FILE_BYTES)
     try:
-        document = json.loads(text)
+        document = json.loads(text) if text.strip() else None
     except json.JSONDecodeError as error:
         if re.search("^<{7}", text, re.MULTILINE):
             raise UsageError(f"{path} has an unfinished git merge; finish it first") from None

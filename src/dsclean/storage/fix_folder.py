@@ -12,6 +12,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from dsclean.errors import CleanRefusedError
 from dsclean.storage import paths
 from dsclean.storage.tree import Tree
 from dsclean.text.shell import command
@@ -41,12 +42,23 @@ def is_pending(root: str) -> bool:
     return os.path.isdir(place(root, PENDING))
 
 
+def pending_roots(tree: Tree) -> Iterator[str]:
+    return filter(is_pending, () if tree.store.remote else roots_near(tree))
+
+
 def pending_notices(tree: Tree) -> Iterator[str]:
-    for root in filter(is_pending, () if tree.store.remote else roots_near(tree)):
+    for root in pending_roots(tree):
         yield (
             f"A fix of {root} is pending, so its files may be half changed. If it is no longer "
             f"running, run that fix again, or take it back: {undo_command(root)}"
         )
+
+
+def unfinished(root: str) -> CleanRefusedError:
+    return CleanRefusedError(
+        f"a fix of {root} has not finished; if it is no longer running, first take it back with: "
+        f"{undo_command(root)}"
+    )
 
 
 def undo_command(root: str) -> str:

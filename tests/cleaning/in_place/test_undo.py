@@ -143,6 +143,7 @@ def test_a_stopped_run_is_reported_and_keeps_what_the_user_did_since(faulty, sto
         assert f"take it back: dsclean fix {faulty} --undo" in cli("scan", folder, "--jobs", 0)[1]
     refused(faulty.parent, "has not finished", fix)
     assert cli("fix", faulty, "--diff")[:2] == (2, "")
+    refused(faulty.parent, "has not finished", lambda _: clean(faulty, faulty.with_name("copy")))
     save(faulty / IMAGE, (faulty / "JPEGImages/0003.jpg").read_bytes())  # not yet moved
     save(faulty / XML, "edited since")
     refused(faulty, f"{XML} changed after the fix", fix)

@@ -61,14 +61,7 @@ def require_others_idle(root: str, others: Iterable[str]) -> None:
                 if not _take(descriptor):
                     raise _busy(other)
         if fix_folder.is_pending(other):
-            raise unfinished(other)
-
-
-def unfinished(root: str) -> CleanRefusedError:
-    return CleanRefusedError(
-        f"a fix of {root} has not finished; if it is no longer running, first take it back with: "
-        f"{fix_folder.undo_command(root)}"
-    )
+            raise fix_folder.unfinished(other)
 
 
 def _require_no_links(folder: str) -> None:

@@ -15,7 +15,7 @@ from dsclean.cleaning.in_place.apply import apply, new_run
 from dsclean.cleaning.in_place.collect import Collected, add_logs, collect
 from dsclean.cleaning.in_place.draft import Draft
 from dsclean.cleaning.in_place.journal import Run
-from dsclean.cleaning.in_place.lock import locked, require_others_idle, unfinished
+from dsclean.cleaning.in_place.lock import locked, require_others_idle
 from dsclean.cleaning.in_place.undo import Undone, take_back_stopped, undo_last
 from dsclean.cleaning.outdated_files import outdated_notices
 from dsclean.cleaning.run import require_cleanable, with_notices
@@ -71,7 +71,7 @@ def write_diff(root: str, scanner: Scanner, stream: BinaryIO) -> Fixed:
     from dsclean.cleaning.in_place.diff.patch import patch_lines
 
     if fix_folder.is_pending(root):
-        raise unfinished(root)
+        raise fix_folder.unfinished(root)
     with (
         tempfile.TemporaryDirectory(prefix="dsclean-") as folder,
         tempfile.TemporaryFile() as patch,

@@ -39,7 +39,9 @@ class Found(NamedTuple):
 
     @property
     def is_surplus_note(self) -> bool:
-        return self.evidence.finding.severity == "note" and self.rank >= ASSURED_PER_RULE
+        """A note on a pair is never surplus, because only its pictures let a user judge it."""
+        finding = self.evidence.finding
+        return finding.severity == "note" and not finding.related and self.rank >= ASSURED_PER_RULE
 
     @property
     def priority(self) -> tuple[int, int]:

@@ -113,7 +113,7 @@ function cardViews({ panels }) {
   ];
 }
 
-function whyNoPicture({ panels, record, path, severity }) {
+function whyNoPicture({ panels, record, path, severity, related }) {
   if (panels)
     return panels.length
       ? ""
@@ -121,7 +121,7 @@ function whyNoPicture({ panels, record, path, severity }) {
   if (!record && !/\.(jpe?g|png|bmp|webp|gif|tiff?)$/i.test(path)) {
     return `No picture: this is about ${path ? "a file" : "the dataset"}, not about one image.`;
   }
-  return severity === "note"
+  return severity === "note" && !related.length
     ? `No picture: the page has room for at most ${facts.notesPictured} of each rule of notes.`
     : "No picture: the page has room only for the worst of each rule.";
 }

@@ -39,6 +39,8 @@ class Viewer {
     this.items = items;
     this.#show(items.indexOf(item));
     this.dialog.showModal();
+    // With `autofocus`, a browser complains when the page is opened at a section.
+    this.dialog.querySelector("[data-do=close]").focus();
   }
 
   close = () => this.dialog.close();
