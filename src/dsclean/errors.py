@@ -46,8 +46,10 @@ class WorkerDiedError(Exception):
 
 def defect_words(error: Exception) -> str:
     """Describe an exception that dsclean did not raise on purpose."""
-    if isinstance(error, OSError | MemoryError):
-        return f"{str(error) or 'out of memory'}; check this machine's disks and memory"
+    if isinstance(error, MemoryError):
+        return "ran out of memory; give dsclean more memory, or use fewer --jobs"
+    if isinstance(error, OSError):
+        return f"{error}; check this machine's disks and memory"
     return (
         f"internal error, {type(error).__name__}: {error}; this is a defect in dsclean, "
         "not in your data. Run with DSCLEAN_DEBUG=1 and report the traceback"

@@ -3,11 +3,12 @@
 import os
 import random
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import SAMPLES, contents, rules_of, scan
+from support import SAMPLES, contents, rules_of, run_cli, scan
 
 from dsclean.images import integrity
 
@@ -74,3 +75,47 @@ def test_no_cache_is_kept_inside_the_dataset(voc, monkeypatch):
     before = contents(voc)
     scan(voc)
     assert contents(voc) == before
+
+
+NO_HOME = """
+import os, pwd
+for name in "HOME", "XDG_CACHE_HOME", "DSCLEAN_CACHE_DIR":
+    os.environ.pop(name, None)
+pwd.getpwuid = lambda user: {}[user]  # as for a container's user who is not in /etc/passwd
+"""
+NO_SQLITE = "import sys; sys.modules['_sqlite3'] = None"
+
+
+@pytest.mark.parametrize("start", [NO_HOME, NO_SQLITE], ids=["no home", "no sqlite3"])
+def test_a_machine_that_cannot_have_a_cache(voc, start, tmp_path, monkeypatch):
+    if start is NO_HOME:
+        pytest.importorskip("pwd")
+    expected, work = run_cli("scan", voc, "--jobs", 1).stdout, tmp_path / "work"
+    assert cache_file()  # which a worker will try to open
+    work.mkdir()
+    (tmp_path / "sitecustomize.py").write_text(start)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    (voc / "JPEGImages/0001.jpg").write_bytes((voc / "JPEGImages/0001.jpg").read_bytes() + b"new")
+    done = run_cli("scan", voc, "--jobs", 1, cwd=work)
+    assert (done.returncode, done.stdout, done.stderr) == (0, expected, "")
+    assert list(work.iterdir()) == []  # not even a folder named "~"
+
+
+def test_an_upgrade_removes_only_the_old_caches(voc):
+    scan(voc)
+    own, version = cache_file(), "0" * 16
+    own.rename(own.with_name(f"{own.name.rpartition('-')[0]}-{version}.sqlite"))
+    kept = {"images-of-mine.sqlite": 90, f"images-11111111-{version}.sqlite": 20}
+    gone = {f"images-{version}.sqlite": 0, f"images-22222222-{version}.sqlite": 40}
+    for name, days in (kept | gone).items():
+        own.with_name(name).touch()
+        os.utime(own.with_name(name), (time.time() - days * 24 * 3600,) * 2)
+    scan(voc)
+    assert set(os.listdir(own.parent)) == {own.name, *kept}
+
+
+def test_a_cache_that_is_only_read_counts_as_used(voc):
+    scan(voc)
+    os.utime(cache_file(), (1, 1))
+    scan(voc)
+    assert cache_file().stat().st_mtime > 1

@@ -5,7 +5,7 @@ import sys
 import pytest
 from generate.scenes import encode, save
 from PIL import Image
-from support import run_cli
+from support import replace_in, run_cli
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS")
 
@@ -27,3 +27,13 @@ def test_a_valid_image_that_does_not_fit(voc, jobs):
     done = run_cli(*words, preexec_fn=limit_memory)
     assert (done.returncode, done.stdout) == (2, "")
     assert "ran out of memory while checking JPEGImages/0001.jpg" in done.stderr
+
+
+@pytest.mark.parametrize("jobs", [0, 1])
+def test_an_annotation_that_does_not_fit(make, jobs):
+    root = make("coco")
+    path = next(root.rglob("*train*.json"))
+    replace_in(path, '"bbox"', '"segmentation": [' + "[], " * 15_000_000 + '[]], "bbox"')
+    done = run_cli("scan", root, "--jobs", jobs, preexec_fn=limit_memory)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "ran out of memory; give dsclean more memory" in done.stderr

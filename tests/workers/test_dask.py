@@ -1,6 +1,7 @@
 """A real Dask scheduler and workers, and other executors."""
 
 import multiprocessing
+import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
@@ -29,8 +30,8 @@ WORKER = (
     PRELUDE
     + """
 if sys.argv[2] == "doomed":  # dies in the middle of a unit
-    import dsclean.images.integrity
-    dsclean.images.integrity.verify_jpeg = lambda data: os._exit(9)
+    import dsclean.images.probe
+    dsclean.images.probe.read_header = lambda data: os._exit(9)
 asyncio.run(serve(lambda: Worker(sys.argv[1], nthreads=1, **options)))
 """
 )
@@ -73,6 +74,27 @@ def test_also_when_a_worker_is_killed(address, tmp_path):
             client.wait_for_workers(2, timeout=120)
         assert dsclean.scan(SAMPLES / "voc", scheduler=address) == scan(SAMPLES / "voc")
         assert doomed.wait(30) == 9
+
+
+HANGING = """
+import time, dsclean.images.integrity as integrity, dsclean.limits
+dsclean.limits.DECODE_SECONDS, verify = 5, integrity.verify_jpeg
+integrity.verify_jpeg = lambda data: time.sleep(600) if data.endswith(b"hang") else verify(data)
+"""
+
+
+def test_a_decoder_that_hangs_is_timed_out(voc, tmp_path, monkeypatch):
+    with (voc / "JPEGImages/0003.jpg").open("ab") as image:
+        image.write(b"hang")
+    address = f"tcp://{HOST}:{(port := free_port())}"
+    with python_process("-c", SCHEDULER, port, cwd=tmp_path):
+        wait_for_port(port)
+        (tmp_path / "sitecustomize.py").write_text(HANGING)
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+        with python_process("-c", WORKER, address, "sound", cwd=tmp_path):
+            (finding,) = dsclean.scan(voc, scheduler=address).findings
+    assert (finding.rule, finding.record) == ("decoder-crash", "Annotations/0003.xml")
+    assert "hung" in finding.message
 
 
 def test_an_unreachable_scheduler(cli):

@@ -11,6 +11,8 @@ from __future__ import annotations
 
 import marshal
 import os
+import sys
+import time
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from importlib.util import find_spec
@@ -20,6 +22,7 @@ import xxhash
 
 from dsclean.model.images import DecodeResult
 from dsclean.storage import Store, paths
+from dsclean.text.patterns import pattern
 
 if TYPE_CHECKING:
     import sqlite3
@@ -28,15 +31,15 @@ CacheEntry = tuple[bytes, bytes]  # a key and a value
 
 _MOST_BYTES = 1 << 31  # about 8 million images; a larger cache is started again
 _LOCK_SECONDS = 0.5
+_UNUSED_SECONDS = 30 * 24 * 3600
+_NAME = pattern(r"images-(?:([0-9a-f]{8})-)?[0-9a-f]{16}\.sqlite(?:-journal)?")
 
 
 def cache_file(source: Store) -> str | None:
     """Return the cache's path. Its name depends on the decoders, so an upgrade starts a new one."""
-    folder = os.environ.get("DSCLEAN_CACHE_DIR")
+    folder = os.environ.get("DSCLEAN_CACHE_DIR") or _user_folder()
     if not folder:
-        import platformdirs
-
-        folder = platformdirs.user_cache_dir("dsclean", appauthor=False)
+        return None
     if paths.is_under(os.path.realpath(folder).replace(os.sep, "/"), source.real("")):
         return None  # nothing is ever written into the dataset
     modules = ("simplejpeg", "PIL", "dsclean.images.integrity")
@@ -47,7 +50,22 @@ def cache_file(source: Store) -> str | None:
         versions = repr([(origin, os.stat(origin).st_mtime_ns) for origin in origins])
     except OSError:
         return None
-    return os.path.join(folder, f"images-{xxhash.xxh3_64_hexdigest(versions.encode())}.sqlite")
+    installation = xxhash.xxh32_hexdigest(os.fsencode(sys.prefix + __file__))
+    name = f"images-{installation}-{xxhash.xxh3_64_hexdigest(versions.encode())}.sqlite"
+    with suppress(OSError):
+        os.utime(os.path.join(folder, name))  # so that other installations see that it is in use
+    return os.path.join(folder, name)
+
+
+def _user_folder() -> str | None:
+    """Return None for a user with no home folder, as in many containers."""
+    try:
+        import platformdirs
+
+        folder = platformdirs.user_cache_dir("dsclean", appauthor=False)
+    except (KeyError, OSError, RuntimeError, ValueError):  # by the system and the version
+        return None
+    return folder if os.path.isabs(folder) else None  # some versions leave the "~" as it is
 
 
 class DecodeCache:
@@ -57,9 +75,9 @@ class DecodeCache:
         self.new_entries: list[CacheEntry] = []
         self._connection: sqlite3.Connection | None = None
         if file and os.path.isfile(file):
-            import sqlite3
+            with suppress(Exception):  # some builds of Python have no sqlite3
+                import sqlite3
 
-            with suppress(sqlite3.Error):
                 self._connection = sqlite3.connect(file, timeout=_LOCK_SECONDS)
 
     def get(self, digest: bytes) -> DecodeResult | None:
@@ -104,10 +122,13 @@ def _unpack(digest: bytes, value: bytes) -> tuple[Any, ...] | None:
 
 
 def remember(file: str, entries: Iterable[CacheEntry]) -> None:
-    import sqlite3
-
+    try:
+        import sqlite3
+    except ImportError:
+        return
     try:
         os.makedirs(os.path.dirname(file), exist_ok=True)
+        _remove_old_caches(file)
         if os.path.exists(file) and os.path.getsize(file) > _MOST_BYTES:
             os.remove(file)
         with closing(sqlite3.connect(file, timeout=_LOCK_SECONDS)) as connection, connection:
@@ -121,3 +142,15 @@ def remember(file: str, entries: Iterable[CacheEntry]) -> None:
     except (sqlite3.Error, ValueError):
         with suppress(OSError):
             os.remove(file)  # damaged: the next run starts a new one
+
+
+def _remove_old_caches(file: str) -> None:
+    """Remove those from before an upgrade. That of another installation stays while it is used."""
+    folder, own = os.path.split(file)
+    for name in os.listdir(folder):
+        if (found := _NAME.fullmatch(name)) and not name.startswith(own):
+            path = os.path.join(folder, name)
+            is_upgraded = found[1] is None or own.startswith(f"images-{found[1]}-")
+            with suppress(OSError):
+                if is_upgraded or time.time() - os.path.getmtime(path) > _UNUSED_SECONDS:
+                    os.remove(path)

@@ -1,8 +1,10 @@
-"""Decodes images in a child process, after a worker has died on one of them."""
+"""Decodes images in a child process: on Dask, and after a worker has died on one of them."""
 
 from __future__ import annotations
 
 import os
+import threading
+from contextlib import suppress
 from importlib import import_module
 from typing import cast
 
@@ -14,6 +16,8 @@ from dsclean.model.causes import Cause
 from dsclean.model.images import DecodeResult
 from dsclean.workers import heartbeat
 from dsclean.workers.pool import SIGKILL, Pool
+
+_threads = threading.local()
 
 
 class IsolatedDecoder(Pool):
@@ -47,6 +51,17 @@ class IsolatedDecoder(Pool):
         header = read_header(data)
         self.submit(0, _load_decoders_and_reserve, header.kind, header.width * header.height)
         return self.next_done()[1] is None
+
+
+def decode_with_time_limit(data: bytes, kind: str, *wanted: bool) -> DecodeResult:
+    """Decode for a Dask worker, whose threads nobody can stop. Each thread keeps one child."""
+    if not hasattr(_threads, "decoder"):
+        _threads.decoder = IsolatedDecoder()
+    with suppress(MemoryError):  # which a child that someone has killed also looks like
+        result: DecodeResult = _threads.decoder(data, kind, *wanted)
+        if result.trouble is not Cause.DECODER_CRASH:
+            return result
+    return cast(DecodeResult, _threads.decoder(data, kind, *wanted))
 
 
 def _load_decoders_and_reserve(kind: str, pixels: int) -> None:
