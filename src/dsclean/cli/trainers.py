@@ -62,6 +62,7 @@ def _loader_lines(loader: Loader) -> Iterator[str]:
         yield f"  looks for: {', '.join(loader.extensions)}{case}"
     if loader.applies_exif is not None:
         yield f"  EXIF orientation: {'applied' if loader.applies_exif else 'ignored'}"
+        yield f"  Orientation in XMP or AVIF: {'applied' if loader.applies_xmp else 'ignored'}"
     if filters.min_image_side:
         limit = limit_words(filters.min_image_side, filters.image_setting)
         yield f"  leaves out images under {limit}"

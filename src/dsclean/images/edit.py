@@ -7,17 +7,24 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps, ImageStat
+from PIL import Image, ImageOps, ImageStat, PngImagePlugin
 
 from dsclean.images.header import read_header
 from dsclean.images.kinds import PNG_SIGNATURE
 from dsclean.images.metadata import ORIENTATION_TAG
-from dsclean.images.orientation import without_orientation
+from dsclean.images.orientation import JPEG_XMP, PNG_XMP, without_orientation
 from dsclean.images.pillow import opened
 from dsclean.images.png import chunks
 from dsclean.images.varieties import COMPRESSED_CHUNKS
 from dsclean.model.edits import ConvertImage, Edit, ResetOrientation
+from dsclean.model.images import EXIF, ImageFacts
 
+_XMP = (
+    b'<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+    b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    b'<rdf:Description xmlns:tiff="http://ns.adobe.com/tiff/1.0/" tiff:Orientation="%d"/>'
+    b"</rdf:RDF></x:xmpmeta>"
+)
 _BRIGHT = 200  # of 255
 _OPTIONS: dict[str, dict[str, Any]] = {
     "jpeg": {"quality": 95, "subsampling": 0},
@@ -45,15 +52,33 @@ def _converted(data: bytes, kind: str, upright: bool) -> bytes:
     if header.kind == "png":
         kept = (chunk.whole for chunk in chunks(data) if chunk.name not in COMPRESSED_CHUNKS)
         data = b"".join([PNG_SIGNATURE, *kept])
-    exif = Image.Exif()
-    # Pillow turns a TIFF by itself, like every loader.
-    if header.orientation != 1 and not upright and header.kind != "tiff":
-        exif[ORIENTATION_TAG] = header.orientation  # so that each loader turns it as before
+    elif header.kind == "tiff" and not (upright or header.is_always_turned):
+        data = without_orientation(data)
     with opened(data, header.kind) as source:
+        if upright and header.kind != "tiff":  # Pillow turns a TIFF by itself
+            source.getexif()[ORIENTATION_TAG] = header.orientation  # its chunk may be gone
         image = _with_8_bits(ImageOps.exif_transpose(source) if upright else source)
     image.info.clear()
-    image.save(result, kind.upper(), **_OPTIONS.get(kind, {}), **({"exif": exif} if exif else {}))
+    is_turned = header.orientation != 1 and not upright and header.kind != "tiff"
+    tags = _orientation_options(header, kind) if is_turned else {}
+    image.save(result, kind.upper(), **_OPTIONS.get(kind, {}), **tags)
     return result.getvalue()
+
+
+def _orientation_options(header: ImageFacts, kind: str) -> dict[str, Any]:
+    """Return the options of `save` with which each loader turns the new image as it did the old."""
+    if header.orientation_in == EXIF:
+        exif = Image.Exif()
+        exif[ORIENTATION_TAG] = header.orientation
+        return {"exif": exif}
+    xmp = _XMP % header.orientation
+    if kind == "png":
+        texts = PngImagePlugin.PngInfo()
+        texts.add_itxt(PNG_XMP, xmp)
+        return {"pnginfo": texts}
+    if kind == "jpeg":  # Pillow 10 has no option for a JPEG's XMP
+        return {"extra": b"\xff\xe1" + (len(JPEG_XMP + xmp) + 2).to_bytes(2) + JPEG_XMP + xmp}
+    return {"xmp": xmp}
 
 
 def _on_a_backdrop(image: Image.Image) -> Image.Image:

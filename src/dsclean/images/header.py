@@ -6,11 +6,13 @@ import struct
 
 from dsclean.images.containers import undecodable_header
 from dsclean.images.kinds import NEVER_DECODED, DamagedImageError, kind_of
-from dsclean.images.metadata import exif_orientation, jpeg_segments
+from dsclean.images.metadata import FRAME_MARKERS, jpeg_segments
+from dsclean.images.orientation import JPEG_XMP, orientation_of, png_orientation
+from dsclean.images.varieties import undecodable_jpeg
 from dsclean.model.causes import Cause
 from dsclean.model.images import ImageFacts
 
-FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_BASELINE = 0xC0
 
 
 def read_header(data: bytes) -> ImageFacts:
@@ -35,19 +37,24 @@ def read_header(data: bytes) -> ImageFacts:
 
 
 def _jpeg_header(data: bytes) -> ImageFacts:
-    orientation, frame = None, None
+    exif, xmp, frame = b"", b"", None
     for marker, start, end in jpeg_segments(data):
-        if marker == 0xE1 and orientation is None and data.startswith(b"Exif\0", start + 4):
-            orientation = exif_orientation(data[start + 10 : end])
+        if marker == 0xE1 and not exif and data.startswith(b"Exif\0", start + 4):
+            exif = data[start + 10 : end]
+        elif marker == 0xE1 and data.startswith(JPEG_XMP, start + 4):
+            xmp = data[start:end]
         elif marker in FRAME_MARKERS and frame is None and end - start >= 10:
-            frame = struct.unpack_from(">BHHB", data, start + 4)
+            frame = marker, *struct.unpack_from(">BHHB", data, start + 4)
     if frame is None:
         raise DamagedImageError(
             "is truncated or damaged before its JPEG frame header", Cause.IMAGE_TRUNCATED
         )
-    bits, height, width, components = frame
+    marker, bits, height, width, components = frame
     channels = "16-bit" if bits > 8 else {1: "grey", 4: "CMYK"}.get(components, "")
-    return ImageFacts(None, "", "jpeg", width, height, channels, orientation or 1)
+    facts = ImageFacts(None, "", "jpeg", width, height, channels)
+    if marker != _BASELINE and (variety := undecodable_jpeg(data, marker, bits, components)):
+        facts = facts._replace(decodable=False, variety=variety)
+    return facts.turned(*orientation_of(exif, xmp)) if exif or xmp else facts
 
 
 def _png_header(data: bytes) -> ImageFacts:
@@ -55,15 +62,7 @@ def _png_header(data: bytes) -> ImageFacts:
         raise DamagedImageError("is truncated or damaged in its PNG header", Cause.IMAGE_TRUNCATED)
     width, height, bits, colour = struct.unpack_from(">IIBB", data, 16)
     channels = "16-bit" if bits == 16 else {0: "grey", 4: "alpha", 6: "alpha"}.get(colour, "")
-    orientation, position = 1, 33
-    while position + 8 <= len(data):
-        length, chunk = struct.unpack_from(">I4s", data, position)
-        if chunk == b"eXIf":
-            orientation = exif_orientation(data[position + 8 : position + 8 + length])
-        if chunk in (b"eXIf", b"IDAT") or not chunk.isalpha():
-            break
-        position += 12 + length
-    return ImageFacts(None, "", "png", width, height, channels, orientation)
+    return ImageFacts(None, "", "png", width, height, channels).turned(*png_orientation(data))
 
 
 def _what_else(data: bytes) -> str:

@@ -13,10 +13,10 @@ def check_integrity(
     data: bytes, kind: str, test_blank: bool, keep_pixels: bool = False
 ) -> DecodeResult:
     """Decode the image. This step is the first to run native decoders, and may crash or hang."""
-    pixels, blank, picture = None, None, data
+    pixels, blank, picture, is_partly_checked = None, None, data, False
     try:
         if kind == "jpeg":
-            pixels = verify_jpeg(data)
+            pixels, is_partly_checked = verify_jpeg(data)
         elif kind == "png" and keep_pixels:
             picture = verify_and_inflate_png(data)
         elif kind == "png":
@@ -33,7 +33,11 @@ def check_integrity(
             from dsclean.images.pillow import has_blank_centre
 
             blank = has_blank_centre(data, kind)
-        variety = variety_of(data, kind)
-        return DecodeResult(blank=blank, variety=variety, pixels=pixels if keep_pixels else None)
+        return DecodeResult(
+            blank=blank,
+            variety=variety_of(data, kind),
+            pixels=pixels if keep_pixels else None,
+            is_partly_checked=is_partly_checked,
+        )
     except DamagedImageError as error:
         return DecodeResult(error.cause, str(error))

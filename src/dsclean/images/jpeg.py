@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from dsclean.images.jpeg_padding import END, SEQUENTIAL_FRAMES, without_padding
 from dsclean.images.kinds import DamagedImageError
-from dsclean.images.metadata import START_OF_SCAN, jpeg_segments
+from dsclean.images.metadata import START_OF_SCAN, jpeg_segments, lossless_components
 from dsclean.model.causes import Cause
 from dsclean.model.images import FINGERPRINT_SIDE
 from dsclean.text.patterns import pattern
@@ -19,40 +19,48 @@ _DAMAGE = pattern(r"Corrupt JPEG|Premature end|Inconsistent progression", re.IGN
 _NO_MEMORY = pattern(r"Insufficient memory|Memory allocation fail", re.IGNORECASE)
 
 
-def verify_jpeg(data: bytes) -> Grey | None:
-    """Raise if the JPEG is damaged. Return its small grey picture, if it decoded at once."""
+def verify_jpeg(data: bytes) -> tuple[Grey | None, bool]:
+    """Raise if the JPEG is damaged.
+
+    Return its small grey picture, if it decoded at once, and whether it is only partly checked.
+    """
     pixels, complaint = _decode(data)
-    if complaint is not None:
-        _judge(data)
-    return pixels
+    if complaint is None or _passes_without_quirks(data):
+        return pixels, False
+    # TurboJPEG refuses some valid files, such as those with 4:1:0 subsampling.
+    from dsclean.images.pillow import verify_with_pillow
+
+    verify_with_pillow(_without_quirks(data), "jpeg")
+    return None, True
 
 
-def _judge(data: bytes) -> None:
+def _passes_without_quirks(data: bytes) -> bool:
+    """Raise at damage. Return False if the strict decoder does not take this kind of JPEG."""
     # libjpeg reports only its first warning, so a harmless one can hide real damage. Remove
     # the harmless causes and ask again.
     data = _without_quirks(data)
     complaint = _complaint(data)
     if complaint is None:
-        return
+        return True
     if "extraneous bytes" in complaint and any(map(_decodes, without_padding(data, _decodes))):
-        return
+        return True
     if "Premature end of JPEG file" in complaint or END not in data:
         raise DamagedImageError("is truncated: the JPEG data ends early", Cause.IMAGE_TRUNCATED)
     if _DAMAGE.search(complaint):
         reason = complaint.removeprefix("Corrupt JPEG data: ")
         raise DamagedImageError(f"is damaged mid-stream ({reason})")
-    # TurboJPEG refuses some valid files, such as those with unusual subsampling.
-    from dsclean.images.pillow import verify_with_pillow
-
-    verify_with_pillow(data, "jpeg")
+    return False
 
 
 def _decode(data: bytes) -> tuple[Grey | None, str | None]:
-    """Return the pixels, or else libjpeg's complaint."""
+    """Return the small grey picture, if there is one, and libjpeg's complaint."""
     import simplejpeg
 
     side = FINGERPRINT_SIDE
     try:
+        if components := lossless_components(data):
+            simplejpeg.decode_jpeg(data, "GRAY" if components == 1 else "RGB", strict=True)
+            return None, None
         pixels = simplejpeg.decode_jpeg(data, "GRAY", min_height=side, min_width=side, strict=True)
     except ValueError as error:
         if _NO_MEMORY.search(str(error)):

@@ -12,8 +12,7 @@ from collections.abc import Callable, Iterator
 from math import ceil
 from typing import NamedTuple
 
-from dsclean.images.header import FRAME_MARKERS
-from dsclean.images.metadata import START_OF_SCAN, jpeg_segments
+from dsclean.images.metadata import FRAME_MARKERS, START_OF_SCAN, jpeg_segments
 from dsclean.text.patterns import pattern
 
 END = b"\xff\xd9"

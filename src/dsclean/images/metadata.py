@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 START_OF_SCAN = 0xDA
+FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+LOSSLESS_FRAMES = (0xC3, 0xC7, 0xCB, 0xCF)
 ORIENTATION_TAG = 0x0112
 
 
@@ -33,6 +35,18 @@ def jpeg_segments(data: bytes) -> Iterator[tuple[int, int, int]]:
         position = end
 
 
+def lossless_components(data: bytes) -> int:
+    """Return the number of channels of a lossless JPEG, and 0 for any other JPEG.
+
+    libjpeg decodes a lossless one only at full size, and in the colours in which it is stored.
+    Asked for a smaller size, it writes past the end of its buffer.
+    """
+    for marker, start, end in jpeg_segments(data):
+        if marker in FRAME_MARKERS:
+            return data[start + 9] if marker in LOSSLESS_FRAMES and end - start >= 10 else 0
+    return 0
+
+
 def webp_exif(data: bytes) -> slice:
     """Return where a WebP's EXIF data is. The slice is empty if it has none."""
     position = 12
@@ -43,12 +57,6 @@ def webp_exif(data: bytes) -> slice:
             return slice(start + 6 * data.startswith(b"Exif\0", start), start + length)
         position = start + length + length % 2
     return slice(0, 0)
-
-
-def exif_orientation(tiff: bytes) -> int:
-    """Return the orientation. Like the loaders, return 1 if the EXIF data cannot be read."""
-    tag = tiff_tag(tiff, ORIENTATION_TAG)
-    return tag.value if tag and 1 <= tag.value <= 8 else 1
 
 
 def tiff_tag(tiff: bytes, wanted: int) -> Tag | None:

@@ -16,8 +16,8 @@ from dsclean.errors import StorageError
 from dsclean.images.containers import undecodable_header
 from dsclean.images.kinds import NEVER_DECODED, DamagedImageError, kind_of
 from dsclean.images.memory import require_memory
-from dsclean.images.metadata import exif_orientation, webp_exif
-from dsclean.images.orientation import without_orientation
+from dsclean.images.metadata import ORIENTATION_TAG, lossless_components, webp_exif
+from dsclean.images.orientation import Orientation, orientation_of, without_orientation
 from dsclean.model.causes import Cause
 from dsclean.model.images import ImageFacts
 
@@ -37,6 +37,8 @@ def opened(data: bytes, kind: str) -> Iterator[Image.Image]:
         try:
             with Image.open(io.BytesIO(data), formats=[kind.upper()]) as image:
                 pixels = image.width * image.height
+                if kind == "jpeg" and lossless_components(data):
+                    image.draft = lambda *_: None  # type: ignore[method-assign]
                 yield image
         except MemoryError:
             raise
@@ -81,12 +83,22 @@ def pillow_header(data: bytes, kind: str) -> ImageFacts:
             deep = image.mode.startswith(("I", "F"))
             channels = "16-bit" if deep else _CHANNELS.get(image.mode, "")
             width, height = _stored_size(image) if kind == "tiff" else image.size
-            exif = data[webp_exif(data)] if kind == "webp" else data if kind == "tiff" else b""
-            return ImageFacts(None, "", kind, width, height, channels, exif_orientation(exif))
+            facts = ImageFacts(None, "", kind, width, height, channels)
+            return facts.turned(*_orientation(image, data, kind))
     except DamagedImageError:
         if kind == "tiff" and (size := _tiff_size(data)):
             return ImageFacts(decodable=False, kind=kind, width=size[0], height=size[1])
         raise
+
+
+def _orientation(image: Image.Image, data: bytes, kind: str) -> Orientation:
+    if kind == "avif":  # Pillow gives the rotation and the mirroring as an EXIF tag
+        with _reading_tags("ignore"):
+            if (value := image.getexif().get(ORIENTATION_TAG)) in range(2, 9):
+                return int(value or 1), "AVIF"
+    exif = data[webp_exif(data)] if kind == "webp" else data if kind == "tiff" else b""
+    xmp = image.info.get("xmp")
+    return orientation_of(exif, xmp if isinstance(xmp, bytes) and kind != "avif" else b"")
 
 
 def _stored_size(image: Image.Image) -> tuple[int, int]:
@@ -148,7 +160,8 @@ def load_rgb(data: bytes, size: tuple[int, int] | None, is_raw: bool, name: str)
         # The user may have registered a plug-in for a type that Pillow lacks.
         formats = [kind.upper()] if _has_decoder(kind) else None
         with Image.open(io.BytesIO(data), formats=formats) as image:
-            if kind == "tiff" and size == _stored_size(image) != image.size:
+            is_turned_tiff = kind == "tiff" and _orientation(image, data, kind)[0] >= 5
+            if is_turned_tiff and size and size == _stored_size(image) != size[::-1]:
                 return Image.open(io.BytesIO(without_orientation(data))).convert("RGB")
             turned = size not in (None, image.size)
             return (ImageOps.exif_transpose(image) if turned else image).convert("RGB")

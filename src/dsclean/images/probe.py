@@ -109,6 +109,8 @@ class Prober:
             decoded=True,
             blank=record.crop and bool(result.blank),
             variety=result.variety,
+            orientation_in=header.orientation_in,
+            is_partly_checked=result.is_partly_checked,
             fingerprint=result.fingerprint or b"",
         )
 

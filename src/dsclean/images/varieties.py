@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 
-from dsclean.images.metadata import jpeg_segments, tiff_tag
+from dsclean.images.metadata import LOSSLESS_FRAMES, jpeg_segments, lossless_components, tiff_tag
 from dsclean.images.png import Chunk, chunks
 
 LARGE_TEXT = "large-text"
@@ -13,6 +13,10 @@ DARK = "dark-16-bit"
 # Each name, as a profile gives it, with words that complete "the image …".
 VARIETIES = {
     "mpo": "holds several pictures (MPO)",
+    "lossless-jpeg": "is a lossless JPEG, which TensorFlow refuses",
+    "lossless-grey-jpeg": "is a lossless JPEG in grey, which OpenCV and TensorFlow refuse",
+    "lossless-ycc-jpeg": "is a lossless JPEG in YCbCr, which Pillow, OpenCV and TensorFlow refuse",
+    "deep-jpeg": "is a JPEG with over 8 bits, which Pillow, OpenCV and TensorFlow refuse",
     "animated-gif": "is an animated GIF",
     "animated-webp": "is an animated WebP",
     "32-bit": "has 32-bit pixels",
@@ -31,6 +35,8 @@ _NUMBER_OF_IMAGES = 0xB001
 def variety_of(data: bytes, kind: str) -> str:
     """Return a key of `VARIETIES`, or "" for an ordinary image. The image must be sound."""
     if kind == "jpeg":
+        if components := lossless_components(data):
+            return "lossless-grey-jpeg" if components == 1 else "lossless-jpeg"
         return "mpo" if _has_several_pictures(data) else ""
     if kind == "png":
         for chunk in chunks(data):
@@ -52,6 +58,19 @@ def variety_of(data: bytes, kind: str) -> str:
 
             return DARK if np.asarray(image).max() < _BRIGHTEST_DARK else "grey-16-bit"
     return ""
+
+
+def undecodable_jpeg(data: bytes, frame: int, bits: int, components: int) -> str:
+    """Return a key of `VARIETIES` for a valid JPEG that the usual decoders refuse, or else ""."""
+    is_lossless, variety = frame in LOSSLESS_FRAMES, ""
+    if bits == 12 or (is_lossless and 8 < bits <= 16):
+        variety = "deep-jpeg"
+    elif is_lossless and components == 3:
+        segments = (data[start + 4 : end] for _, start, end in jpeg_segments(data))
+        if any(s[:5] == b"JFIF\0" or (s[:5], s[11:12]) == (b"Adobe", b"\1") for s in segments):
+            variety = "lossless-ycc-jpeg"
+    # Without its end marker, it goes to the decoder, which reports it as truncated.
+    return variety if variety and b"\xff\xd9" in data else ""
 
 
 def _has_several_pictures(data: bytes) -> bool:

@@ -239,6 +239,7 @@ class Cause(Enum):
     TYPE_DIFFERS = "image-wrong-type", "The content is not the type that the name says."
     TYPE_NOT_DECODABLE = "image-wrong-type", "The trainer cannot open this type."
     UNUSUAL_IMAGE = "image-wrong-type", "It is animated, has deep pixels, or has large extra data."
+    UNDECODABLE_JPEG = "image-wrong-type", "It is a JPEG that no usual loader can decode."
 
     SPACE_IN_NAME = "name-unsafe", "An image's name has a space."
     HIDDEN_NAME = "name-unsafe", "An image's name starts with a dot."

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 FINGERPRINT_SIDE = 24  # pixels that a fingerprint needs along each side, if the image has them
+EXIF, XMP = "EXIF", "XMP"
 
 
 class DecodeResult(NamedTuple):
@@ -22,6 +23,8 @@ class DecodeResult(NamedTuple):
     variety: str = ""  # see `images.varieties`
     fingerprint: bytes | None = None  # None if none was asked for; empty for a blank image
     pixels: NDArray[np.uint8] | None = None  # small and grey, until they become the fingerprint
+
+    is_partly_checked: bool = False  # a decoder that hides damage stood in for the strict one
 
 
 class ImageFacts(NamedTuple):
@@ -40,9 +43,21 @@ class ImageFacts(NamedTuple):
     decodable: bool = True  # False for a valid image that none of our decoders can open
     variety: str = ""  # see `images.varieties`
     fingerprint: bytes = b""  # see `images.alike`
+    orientation_in: str = EXIF  # or another place; see `images.orientation`
+    is_partly_checked: bool = False
+
+    def turned(self, orientation: int, place: str) -> ImageFacts:
+        if orientation == 1:
+            return self
+        return self._replace(orientation=orientation, orientation_in=place)
+
+    @property
+    def is_always_turned(self) -> bool:
+        """Every loader applies a TIFF's own orientation tag."""
+        return self.kind == "tiff" and self.orientation_in == EXIF
 
     @property
     def usual_size(self) -> tuple[int, int]:
-        """The size to assume with no other evidence. Every loader turns a TIFF."""
-        is_turned = self.kind == "tiff" and self.orientation >= 5
+        """The size to assume with no other evidence."""
+        is_turned = self.orientation >= 5 and self.is_always_turned
         return (self.height, self.width) if is_turned else (self.width, self.height)

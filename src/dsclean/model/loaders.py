@@ -49,6 +49,11 @@ class Loader(NamedTuple):
     extensions_in_any_case: bool = False
     applies_exif: bool | None = None  # None if it opens no images
     filters: Filters = Filters()
+    applies_xmp: bool = False  # and each other orientation that is not in plain EXIF data
+
+    def turns(self, variant: str) -> bool:
+        """Whether it applies the orientation that a fault of this variant is about."""
+        return self.applies_xmp if variant.startswith("xmp-") else bool(self.applies_exif)
 
     def effect(self, kind: FaultKind) -> Effect | None:
         """Return None if the profile does not say. The most exact entry wins."""
@@ -71,5 +76,5 @@ class Loader(NamedTuple):
             written = variant.lower() if self.extensions_in_any_case else variant
             return not self.extensions or written in self.extensions
         if cause is Cause.EXIF_ORIENTATION:
-            return variant.endswith("rotated" if self.applies_exif else "stored")
+            return variant.endswith("rotated" if self.turns(variant) else "stored")
         return False

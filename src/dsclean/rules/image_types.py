@@ -10,7 +10,7 @@ from dsclean.model.causes import Cause
 from dsclean.model.edits import ConvertImage, ResetOrientation
 from dsclean.model.faults import Fault
 from dsclean.model.findings import Ruling
-from dsclean.model.images import ImageFacts
+from dsclean.model.images import EXIF, XMP, ImageFacts
 from dsclean.model.settings import Settings
 from dsclean.rules.images import image_name
 from dsclean.rules.registry import Stage, rule
@@ -39,6 +39,8 @@ def _offer_conversion(
     if loader and loader.fails_on(Cause.EXTENSION_NOT_READ, paths.extension(subject.record.image)):
         wanted = paths.IMAGE_TYPES.get(loader.extensions[0])  # the name that it is going to get
     kind = next((k for k in (wanted, *_WRITABLE) if k in opens and k in _WRITABLE), None)
+    if image.kind == "tiff" and image.orientation_in == XMP:  # Pillow turns it only as a TIFF
+        upright |= subject.real == (image.height, image.width) != (image.width, image.height)
     if subject.settings.convert_images and kind:
         new = kind.upper() + (", turned upright" if upright else "")
         fault.edit = ConvertImage(kind, upright, old=image.kind.upper(), new=new)
@@ -66,7 +68,11 @@ def _advise_conversion(found: Sequence[Ruling], settings: Settings) -> str:
     "repair quarantine",
     Stage.IMAGE,
     once_per_sequence=True,
-    by_cause={Cause.TYPE_NOT_DECODABLE: "off", Cause.UNUSUAL_IMAGE: "off"},
+    by_cause={
+        Cause.TYPE_NOT_DECODABLE: "off",
+        Cause.UNUSUAL_IMAGE: "off",
+        Cause.UNDECODABLE_JPEG: "error",
+    },
     adviser=_advise_conversion,
 )
 def image_wrong_type(subject: Subject, *, decodable: tuple[str, ...] = ()) -> Iterator[Fault]:
@@ -83,6 +89,9 @@ def image_wrong_type(subject: Subject, *, decodable: tuple[str, ...] = ()) -> It
     if image.kind == claimed == "jpeg" and not (image.variety or decodable):
         return
     name, kind = image_name(subject), image.kind.upper()
+    if image.variety and not image.decodable:
+        yield Fault(f"{name} {VARIETIES[image.variety]}", Cause.UNDECODABLE_JPEG)
+        return
     faults = []
     if image.kind not in (decodable or ("jpeg",)):
         message = f"{name} is {kind}, which this trainer cannot decode"
@@ -121,25 +130,35 @@ def image_rotated(subject: Subject) -> Iterator[Fault]:
     OpenCV's `imread` and Detectron2 turn the image; Pillow and TensorFlow do not. It is an error
     if the declared size is in one frame and the boxes are in the other. Such boxes are never
     clipped, since they are right for one of the frames. Every loader turns a TIFF, so it is an
-    error if a TIFF's annotation is for the stored pixels.
+    error if a TIFF's annotation is for the stored pixels. An orientation that is only in XMP, in a
+    PNG's text or in an AVIF is applied by Detectron2 and Pillow's `exif_transpose`, not by OpenCV.
 
     There are two repairs, both only under `--trainer`. If the boxes fit only the stored pixels, the
-    tag is reset. If they are for the rotated image, `--convert-images` turns the pixels.
+    tag is reset, unless it is in a PNG's text or an AVIF. If they are for the rotated image,
+    `--convert-images` turns the pixels.
     """
     image, real, record = subject.image, subject.real, subject.record
     if not image or not real or image.orientation == 1:
         return
-    if image.kind == "tiff":
+    if image.is_always_turned:
         yield from _tiff_faults(subject, image, real)
         return
     other = real[1], real[0]
     frames = ["stored", "rotated"] if real == (image.width, image.height) else ["rotated", "stored"]
-    wrong = "OpenCV and Detectron2" if frames[0] == "stored" else "Pillow and TensorFlow"
+    turning, others, prefix = "OpenCV and Detectron2", "Pillow and TensorFlow", ""
+    if image.kind == "tiff":
+        turning, others, prefix = "loaders that use Pillow", "those that use OpenCV", "xmp-tiff-"
+    elif image.orientation_in != EXIF:
+        turning, others = "Detectron2 and Pillow's exif_transpose", "OpenCV and TensorFlow"
+        prefix = "xmp-"
+    elif image.kind == "webp":
+        prefix = "webp-"
+    wrong = turning if frames[0] == "stored" else others
     fault = Fault(
-        f"{image_name(subject)} has EXIF orientation {image.orientation}",
+        f"{image_name(subject)} has {image.orientation_in} orientation {image.orientation}",
         Cause.EXIF_ORIENTATION,
         values={"orientation": image.orientation},
-        variant=f"webp-{frames[0]}" if image.kind == "webp" else frames[0],
+        variant=prefix + frames[0],
     )
     told = image.orientation >= 5 and other != real
     fits = f": the boxes fit the {frames[0]} {dimensions(*real)} frame"
@@ -147,7 +166,7 @@ def image_rotated(subject: Subject) -> Iterator[Fault]:
         loader = subject.settings.loader
         is_turned = (
             loader
-            and loader.applies_exif
+            and loader.turns(fault.variant)
             and not loader.fails_on(Cause.EXIF_ORIENTATION, fault.variant)
         )
         if frames[0] == "rotated" and is_turned:
@@ -162,8 +181,8 @@ def image_rotated(subject: Subject) -> Iterator[Fault]:
         fault.message += f"{fits}, so {wrong} will misplace them"
     else:
         fault.message += (
-            " and the boxes fit either frame: OpenCV and Detectron2 turn the image, "
-            "Pillow and TensorFlow do not, so one of the two will misplace them"
+            f" and the boxes fit either frame: {turning} turn the image, "
+            f"{others} do not, so one of the two will misplace them"
         )
         fault.variant = "either"
     yield _offer_turning(fault, subject, image)
@@ -192,6 +211,8 @@ def _offer_turning(fault: Fault, subject: Subject, image: ImageFacts) -> Fault:
         return fault
     if fault.variant.endswith("rotated"):
         return _offer_conversion(fault, subject, upright=True)
+    if image.orientation_in not in (EXIF, XMP):
+        return fault
     # The declared size alone is no proof: scripts often take it from the stored pixels later.
     if fault.variant.endswith("stored") and misfits(boxes, style, (image.height, image.width)):
         fault.edit = ResetOrientation(old=str(image.orientation), new="1")

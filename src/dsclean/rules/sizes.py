@@ -73,7 +73,7 @@ def size_mismatch(subject: Subject, *, trust_image: bool = False) -> Iterator[Fa
     if not (record.size and real and declared and subject.image) or real == declared:
         return
     swapped = declared == (real[1], real[0])
-    is_as_loaded = subject.image.kind == "tiff" and real == subject.image.usual_size
+    is_as_loaded = subject.image.is_always_turned and real == subject.image.usual_size
     if swapped and subject.image.orientation >= 5 and not (subject.settings.loader or is_as_loaded):
         return  # image-rotated's case, which has no repair without a trainer
     fault = Fault(

@@ -78,6 +78,10 @@ _UNCHECKED = {
         "of a type that dsclean cannot decode (such as HEIC, DNG or multi-band TIFF), and so not "
         "checked for damage"
     ),
+    Unchecked.NO_STRICT_DECODER: (
+        "in a rare kind of JPEG (such as 4:1:0) that the strict decoder does not take, and so not "
+        "fully checked: damage in the middle of the data can go unnoticed"
+    ),
 }
 
 

@@ -59,11 +59,12 @@ class Job(NamedTuple):
 
 
 class Unchecked(Enum):
-    """Why an image was not decoded, where no error says so."""
+    """Why an image was not fully checked, where no error says so."""
 
     NOT_FETCHED = "not-fetched"
     TOO_LARGE = "too-large"
     NO_DECODER = "no-decoder"
+    NO_STRICT_DECODER = "no-strict-decoder"
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -127,6 +128,10 @@ def run_unit(job: Job, index: int, unit: Unit[Any], isolate: bool = False) -> Un
             from dsclean.workers.isolated_decoder import IsolatedDecoder
 
             prober.decode = stack.enter_context(closing(IsolatedDecoder()))
+        elif settings.scheduler:
+            from dsclean.workers.isolated_decoder import decode_with_time_limit
+
+            prober.decode = decode_with_time_limit
         elif workers.decode_in_child:
             prober.decode = workers.decode_in_child
         for records in _batches(job, _items(job, unit, checker), result):
@@ -174,9 +179,12 @@ def _add_checked(result: UnitResult, checked: CheckedBatch) -> None:
     result.box_count += sum([len(subject.record.boxes) for subject in subjects])
     result.rulings += [ruling for own in checked.with_rulings for ruling in own.rulings]
     for subject, rulings in zip(subjects, checked.rulings, strict=True):
-        if (image := subject.image) is None or image.decoded:
+        if (image := subject.image) is None:
             continue
-        if image.trouble is Cause.IMAGE_NOT_FETCHED:
+        if image.decoded:
+            if image.is_partly_checked:
+                result.unchecked[Unchecked.NO_STRICT_DECODER] += 1
+        elif image.trouble is Cause.IMAGE_NOT_FETCHED:
             result.unchecked[Unchecked.NOT_FETCHED] += 1
         elif not image.decodable:
             result.unchecked[Unchecked.NO_DECODER] += 1

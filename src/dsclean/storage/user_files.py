@@ -16,7 +16,7 @@ def read_toml(path: str) -> dict[str, Any]:
 
     try:
         return tomllib.loads(read_user_file(path).replace("\r\n", "\n").replace("\r", "\n"))
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:  # also for a number with thousands of digits
         raise UsageError(f"{path} is not valid TOML: {error}") from None
     except RecursionError:
         raise UsageError(f"{path} is nested too deeply to be a settings file") from None

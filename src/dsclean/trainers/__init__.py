@@ -174,5 +174,6 @@ def _loader(
         extensions=tuple(table.get("extensions", ())),
         extensions_in_any_case=table.get("extensions-in-any-case", False),
         applies_exif=table.get("applies-exif"),
+        applies_xmp=table.get("applies-xmp", False),
         filters=Filters(**{k.replace("-", "_"): v for k, v in table.get("filters", {}).items()}),
     )

@@ -31,6 +31,7 @@ _LOADER: dict[str, Schema] = {
     "extensions": _TEXTS,
     "extensions-in-any-case": _FLAG,
     "applies-exif": _FLAG,
+    "applies-xmp": _FLAG,
     "filters": _FILTERS,
 }
 _FACTS: Schema = {"type": "array", "items": _FACT}

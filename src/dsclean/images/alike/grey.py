@@ -9,6 +9,7 @@ import numpy as np
 
 from dsclean.images.alike.fingerprint import Grey
 from dsclean.images.kinds import DamagedImageError
+from dsclean.images.metadata import lossless_components
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -19,7 +20,7 @@ _MOST_PIXELS_AT_FULL_SIZE = 64_000_000
 
 def grey_pixels(data: bytes, kind: str, least_side: int) -> Grey | None:
     """Return the pixels as they are stored, or None if they cannot be decoded."""
-    if kind == "jpeg":
+    if kind == "jpeg" and not lossless_components(data):
         import simplejpeg
 
         with suppress(ValueError):  # Pillow reads the unusual ones
