@@ -24,6 +24,7 @@ from dsclean.scanning.datasets import scan_datasets
 from dsclean.scanning.open import Opened
 from dsclean.scanning.result import Scan, Scans
 from dsclean.storage.fix_folder import pending_roots, unfinished
+from dsclean.storage.long_paths import system_path
 from dsclean.text.wording import some
 
 if TYPE_CHECKING:
@@ -48,13 +49,14 @@ def clean_location(
             before_reading(opened)
             require_folder_outside(opened, out)
             store = opened.tree.store
-            mode = 0o777 if store.remote else os.stat(store.root).st_mode & 0o777 | 0o700
+            root = system_path(store.root)
+            mode = 0o777 if store.remote else os.stat(root).st_mode & 0o777 | 0o700
             stage = stack.enter_context(staging.staged_folder(out, mode))
             stamps = SourceStamps(opened)
             linked = (
                 settings.link
                 and not store.remote
-                and (os.stat(stage).st_dev == os.stat(store.root).st_dev)
+                and (os.stat(stage).st_dev == os.stat(root).st_dev)
             )
             staging.require_space(stage, stamps.bytes - (stamps.image_bytes if linked else 0))
             prepared.append((stage, stamps, opened))

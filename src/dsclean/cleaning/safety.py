@@ -8,12 +8,13 @@ from contextlib import suppress
 from dsclean.errors import CleanRefusedError, UsageError
 from dsclean.scanning.open import Opened
 from dsclean.storage import paths
+from dsclean.storage.long_paths import system_path, unlimited, without_prefix
 
 _OUR_REPORTS = (".html", ".htm", ".jsonl")
 
 
 def real_path(path: str) -> str:
-    return os.path.realpath(path).replace(os.sep, "/")
+    return without_prefix(os.path.realpath(system_path(path))).replace(os.sep, "/")
 
 
 def is_inside(path: str, folder: str) -> bool:
@@ -23,7 +24,7 @@ def is_inside(path: str, folder: str) -> bool:
         return True
     for step in (path, *paths.ancestors(path)):
         with suppress(OSError):
-            if step and os.path.samefile(step, folder):
+            if step and os.path.samefile(system_path(step), system_path(folder)):
                 return True
     return False
 
@@ -38,14 +39,15 @@ def require_folder_outside(opened: Opened, out: str) -> None:
 def require_file_outside(opened: Opened, file: str) -> None:
     if inside := _source_part_holding(opened, file):
         raise UsageError(f"{file} is inside {inside}, which is never written to; put it elsewhere")
-    if os.path.isdir(file) or not os.path.isdir(os.path.dirname(os.path.abspath(file))):
+    place = unlimited(file)
+    if os.path.isdir(place) or not os.path.isdir(os.path.dirname(os.path.abspath(place))):
         raise UsageError(f"cannot write {file}: name a file in a folder that exists")
     # A typing mistake could name a label list, a settings file or an annotation.
     if (
-        os.path.isfile(file)
-        and os.path.getsize(file)
+        os.path.isfile(place)
+        and os.path.getsize(place)
         and paths.suffix(file) not in _OUR_REPORTS
-        and not _is_list_of_ours(file)
+        and not _is_list_of_ours(place)
     ):
         raise UsageError(
             f"{file} exists and is not an earlier report; name another file, or remove it"

@@ -12,6 +12,10 @@ from contextlib import contextmanager, suppress
 
 from dsclean.errors import CleanRefusedError, StorageError, UsageError
 from dsclean.storage import is_url
+from dsclean.storage.long_paths import system_path, unlimited, without_prefix
+from dsclean.storage.retries import retried
+
+_FINISHED = ".finished"  # ends the name of an empty file beside a stage that must be kept
 
 
 def require_free_folder(out: str) -> None:
@@ -19,18 +23,19 @@ def require_free_folder(out: str) -> None:
         raise UsageError(
             f"--out must be a folder on this machine, not {out!r}; upload it afterwards"
         )
-    if os.path.lexists(out) and not os.path.isdir(out):
+    place = unlimited(out)
+    if os.path.lexists(place) and not os.path.isdir(place):
         raise CleanRefusedError(f"{out} exists and is not a folder; choose another --out")
-    if os.path.isdir(out):
+    if os.path.isdir(place):
         try:
-            taken = bool(os.listdir(out))
+            taken = bool(os.listdir(place))
         except OSError as error:
             raise CleanRefusedError(
                 f"cannot use {out}: {error.strerror}; choose another --out"
             ) from None
         if taken:
             raise CleanRefusedError(f"{out} is not empty; choose another --out, or remove it")
-        if os.path.ismount(os.path.realpath(out)) or os.path.samefile(out, os.getcwd()):
+        if os.path.ismount(os.path.realpath(out)) or os.path.samefile(place, os.getcwd()):
             raise CleanRefusedError(
                 f"{out} is a mount point or the working directory, which cannot be renamed onto; "
                 f"use a folder inside it, such as {os.path.join(out, 'clean')}"
@@ -48,11 +53,15 @@ def require_space(folder: str, needed: int) -> None:
 
 @contextmanager
 def staged_folder(out: str, mode: int) -> Iterator[str]:
-    """Yield a hidden folder, and rename it to `out` at the end. `mode` is for a new `out`."""
-    out = os.path.realpath(out)
+    """Yield a hidden folder, and rename it to `out` at the end. `mode` is for a new `out`.
+
+    The folder is removed after any failure, except that of the rename itself.
+    """
+    out = system_path(os.path.realpath(out))
+    is_whole = is_kept = False
     parent, name = os.path.split(out)
     missing = [p for p in (parent, *map(str, _parents(parent))) if not os.path.exists(p)]
-    stage = os.path.join(parent, _stage_name(name))
+    stage = system_path(os.path.join(parent, _stage_name(name)))
     try:
         try:
             os.makedirs(parent, exist_ok=True)
@@ -61,13 +70,19 @@ def staged_folder(out: str, mode: int) -> Iterator[str]:
             if os.path.isdir(out):
                 shutil.copymode(out, stage)
             yield stage
+            is_whole = True
             if os.name == "nt" and os.path.isdir(out):
-                os.rmdir(out)  # elsewhere, renaming onto an empty folder replaces it
-            os.rename(stage, out)
+                retried(os.rmdir, out)  # elsewhere, renaming onto an empty folder replaces it
+            retried(os.rename, stage, out)
         except OSError as error:
+            if is_kept := is_whole and os.path.isdir(stage):
+                with suppress(OSError):
+                    open(stage + _FINISHED, "xb").close()
+                raise _rename_failure(stage, out, error) from error
             raise _write_failure(out, error) from error
     except BaseException:
-        shutil.rmtree(stage, ignore_errors=True)
+        if not is_kept:
+            shutil.rmtree(unlimited(stage), ignore_errors=True)
         for folder in missing:
             with suppress(OSError):
                 os.rmdir(folder)
@@ -75,7 +90,7 @@ def staged_folder(out: str, mode: int) -> Iterator[str]:
 
 
 def write_whole(path: str, chunks: Iterable[bytes]) -> None:
-    path = os.path.realpath(path)
+    path, is_whole, is_kept = system_path(os.path.realpath(path)), False, False
     if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
         stage = path  # a device or a pipe, which must not be replaced
     else:
@@ -83,12 +98,14 @@ def write_whole(path: str, chunks: Iterable[bytes]) -> None:
     try:
         with open(stage, "wb") as file:
             file.writelines(chunks)
-        if stage != path:
-            os.replace(stage, path)
+        if is_whole := stage != path:
+            retried(os.replace, stage, path)
     except OSError as error:
+        if is_kept := is_whole and os.path.isfile(stage):
+            raise _rename_failure(stage, path, error) from error
         raise _write_failure(path, error) from error
     finally:
-        if stage != path:
+        if stage != path and not is_kept:
             with suppress(OSError):
                 os.remove(stage)
 
@@ -111,14 +128,31 @@ def _stage_prefix(name: str) -> str:
 def _remove_stale_stages(parent: str, name: str) -> None:
     """Remove what killed runs left. Each is renamed first, so a run that still lives fails."""
     stale = re.compile(re.escape(_stage_prefix(name)) + "[0-9a-f]{12}")
-    for entry in filter(stale.fullmatch, os.listdir(parent)):
-        doomed = os.path.join(parent, _stage_name(name))
+    parent = unlimited(parent)
+    entries = set(os.listdir(parent))
+    for entry in entries:
+        stage = entry.removesuffix(_FINISHED)
+        if not stale.fullmatch(stage):
+            continue
         with suppress(OSError):
-            os.rename(os.path.join(parent, entry), doomed)
-            shutil.rmtree(doomed)
+            if stage not in entries:  # the user has renamed the finished copy
+                os.remove(os.path.join(parent, entry))
+            elif stage + _FINISHED not in entries:
+                doomed = os.path.join(parent, _stage_name(name))
+                os.rename(os.path.join(parent, entry), doomed)
+                shutil.rmtree(doomed)
+
+
+def _rename_failure(stage: str, path: str, error: OSError) -> StorageError:
+    return StorageError(
+        f"could not give the result the name {without_prefix(path)}: {error.strerror or error}; "
+        f"it is complete, and is kept as {without_prefix(stage)}. Close any program that uses "
+        "either, or wait for the antivirus scan to end, and rename it yourself"
+    )
 
 
 def _write_failure(path: str, error: OSError) -> StorageError:
     full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     way_out = "free some space" if full else "check that its folder exists and can be written"
+    path = without_prefix(path)
     return StorageError(f"could not write {path}: {error.strerror or error}; {way_out}")

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from dsclean.cleaning.links import links_to_keep
 from dsclean.scanning.result import Scans
 from dsclean.storage import LocalStore, paths
+from dsclean.storage.long_paths import system_path, unlimited
 
 
 class Target:
@@ -26,7 +27,7 @@ class Target:
 
     def place(self, path: str) -> str:
         assert not paths.climbs_out(path) and not path.startswith("/")
-        return f"{self._stage}/{path[len(self._base) :].lstrip('/')}"
+        return system_path(f"{self._stage}/{path[len(self._base) :].lstrip('/')}")
 
     def files(self) -> Iterator[str]:
         """Yield the source's files that the copy holds as files, unless they are left out."""
@@ -78,8 +79,9 @@ class Target:
         """Remove folders that lost all files. Loaders take every folder for a video, and fail."""
         emptied = {folder for path in left_out for folder in paths.ancestors(path)} - {""}
         for folder in sorted(emptied, reverse=True):
-            if not self.link_above(folder) and _holds_only_folders(self.place(folder)):
-                shutil.rmtree(self.place(folder))
+            place = unlimited(self.place(folder))
+            if not self.link_above(folder) and _holds_only_folders(place):
+                shutil.rmtree(place)
 
     def _make_folders(self, folders: Iterable[str]) -> None:
         for folder in folders:
@@ -90,9 +92,9 @@ class Target:
     def _mode(self, path: str, default: int) -> int:
         """Return the source's permissions, so that the copy is never more public."""
         store = self._tree.store
-        return (
-            os.stat(store.full(path)).st_mode & 0o777 if isinstance(store, LocalStore) else default
-        )
+        if not isinstance(store, LocalStore):
+            return default
+        return os.stat(store.system(path)).st_mode & 0o777
 
 
 def _holds_only_folders(path: str) -> bool:

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dsclean.cleaning.source_stamps import changed
 from dsclean.formats.interface import batches
 from dsclean.storage import LocalStore, Store, paths
+from dsclean.storage.long_paths import system_path
 from dsclean.workers.cores import cores
 
 _BINARY = getattr(os, "O_BINARY", 0)
@@ -31,7 +32,7 @@ def copy_files(
         for path, target in batch:
             if link_images and paths.is_image(path):
                 try:
-                    os.link(store.real(path), target)
+                    os.link(system_path(store.real(path)), target)
                     continue
                 except OSError:  # another drive, or a file system without links
                     not_linked.append(path)
@@ -52,7 +53,7 @@ def _copy(store: Store, path: str, target: str) -> bool:
     """Copy one file. Return False if this user may not read it."""
     try:
         source = (
-            os.open(store.full(path), os.O_RDONLY | _BINARY)
+            os.open(store.system(path), os.O_RDONLY | _BINARY)
             if isinstance(store, LocalStore)
             else store.open(path)
         )

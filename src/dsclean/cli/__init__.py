@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a terminal may lack a label's script
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=_encoding_for(stream), errors="backslashreplace")
     if argv is None:  # the process is ours: its many small objects hold no cycles
         gc.set_threshold(100_000)
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy then imports sooner
@@ -51,6 +51,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         gc.freeze()  # or Python looks through every object for cycles before it exits
     return code
+
+
+def _encoding_for(stream: io.TextIOWrapper) -> str:
+    """Choose UTF-8 on Windows, where files and pipes get a code page that lacks most scripts."""
+    is_chosen = os.environ.get("PYTHONIOENCODING", "").partition(":")[0]
+    return "utf-8" if os.name == "nt" and not is_chosen else stream.encoding
 
 
 def _complain(message: str) -> None:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import argparse
-import io
 import os
 import signal
 import sys
+import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from dsclean.api.fix import fix_dataset
 from dsclean.api.options import as_location, find_dataset
 from dsclean.cleaning.in_place.run import Fixed, undo_location
 from dsclean.cli.parser import settings_of
-from dsclean.cli.show import emit, repeat_command, show_report
+from dsclean.cli.show import emit, emit_bytes, repeat_command, show_report
 from dsclean.errors import UsageError
 from dsclean.output.summary import summary_lines
 from dsclean.storage import fix_folder, paths
@@ -32,18 +33,27 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     options, progress = settings_of(arguments), sys.stderr.isatty()
     if arguments.diff:
-        patch = io.BytesIO() if sys.stdout.isatty() else sys.stdout.buffer
-        fixed = fix_dataset(arguments.path, options, patch, None, progress)
-        if isinstance(patch, io.BytesIO) and sys.stdout.isatty():
-            emit(_for_a_terminal(patch.getvalue()))
-        sys.stdout.flush()
-        arguments.path = arguments.path or fixed.report.root
-        print(*map(printable, _after_diff(fixed, arguments)), sep="\n", file=sys.stderr)
-        return 0
-    fixed = fix_dataset(arguments.path, options, None, None, progress)
+        fixed = _show_diff(arguments.path, options, progress)
+    else:
+        fixed = fix_dataset(arguments.path, options, None, None, progress)
     arguments.path = arguments.path or fixed.report.root
-    show_report(fixed.report, arguments, fixed.report.root, _closing(fixed, arguments))
+    if arguments.diff:
+        print(*map(printable, _after_diff(fixed, arguments)), sep="\n", file=sys.stderr)
+    else:
+        show_report(fixed.report, arguments, fixed.report.root, _closing(fixed, arguments))
     return 0
+
+
+def _show_diff(path: str | None, options: Mapping[str, Any], progress: bool) -> Fixed:
+    """Print nothing before the whole patch is made, as half a patch would do harm in a pipe."""
+    with tempfile.TemporaryFile() as patch:
+        fixed = fix_dataset(path, options, patch, None, progress)
+        patch.seek(0)
+        if sys.stdout.isatty():
+            emit(_for_a_terminal(patch))
+        else:
+            emit_bytes(patch)
+    return fixed
 
 
 def _undo(arguments: argparse.Namespace) -> Iterator[str]:
@@ -85,18 +95,19 @@ def _after_diff(fixed: Fixed, arguments: argparse.Namespace) -> Iterator[str]:
     if not fixed.written and not fixed.moved:
         yield "Nothing to fix."
         return
-    more = [] if arguments.max_quarantine is None else [f"{arguments.max_quarantine:g}"]
+    share = arguments.max_quarantine
+    more = [] if share is None else ["--max-quarantine", f"{share:g}"]
     yield (
         f"Nothing was changed. To edit {count(len(fixed.written), 'file')} and move "
-        f"{len(fixed.moved):,}: "
-        + repeat_command("fix", arguments.path, arguments, *(more and ["--max-quarantine", *more]))
+        f"{len(fixed.moved):,}: " + repeat_command("fix", arguments.path, arguments, *more)
     )
 
 
-def _for_a_terminal(patch: bytes) -> Iterator[str]:
+def _for_a_terminal(patch: Iterable[bytes]) -> Iterator[str]:
     """Yield the lines without the data of binary patches, and without control characters."""
     is_data = False
-    for line in patch.decode(errors="backslashreplace").split("\n")[:-1]:
+    for written in patch:
+        line = written.decode(errors="backslashreplace").removesuffix("\n")
         is_data = is_data and bool(line)
         if not is_data:
             yield "\t".join(map(printable, line.removesuffix("\r").split("\t")))

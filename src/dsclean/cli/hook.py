@@ -47,6 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
         closing = [] if os.environ.get("PRE_COMMIT") else ["No record of a dataset is touched."]
     elif repairs and repairs.files:
         closing += map(printable, _repair_lines(repairs))
+        if arguments.output_format != "text":
+            report.notices += _repair_lines(repairs)
     elif not report.ok:
         closing.append(
             "Correct these and commit again. To accept one, add an [[exempt]] entry to "

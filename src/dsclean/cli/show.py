@@ -6,7 +6,8 @@ import argparse
 import errno
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from dsclean.cli.parser import settings_of
@@ -18,9 +19,24 @@ from dsclean.text.wording import printable
 
 def emit(lines: Iterable[str]) -> None:
     """Print the lines. A pipe that closes early, as with `head`, does not change the exit code."""
-    try:
+    with _printing():
         for line in lines:
             print(line)
+
+
+def emit_bytes(chunks: Iterable[bytes]) -> None:
+    """Print exactly these bytes, whatever the encoding and the line ends of stdout are."""
+    with _printing():
+        if hasattr(sys.stdout, "buffer"):
+            sys.stdout.buffer.writelines(chunks)
+        else:  # the caller has put a text stream in its place
+            sys.stdout.writelines(chunk.decode(errors="surrogateescape") for chunk in chunks)
+
+
+@contextmanager
+def _printing() -> Iterator[None]:
+    try:
+        yield
         sys.stdout.flush()
     except OSError as error:
         os.dup2(

@@ -8,6 +8,7 @@ from typing import Any
 from dsclean.config.fields import check_settings
 from dsclean.errors import UsageError
 from dsclean.storage import is_url, plain_location
+from dsclean.storage.long_paths import system_path
 from dsclean.storage.user_files import read_toml, read_user_file
 
 
@@ -18,9 +19,9 @@ def find_config(location: str) -> str | None:
     for folder in starts:
         while True:
             own, shared = (os.path.join(folder, n) for n in ("dsclean.toml", "pyproject.toml"))
-            if os.path.isfile(own):
+            if os.path.isfile(system_path(own)):
                 return own
-            if os.path.isfile(shared) and _has_our_table(shared):
+            if os.path.isfile(system_path(shared)) and _has_our_table(shared):
                 return shared
             folder, below = os.path.dirname(folder), folder
             if folder == below:

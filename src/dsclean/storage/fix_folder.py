@@ -14,6 +14,7 @@ from collections.abc import Iterator
 
 from dsclean.errors import CleanRefusedError
 from dsclean.storage import paths
+from dsclean.storage.long_paths import system_path
 from dsclean.storage.tree import Tree
 from dsclean.text.shell import command
 
@@ -24,7 +25,7 @@ _RUN = "run-"
 
 
 def place(root: str, *names: str) -> str:
-    return os.path.join(root, NAME, *names)
+    return system_path(os.path.join(root, NAME, *names))
 
 
 def finished_runs(root: str) -> list[str]:

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from dsclean.errors import StorageError
 from dsclean.storage import paths
+from dsclean.storage.long_paths import system_path, without_prefix
 from dsclean.storage.mounts import trusted_inode
 from dsclean.storage.store import Listing, require_within
 
@@ -31,6 +32,10 @@ class LocalStore:
             return path
         return self._prefix + path if path else self.root
 
+    def system(self, path: str) -> str:
+        """Return the full path as it must be passed to the system."""
+        return system_path(self.full(path))
+
     def read(self, path: str, limit: int) -> bytes:
         descriptor, size = self._open(path)
         try:
@@ -50,11 +55,11 @@ class LocalStore:
         return os.fdopen(self._open(path)[0], "rb")
 
     def size(self, path: str) -> int:
-        return os.stat(self.full(path)).st_size
+        return os.stat(self.system(path)).st_size
 
     def kind(self, path: str) -> str | None:
         try:
-            mode = os.stat(self.full(path)).st_mode
+            mode = os.stat(self.system(path)).st_mode
         except (OSError, ValueError):
             return None
         return "folder" if stat.S_ISDIR(mode) else "file" if stat.S_ISREG(mode) else None
@@ -62,7 +67,7 @@ class LocalStore:
     def list(self, folder: str, most: int | None = None) -> Listing:
         listing = Listing()
         try:
-            entries = os.scandir(self.full(folder))
+            entries = os.scandir(self.system(folder))
         except (OSError, ValueError) as error:
             raise self._meaning(folder, error) from None
         with entries:
@@ -84,10 +89,10 @@ class LocalStore:
     def real(self, path: str) -> str:
         if "\0" in path:
             return self.full(path)
-        return os.path.realpath(self.full(path)).replace(os.sep, "/")
+        return without_prefix(os.path.realpath(self.system(path))).replace(os.sep, "/")
 
     def stamp(self, path: str) -> tuple[int, int, int]:
-        status = os.stat(self.full(path))
+        status = os.stat(self.system(path))
         return status.st_size, status.st_mtime_ns ^ trusted_inode(status), status.st_ctime_ns
 
     def prefetch(self, files: Iterable[str]) -> None:
@@ -102,7 +107,7 @@ class LocalStore:
 
     def _open(self, path: str) -> tuple[int, int]:
         try:
-            descriptor = os.open(self.full(path), _READ)
+            descriptor = os.open(self.system(path), _READ)
         except (OSError, ValueError) as error:
             raise self._meaning(path, error) from None
         status = os.fstat(descriptor)

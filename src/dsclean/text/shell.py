@@ -29,4 +29,8 @@ def _windows_word(word: str) -> str:
     if re.fullmatch(r"[\w./\\:=-]+", word):
         return word
     # No quoting of these characters is safe in both cmd and PowerShell.
-    return '"PATH"' if re.search(r'["$`%!\u201c-\u201e]', word) else f'"{word}"'
+    if re.search(r'["$`%!\u201c-\u201e]', word):
+        return '"PATH"'
+    # Backslashes before a quote count in pairs, and a single one would escape it.
+    ending = word[len(word.rstrip("\\")) :]
+    return f'"{word}{ending}"'

@@ -14,6 +14,7 @@ from dsclean.cleaning.in_place.undo import rename_run, sync_dataset, take_back_s
 from dsclean.cleaning.source_stamps import changed
 from dsclean.errors import CleanRefusedError, DscleanError
 from dsclean.storage import fix_folder, paths
+from dsclean.storage.retries import retried
 
 _THREADS = 16  # the disk serves many waits for one write
 
@@ -53,7 +54,7 @@ def apply(draft: Draft) -> None:
         elif step.link is None:
             disk.move(file, run.kept(step))
         else:
-            os.remove(file)  # the journal has all that there is to a link
+            retried(os.remove, file)  # the journal has all that there is to a link
     for folder in sorted(journal.folders, reverse=True):
         with suppress(OSError):  # it has got a new file, or a drive is mounted on it
             os.rmdir(run.file(folder))

@@ -5,12 +5,15 @@ from __future__ import annotations
 import errno
 import os
 import shutil
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
 
 import xxhash
 
+from dsclean.storage.long_paths import unlimited
 from dsclean.storage.mounts import trusted_inode
+from dsclean.storage.retries import retried
 
 _BLOCK = 1 << 20
 # dsclean and glob both skip a name that starts like this.
@@ -83,7 +86,7 @@ def keep(file: str, kept: str) -> None:
 
     A file that already has another name is copied, since a tool may write to it through that.
     """
-    if os.stat(file).st_nlink == 1:
+    if os.stat(file).st_nlink == 1 and not _is_protected(file):
         with suppress(OSError):  # another drive, or a file system without hard links
             os.link(file, kept)
             return
@@ -92,38 +95,52 @@ def keep(file: str, kept: str) -> None:
 
 def move(source: str, target: str) -> None:
     """Replace `target` in one step. Between two drives, both files exist for a moment."""
+    if _is_protected(target):
+        os.chmod(target, stat.S_IWRITE)
     try:
-        os.replace(source, target)
+        retried(os.replace, source, target)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
         temporary = free_temporary(os.path.dirname(target))
         _copy(source, temporary)
-        os.replace(temporary, target)
+        retried(os.replace, temporary, target)
         sync_folders([os.path.dirname(target)])
-        os.remove(source)
+        remove(source)
 
 
 def make_link(to: str, path: str) -> None:
     """Make `path` a symbolic link in one step, also if it is a file now."""
     temporary = free_temporary(os.path.dirname(path))
     os.symlink(to, temporary)
-    os.replace(temporary, path)
+    retried(os.replace, temporary, path)
 
 
 def free_temporary(folder: str) -> str:
     """Remove the temporary file that a stopped run may have left here, and return its path."""
     temporary = os.path.join(folder, _TEMPORARY)
     if os.path.lexists(temporary):
-        os.remove(temporary)
+        remove(temporary)
     return temporary
+
+
+def remove(file: str) -> None:
+    if _is_protected(file):
+        os.chmod(file, stat.S_IWRITE)
+    retried(os.remove, file)
 
 
 def remove_folder(folder: str) -> None:
     """Remove one of our own folders, which holds only files."""
+    folder = unlimited(folder)
     for name in os.listdir(folder):
-        os.remove(os.path.join(folder, name))
-    os.rmdir(folder)
+        remove(os.path.join(folder, name))
+    retried(os.rmdir, folder)
+
+
+def _is_protected(file: str) -> bool:
+    """Windows neither replaces nor removes a read-only file."""
+    return os.name == "nt" and os.path.lexists(file) and not os.lstat(file).st_mode & stat.S_IWRITE
 
 
 def _copy(source: str, target: str) -> None:

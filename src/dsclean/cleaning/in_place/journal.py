@@ -8,11 +8,10 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-import msgspec
-
 from dsclean.cleaning.in_place import disk
 from dsclean.errors import CleanRefusedError
 from dsclean.storage import paths
+from dsclean.storage.long_paths import system_path
 
 _FILE = "journal"
 _VERSION = 1
@@ -20,7 +19,7 @@ _VERSION = 1
 NOT_READ = "not read"
 
 
-class Step(msgspec.Struct, frozen=True):
+class Step(NamedTuple):
     """The change to one file. A renamed file takes two steps."""
 
     path: str  # from the root, with no link before its last part
@@ -42,13 +41,13 @@ class Run(NamedTuple):
     folder: str
 
     def file(self, path: str) -> str:
-        return os.path.normpath(os.path.join(self.root, path))
+        return system_path(os.path.normpath(os.path.join(self.root, path)))
 
     def kept(self, step: Step) -> str:
-        return os.path.join(self.folder, f"{step.name}-old")
+        return system_path(os.path.join(self.folder, f"{step.name}-old"))
 
     def staged(self, name: str) -> str:
-        return os.path.join(self.folder, f"{name}-new")
+        return system_path(os.path.join(self.folder, f"{name}-new"))
 
     def is_behind_link(self, path: str) -> bool:
         folder = os.path.dirname(self.file(path))
@@ -67,8 +66,7 @@ def twins(journal: Journal) -> set[str]:
 
 
 def write_journal(run: Run, journal: Journal) -> None:
-    steps = [msgspec.structs.asdict(step) for step in journal.steps]
-    # Unlike msgspec, json keeps a file name that is not valid Unicode.
+    steps = [step._asdict() for step in journal.steps]
     text = json.dumps({"version": _VERSION, "steps": steps, "folders": journal.folders}, indent=1)
     disk.write_new(file := os.path.join(run.folder, _FILE), [text.encode()])
     disk.sync_file(file)
@@ -82,7 +80,10 @@ def read_journal(run: Run) -> Journal:
             found = json.load(content)
         if found["version"] != _VERSION:
             raise ValueError("another version of dsclean wrote it")
-        journal = Journal([Step(**step) for step in found["steps"]], dict(found["folders"]))
+        journal = Journal(
+            [Step(**step) for step in found["steps"]],
+            {folder: int(mode) for folder, mode in found["folders"].items()},
+        )
         names = [*journal.folders, *(own for s in journal.steps for own in (s.path, s.name))]
         if not all(map(_stays_inside, names)) or any("/" in step.name for step in journal.steps):
             raise ValueError("it names a file outside the dataset")

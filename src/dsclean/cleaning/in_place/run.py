@@ -21,13 +21,14 @@ from dsclean.cleaning.outdated_files import outdated_notices
 from dsclean.cleaning.run import require_cleanable, with_notices
 from dsclean.cleaning.safety import is_inside, real_path
 from dsclean.cleaning.source_stamps import SourceStamps
-from dsclean.errors import StorageError, UsageError
+from dsclean.errors import CleanRefusedError, StorageError, UsageError
 from dsclean.formats.interface import STALE
 from dsclean.model.settings import Settings
 from dsclean.report import Report
 from dsclean.scanning.open import Opened, open_datasets
 from dsclean.scanning.result import Scans
 from dsclean.storage import LocalStore, Tree, fix_folder, is_url
+from dsclean.storage.long_paths import system_path
 from dsclean.text.wording import count, some
 
 
@@ -47,7 +48,7 @@ class Fixed(NamedTuple):
 def root_of(location: str, settings: Settings) -> str:
     """Return the folder that holds the hidden folder. One annotation file uses its dataset's."""
     _require_local(location)
-    if not os.path.isdir(location):
+    if not os.path.isdir(system_path(location)):
         location = open_datasets(location, settings).tree.store.root
     return os.path.realpath(location)
 
@@ -66,7 +67,7 @@ def fix_in_place(root: str, scanner: Scanner, *, only_repairs: bool = False) -> 
 
 
 def write_diff(root: str, scanner: Scanner, stream: BinaryIO) -> Fixed:
-    """Write nothing to `stream` before the whole patch is made, as half a patch would do harm."""
+    """Write the changes as a patch. Nothing in the dataset is written, not even a lock."""
     from dsclean.cleaning.in_place.diff.notes import notes
     from dsclean.cleaning.in_place.diff.patch import patch_lines
 
@@ -74,24 +75,19 @@ def write_diff(root: str, scanner: Scanner, stream: BinaryIO) -> Fixed:
         raise fix_folder.unfinished(root)
     with (
         tempfile.TemporaryDirectory(prefix="dsclean-") as folder,
-        tempfile.TemporaryFile() as patch,
+        _drafted(Run(root, folder), scanner, False) as (draft, scans, found),
     ):
-        with _drafted(Run(root, folder), scanner, False) as (draft, scans, found):
-            patch.writelines(patch_lines(draft, notes(scans, found)))
-            fixed = _result(root, scans, found, None)
-        patch.seek(0)
-        while block := patch.read(1 << 20):
-            stream.write(block)
-    return fixed
+        stream.writelines(patch_lines(draft, notes(scans, found)))
+        return _result(root, scans, found, None)
 
 
 def undo_location(location: str) -> Undone:
     """Take back the newest run in this folder or below it. The hook's runs may be below it."""
     _require_local(location)
-    if not os.path.exists(location):
+    if not os.path.exists(system_path(location)):
         raise UsageError(f"{location} does not exist; give the folder that was fixed")
     folder = os.path.realpath(location)
-    if not os.path.isdir(folder):
+    if not os.path.isdir(system_path(folder)):
         folder = next(fix_folder.roots_above(folder), os.path.dirname(folder))
     tree = Tree(LocalStore(folder))
     tree.walk()
@@ -164,9 +160,15 @@ def _require_local(location: str) -> None:
 
 @contextmanager
 def _failures(root: str) -> Iterator[None]:
-    """Say in which state a failure of the disk has left the dataset."""
+    """Say in which state a failure has left the dataset."""
     try:
         yield
+    except CleanRefusedError as error:
+        if not fix_folder.is_pending(root):
+            raise
+        raise CleanRefusedError(
+            f"{error}. A run is pending, so the dataset is half changed"
+        ) from None
     except OSError as error:
         is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         way_out = "Free some space" if is_full else "Check the disk and the permissions"

@@ -11,6 +11,7 @@ from dsclean.cleaning.in_place import disk
 from dsclean.cleaning.in_place.journal import Journal, Run, Step, read_journal, twins
 from dsclean.errors import CleanRefusedError
 from dsclean.storage import fix_folder, paths
+from dsclean.storage.retries import retried
 from dsclean.text.wording import some
 
 
@@ -48,7 +49,7 @@ def rename_run(run: Run, name: str) -> Run:
     """Move a run to its next state, once all that is in its folder is on the disk."""
     renamed = Run(run.root, fix_folder.place(run.root, name))
     disk.sync_folders([run.folder])
-    os.rename(run.folder, renamed.folder)
+    retried(os.rename, run.folder, renamed.folder)
     disk.sync_folders([fix_folder.place(run.root), run.root])
     return renamed
 
@@ -63,25 +64,23 @@ def _take_back(run: Run, is_finished: bool) -> list[str]:
     wanted = _steps_to_take_back(run, journal, is_finished)
     if is_finished:
         run = rename_run(run, fix_folder.PENDING)
-    for folder in sorted(journal.folders):
-        with suppress(FileExistsError):
-            os.makedirs(run.file(folder), journal.folders[folder] | 0o700)
+    for folder, mode in sorted(journal.folders.items()):
+        os.makedirs(run.file(folder), 0o700, exist_ok=True)
+        with suppress(PermissionError):  # it was never removed, and is someone else's
+            os.chmod(run.file(folder), mode)
+    for folder in {paths.parent(step.path) for step in journal.steps}:
+        disk.free_temporary(run.file(folder))
     for step, seen in wanted.items():
         file = run.file(step.path)
-        if disk.signature(file) != seen:
+        if disk.signature(file) != seen or run.is_behind_link(step.path):
             raise _changed_since([step.path], "the undo was stopped")
         os.makedirs(os.path.dirname(file), exist_ok=True)
         if step.link is not None:
             disk.make_link(step.link, file)
         elif step.old is None:
-            os.remove(file)
+            disk.remove(file)
         else:
             disk.move(run.kept(step), file)
-    for folder in {paths.parent(step.path) for step in journal.steps}:
-        disk.free_temporary(run.file(folder))
-    for folder, mode in journal.folders.items():
-        with suppress(PermissionError):  # it was never removed, and is someone else's
-            os.chmod(run.file(folder), mode)
     sync_dataset(run, journal)
     disk.remove_folder(rename_run(run, fix_folder.SCRATCH).folder)
     return sorted(step.path for step in wanted if not paths.is_under(step.path, fix_folder.NAME))

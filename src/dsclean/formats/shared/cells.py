@@ -27,7 +27,7 @@ _NUMBER = pattern(
 @cache
 def _cell(separator: str) -> re.Pattern[str]:
     end = re.escape(separator)
-    return re.compile(rf'{end}( *+"(?:[^"]|"")*+"[^{end}]*+|[^{end}]*+)')
+    return pattern(rf'{end}( *+"(?:[^"]|"")*+"[^{end}]*+|[^{end}]*+)')
 
 
 def written_cells(row: str, separator: str) -> list[str]:

@@ -243,7 +243,7 @@ def _quick_tools() -> tuple[Callable[[bytes, int], re.Match[bytes] | None], Call
     plain, string, inner = rb'[^][{}"]*+', rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"', b""
     for _ in range(_QUICK_DEPTH):
         inner = rb"|[\[{]%s(?:(?:%s%s)%s)*+[]}]" % (plain, string, inner, plain)
-    return re.compile(inner[1:]).match, msgspec.json.Decoder(msgspec.Raw).decode
+    return pattern(inner[1:]).match, msgspec.json.Decoder(msgspec.Raw).decode
 
 
 def _integer(digits: str) -> int | float:

@@ -22,6 +22,7 @@ _LEVELS = 3  # how far above its files a dataset's root can be
 _SAMPLE = 16
 _MANY_CLIPS = 50
 _FREE_FOLDERS: WeakKeyDictionary[Tree, dict[_Place, list[str]]] = WeakKeyDictionary()
+_PROLOG = pattern(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>[]*(?:\[.*?\])?\s*>)*+", re.DOTALL)
 
 
 def annotation_folders(tree: Tree) -> list[str]:
@@ -54,9 +55,7 @@ def _is_other_xml(tree: Tree, path: str) -> bool:
 
 
 def _after_prolog(head: str) -> str:
-    prolog = re.match(
-        r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>[]*(?:\[.*?\])?\s*>)*+", head, re.DOTALL
-    )
+    prolog = _PROLOG.match(head)
     return head[prolog.end() :] if prolog else head
 
 
