@@ -1,4 +1,4 @@
-# Every target sets up what it needs in .venv. Only Python 3.11+ and make are required.
+# Every target sets up what it needs in .venv. Most need only Python 3.11+ and make.
 ifeq ($(OS),Windows_NT)
 PYTHON ?= python
 BIN := .venv/Scripts
@@ -9,7 +9,7 @@ endif
 PY := "$(BIN)/python"
 MARK = $(PY) -c "open('$@', 'w').close()"
 
-.PHONY: demo test lint judges bench reference samples
+.PHONY: demo test lint windows oldest newest judges bench reference samples
 
 demo: .venv/has-dsclean
 	@$(PY) scripts/demo.py
@@ -22,6 +22,10 @@ lint: .venv/has-lint
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
 	"$(BIN)/lint-imports" --no-cache
+
+# These also need micromamba, and windows needs Wine. ARGS go to pytest.
+windows oldest newest: .venv/has-platforms
+	$(PY) scripts/platforms.py $@ $(ARGS)
 
 # Installs real trainers in .venv-judges, which takes 7 GB. make judges ARGS="--help" lists the options.
 judges: .venv/has-dsclean

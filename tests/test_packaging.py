@@ -5,10 +5,12 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
 from support import ROOT, SAMPLES, contents
 
 
 def test_the_wheel_is_whole_and_runs_outside_the_checkout(tmp_path):
+    pytest.importorskip("build")
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run(build, check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:

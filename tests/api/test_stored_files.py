@@ -5,9 +5,12 @@ import pickle
 from dataclasses import astuple
 from pathlib import Path
 
+import pytest
 from support import SAMPLES, scan, validate
 
 import dsclean
+
+pytestmark = pytest.mark.everywhere
 
 STORED = Path(__file__).with_name("stored")
 
@@ -24,6 +27,7 @@ def test_a_pickled_report():
 
 
 def test_a_pickled_record():
+    pytest.importorskip("numpy._core", reason="this NumPy cannot read the arrays of NumPy 2")
     record = pickle.loads((STORED / "record.pickle").read_bytes())
     assert isinstance(record, dsclean.Record)
     assert (record.image().size, record.boxes.shape) == (record.size, (len(record.labels), 4))

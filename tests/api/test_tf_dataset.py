@@ -1,7 +1,6 @@
 import sys
 
 import pytest
-import tensorflow as tf
 from generate.scenes import save
 from support import POINTER, SAMPLES, clean
 from support.decisions import decide
@@ -19,6 +18,8 @@ from support.tfrecords import (
 
 import dsclean
 from dsclean.api.tf_dataset import tf_dataset
+
+tf = pytest.importorskip("tensorflow")
 
 
 def examples(path, **options):

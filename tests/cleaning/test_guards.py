@@ -1,13 +1,13 @@
 """clean does not remove most of a class or a split unless it is asked to."""
 
-import shlex
-
 import pytest
 from generate import voc
 from generate.scenes import save, scene
-from support import scan
+from support import scan, words_of
 
 import dsclean
+
+pytestmark = pytest.mark.everywhere
 
 
 def write(folder, *, members=10, broken=6, as_split=False, fault="image"):
@@ -51,7 +51,7 @@ def test_the_suggested_command_says_when_it_lifts_a_guard(tmp_path, cli):
     *_, why, line = cli("scan", write(tmp_path / "in"), "--jobs", 0)[1].splitlines()
     assert why.startswith('clean refuses, because the class "bird"')
     assert "lift this guard" in line
-    words = shlex.split(line.partition("dsclean ")[2].replace("\\", "/"))
+    words = words_of(line.partition(": dsclean ")[2])
     assert (words[words.index("--max-quarantine") + 1], cli(*words)[0]) == ("0.61", 0)
 
 

@@ -10,9 +10,21 @@ import sys
 import pytest
 from generate.scenes import save
 from generate_reference import generated
-from support import ROOT, contents, json_lines, rules_of, run_cli, scan, set_boxes, validate
+from support import (
+    ROOT,
+    contents,
+    json_lines,
+    rules_of,
+    run_cli,
+    scan,
+    set_boxes,
+    validate,
+    words_of,
+)
 
 from dsclean.rules import RULES
+
+pytestmark = pytest.mark.everywhere
 
 INVERTED, GOOD = ("dog", 310, 10, 120, 50), ("dog", 20, 10, 90, 50)
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX file names and shells")
@@ -28,7 +40,7 @@ def test_a_finding_is_one_line_and_the_next_command_works(voc, cli):
         "dog has xmin=310 above xmax=120; clean swaps them"
     )
     assert summary == "Pascal VOC: 1 error, 0 warnings, 0 notes in 12 records (34 boxes)."
-    assert cli(*shlex.split(advice.partition(": dsclean ")[2]))[0] == 0
+    assert cli(*words_of(advice.partition(": dsclean ")[2]))[0] == 0
     assert cli("scan", f"{voc}-clean", "--jobs", 0)[0] == 0
 
 

@@ -70,6 +70,7 @@ def test_1_the_source_is_never_written_to(faulty, tmp_path):
     assert (contents(faulty), stamps(faulty)) == before
 
 
+@pytest.mark.everywhere
 def test_2_every_planted_fault_is_found_in_one_run(name, generator, faulty, cli):
     code, out, _ = cli("scan", faulty, "--output-format", "json")
     report = json.loads(out)
@@ -118,6 +119,7 @@ def test_4_nothing_vanishes(faulty, tmp_path):
     assert {path for path in after if after[path] != before[path]} <= listed
 
 
+@pytest.mark.everywhere
 def test_5_the_copy_is_clean_and_stays_so(faulty, tmp_path):
     clean(faulty, tmp_path / "once")
     assert clean(tmp_path / "once", tmp_path / "twice").errors == []

@@ -5,6 +5,8 @@ from support import clean, replace_in, rules_of, run_cli, scan
 
 from dsclean import CleanRefusedError
 
+pytestmark = pytest.mark.everywhere
+
 XML = "Annotations/0000.xml"
 
 

@@ -57,6 +57,7 @@ def make_scenes(faults):
     return scenes
 
 
+@pytest.mark.everywhere
 @pytest.mark.parametrize("name", list(FORMATS))
 @given(st.lists(FAULTS, min_size=1, max_size=4), RAISED)
 def test_cleaning_keeps_its_promises(name, faults, raised):

@@ -17,6 +17,7 @@ INVERTED = ("ball", 90, 10, 20, 50)
 
 
 def test_under_real_pre_commit(voc, repository, monkeypatch):
+    pytest.importorskip("pre_commit")
     subprocess.run([*PRE_COMMIT, "validate-manifest", ROOT / ".pre-commit-hooks.yaml"], check=True)
     install_hook(monkeypatch)
     commit()

@@ -12,6 +12,8 @@ from support import SAMPLES, contents, rules_of, run_cli, scan
 
 from dsclean.images import integrity
 
+pytestmark = pytest.mark.everywhere
+
 
 @pytest.fixture
 def decodes(monkeypatch):

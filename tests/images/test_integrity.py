@@ -15,6 +15,8 @@ from dsclean.images import integrity
 from dsclean.images.header import read_header
 from dsclean.images.kinds import DamagedImageError
 
+pytestmark = pytest.mark.everywhere
+
 NOISE = Image.frombytes("RGB", (320, 240), random.Random(0).randbytes(320 * 240 * 3))
 JPEG, PNG = encode(NOISE), resaved(scene(1).image, "PNG")
 KINDS = ["JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP"]

@@ -9,6 +9,8 @@ from support import rules_of, scan
 
 from dsclean.images import pillow
 
+pytestmark = pytest.mark.everywhere
+
 
 def box(name, content):
     return (len(content) + 8).to_bytes(4) + name + content

@@ -2,7 +2,6 @@ import os
 
 import pytest
 from generate import voc
-from screenshot import chromium, find_chromium
 from support import SAMPLES, scan
 from support.pages import Page
 
@@ -21,6 +20,9 @@ def page_of(tmp_path):
 
 @pytest.fixture(scope="module")
 def browser():
+    pytest.importorskip("playwright")
+    from screenshot import chromium, find_chromium
+
     if not find_chromium():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium is on PATH")
     with chromium() as running:

@@ -1,6 +1,5 @@
 """What the picture report says on each card, its close-ups, its sample and its commands."""
 
-import shlex
 import shutil
 from dataclasses import replace
 
@@ -8,11 +7,13 @@ import pytest
 from generate import tfrecord
 from generate.scenes import Scene, encode, scene, with_orientation
 from PIL import Image
-from support import SAMPLES, clean, replace_in, set_boxes, writable_copy
+from support import SAMPLES, clean, replace_in, set_boxes, words_of, writable_copy
 from support.pages import Page
 from support.photos import copy_of, photo
 
 from dsclean.output.html import items
+
+pytestmark = pytest.mark.everywhere
 
 GOOD, INVERTED, OUTSIDE = (
     ("ball", 9, 9, 60, 60),
@@ -104,9 +105,9 @@ def test_the_command_repeats_the_options_and_runs(page_of, tmp_path, monkeypatch
     page = page_of(tmp_path / "my voc", error=["split-leak"], labels="my voc/label_list.txt")
     command = page.commands()[0]
     options = "--error split-leak --labels 'my voc/label_list.txt'"
-    assert command == f"dsclean clean 'my voc' --out 'my voc-clean' {options}"
+    assert command.replace('"', "'") == f"dsclean clean 'my voc' --out 'my voc-clean' {options}"
     assert page.commands("decided")[0] == f"{command} --decisions decisions.json"
-    assert cli(*shlex.split(command)[1:], "--jobs", "0")[0] == 0
+    assert cli(*words_of(command)[1:], "--jobs", "0")[0] == 0
 
 
 def test_a_far_dataset_is_named_from_its_own_folder(page_of, voc):

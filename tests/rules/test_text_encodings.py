@@ -9,6 +9,8 @@ from support import clean, contents, replace_in, scan
 
 import dsclean
 
+pytestmark = pytest.mark.everywhere
+
 TEXT = "image/object/class/text"
 WORDS = {
     "euc_kr": ["사람", "자동차", "고양이"],

@@ -5,6 +5,8 @@ from support import contents
 
 from dsclean.storage import plain_location
 
+pytestmark = pytest.mark.everywhere
+
 STARTS = ["file://", "FILE://", "local://", "file://localhost", "File://LOCALHOST", "file:"]
 
 

@@ -8,7 +8,10 @@ from support import clean, contents, found, json_lines, replace_in, scan
 
 import dsclean
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="makes symbolic links and pipes")
+pytestmark = [
+    pytest.mark.everywhere,
+    pytest.mark.skipif(os.name == "nt", reason="makes symbolic links and pipes"),
+]
 
 
 def real_files(folder):

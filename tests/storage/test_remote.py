@@ -37,6 +37,7 @@ class Gate:
 
 @pytest.fixture(scope="module")
 def server():
+    pytest.importorskip("moto")
     import threading
 
     from moto.moto_server.werkzeug_app import create_backend_app

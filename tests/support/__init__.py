@@ -1,6 +1,8 @@
 """Builders and helpers that the tests share. The datasets themselves are drawn by `generate`."""
 
 import json
+import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -88,6 +90,13 @@ def set_boxes(voc, number, *boxes, size=(320, 240)):
     path = voc / "Annotations" / f"{number:04d}.xml"
     save(path, xml(Scene(f"{number:04d}", size, list(boxes), None)))
     return path
+
+
+def words_of(command):
+    """Split a printed command as this system's shell does."""
+    if os.name == "nt":
+        return [word.strip('"') for word in shlex.split(command, posix=False)]
+    return shlex.split(command)
 
 
 def run_cli(*words, **options):

@@ -1,10 +1,12 @@
 """Runs git and pre-commit in the working directory."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
 from support import ROOT
@@ -12,7 +14,13 @@ from support import ROOT
 PRE_COMMIT = [sys.executable, "-m", "pre_commit"]
 
 
+def require_git():
+    if not shutil.which("git"):
+        pytest.skip("git is not on PATH")
+
+
 def git(*words, check=True):
+    require_git()
     done = subprocess.run(["git", *map(str, words)], capture_output=True, text=True)
     assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done
@@ -25,6 +33,7 @@ def commit(*options, check=True):
 
 def install_hook(monkeypatch, *stages, hook="dsclean"):
     """Use our own manifest, with the installed dsclean so that nothing is downloaded."""
+    pytest.importorskip("pre_commit")
     manifests = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     (manifest,) = (own for own in manifests if own["id"] == hook)
     config = {"repos": [{"repo": "local", "hooks": [{**manifest, "language": "system"}]}]}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import dsclean
 from support import LOGS, clean, fix, json_lines, replace_in, scan
+from support.git import require_git
 from support.stops import REACHED
 
 
@@ -47,6 +48,7 @@ def clean_with_old_paths(source, out, **options):
 
 
 def git_apply(patch, folder):
+    require_git()
     done = subprocess.run(["git", "apply"], input=patch, cwd=folder, capture_output=True)
     assert done.returncode == 0, done.stderr
 

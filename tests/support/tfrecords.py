@@ -4,7 +4,7 @@ import io
 import struct
 
 import numpy as np
-import tensorflow as tf
+import pytest
 from generate.scenes import scene
 from generate.tfrecord import features
 from PIL import Image
@@ -40,6 +40,7 @@ def fpn(seed, rows=None, size=(96, 48)):
 
 
 def serialized(values):
+    tf = pytest.importorskip("tensorflow")
     if isinstance(values, bytes):
         return values
     example = tf.train.Example()
@@ -51,6 +52,7 @@ def serialized(values):
 
 
 def write(path, records, compression=""):
+    tf = pytest.importorskip("tensorflow")
     path.parent.mkdir(parents=True, exist_ok=True)
     with tf.io.TFRecordWriter(str(path), compression) as writer:
         for record in records:
@@ -59,11 +61,13 @@ def write(path, records, compression=""):
 
 
 def payloads(path, compression=""):
+    tf = pytest.importorskip("tensorflow")
     return list(tf.data.TFRecordDataset(str(path), compression).as_numpy_iterator())
 
 
 def parsed(payload):
     """By TensorFlow's own parser, which also decodes the image."""
+    tf = pytest.importorskip("tensorflow")
     types = {"bytes_list": tf.string, "int64_list": tf.int64, "float_list": tf.float32}
     spec = {
         name: tf.io.VarLenFeature(types[feature.WhichOneof("kind") or "float_list"])

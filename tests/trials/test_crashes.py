@@ -77,6 +77,7 @@ def test_one_failure_never_hides_the_next(jobs, tmp_path):
     assert pickle.loads(pickle.dumps(report)).findings == report.findings
 
 
+@pytest.mark.everywhere
 def test_the_seed_repeats_the_failure():
     def draw():
         raise ValueError(f"{random.random()} {np.random.rand()}")
@@ -96,6 +97,7 @@ def test_repeats_find_a_rare_failure_and_report_it_once():
     assert len(trial(rarely, repeats=200).findings) == 1
 
 
+@pytest.mark.everywhere
 def test_the_file_comes_from_the_exception_the_variables_or_what_was_opened(tmp_path):
     labels, absent = tmp_path / "labels.txt", tmp_path / "absent.jpg"
     labels.write_text("dog")
@@ -164,6 +166,7 @@ def test_memory_that_grows_in_small_steps_meets_the_cap():
     assert causes(trial(grow, int, host_memory="16M")) == {"0": "sample-out-of-memory"}
 
 
+@pytest.mark.everywhere
 def test_the_report_says_where_the_cap_is_not_enforced():
     def skipped(is_capped):
         return " ".join(Tally(None, Ready(1, is_capped, ())).report(()).skipped)

@@ -39,11 +39,13 @@ asyncio.run(serve(lambda: Worker(sys.argv[1], nthreads=1, **options)))
 
 @pytest.fixture(autouse=True)
 def _no_address_discovery(monkeypatch):
+    pytest.importorskip("distributed")
     monkeypatch.setattr("distributed.utils._get_ip", lambda *_, **__: HOST)
 
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
+    pytest.importorskip("distributed")
     port, folder = free_port(), tmp_path_factory.mktemp("dask")
     with ExitStack() as stack:
         stack.enter_context(python_process("-c", SCHEDULER, port, cwd=folder))
@@ -55,6 +57,7 @@ def address(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", list(FORMATS))
+@pytest.mark.everywhere
 def test_results_are_those_of_a_local_run(address, name):
     assert dsclean.scan(SAMPLES / name, scheduler=address) == scan(SAMPLES / name)
 
@@ -107,6 +110,7 @@ def test_a_missing_extra_gives_the_install_command(cli, monkeypatch):
     assert 'pip install ".[cluster]"' in cli("scan", SAMPLES / "voc", "--scheduler", f"{HOST}:1")[2]
 
 
+@pytest.mark.everywhere
 def test_a_process_pool_is_used_and_left_open():
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
         assert dsclean.scan(SAMPLES / "voc", executor=pool) == scan(SAMPLES / "voc")

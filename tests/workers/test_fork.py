@@ -6,7 +6,10 @@ import textwrap
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+pytestmark = [
+    pytest.mark.everywhere,
+    pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks"),
+]
 
 START = """
 import os, sys, threading, time
@@ -34,10 +37,10 @@ def test_a_forked_worker_that_dies_is_replaced_and_prints_nothing():
     script = """
         print("once")
         pool.warm_up(1)
-        print(is_forked(), call(os.write, 1, b"noise"), call(os._exit, 3), is_forked())
+        print(is_forked(), call(os.write, 1, b"noise"), call(os._exit, 3), call(abs, -7))
         pool.close()
     """
-    assert output_of(script) == "once\nTrue 5 died (exit code 3) False\n"
+    assert output_of(script) == "once\nTrue 5 died (exit code 3) 7\n"
 
 
 def test_a_process_with_threads_does_not_fork():

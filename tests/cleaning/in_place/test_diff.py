@@ -1,5 +1,6 @@
 """`--diff`, with `git apply` as its judge."""
 
+import io
 import json
 import os
 import random
@@ -14,6 +15,7 @@ from generate.scenes import save
 from hypothesis import given
 from hypothesis import strategies as st
 from support import SAMPLES, clean, contents, replace_in
+from support.git import git
 from support.in_place import applied_diff, git_apply
 
 from dsclean.cleaning.in_place.diff.lines import hunks
@@ -53,7 +55,7 @@ def test_in_a_repository_it_applies_at_the_top_and_in_the_dataset(
 ):
     top = tmp_path / "repository"
     inner = shutil.copytree(faulty, top / "my data/voc")
-    subprocess.run(["git", "init", "-q", f"--object-format={algorithm}"], cwd=top, check=True)
+    git("init", "-q", f"--object-format={algorithm}", top)
     clean(faulty, tmp_path / "out")
     applied_diff(inner, top / where)
     assert contents(inner) == contents(tmp_path / "out")
@@ -75,7 +77,7 @@ def test_tfrecord_and_one_line_json_get_a_summary(tmp_path):
 def test_a_terminal_gets_no_control_character_and_no_binary_data(faulty):
     replace_in(faulty / "Annotations/0002.xml", "sunny", "\x9b31m")
     save(faulty / XML, (faulty / XML).read_text().encode("utf-16"))
-    lines = list(_for_a_terminal(applied_diff(faulty)))
+    lines = list(_for_a_terminal(io.BytesIO(applied_diff(faulty))))
     assert lines[lines.index("GIT binary patch") + 1] == ""
     assert "-\t<weather>\\x9b31m</weather> <!-- not a VOC tag -->" in lines
 

@@ -9,9 +9,13 @@ import subprocess
 import pytest
 from generate.scenes import resaved, save, scene, truncated
 from support import SAMPLES, clean, fix, json_lines, replace_in, scan, set_boxes, validate
+from support.decisions import decide
+from support.git import git
 from support.in_place import applied_diff, data_of, state_of
 
 import dsclean
+
+pytestmark = pytest.mark.everywhere
 
 XML = "Annotations/0001.xml"
 
@@ -32,6 +36,17 @@ def test_the_command_says_what_it_did_and_how_to_take_it_back(faulty, cli, monke
     assert state_of(faulty) == before
     code, out, _ = cli("fix", "voc", "--jobs", 0, "--output-format", "json")
     validate(json.loads(out), "report")
+
+
+def test_decisions_are_followed_and_can_be_given_again(faulty):
+    decisions = decide(faulty, {XML: "keep", "Annotations/0005.xml": "quarantine"})
+    kept = (faulty / XML).read_bytes()
+    assert sorted(fix(faulty, decisions=decisions).quarantined) == [
+        f"Annotations/000{n}.xml" for n in (2, 5)
+    ]
+    once = state_of(faulty)
+    fix(faulty, decisions=decisions)
+    assert (state_of(faulty), (faulty / XML).read_bytes()) == (once, kept)
 
 
 def test_a_good_set_gets_no_hidden_folder(voc):
@@ -55,7 +70,7 @@ def test_a_url_is_refused(cli, option):
 def test_nothing_is_deleted_and_nothing_finds_what_is_kept(faulty):
     originals = {own for own in data_of(faulty).values() if own is not True}
     save(faulty / ".DS_Store", "stays")
-    subprocess.run(["git", "init", "-q"], cwd=faulty, check=True)
+    git("init", "-q", faulty)
     fix(faulty)
     files = [path for path in faulty.rglob("*") if path.is_file()]
     assert originals <= {path.read_bytes() for path in files}
@@ -68,6 +83,7 @@ def test_nothing_is_deleted_and_nothing_finds_what_is_kept(faulty):
     assert scan(faulty).findings == []
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
 def test_permissions_stay_and_a_private_file_stays_private(faulty):
     (faulty / XML).chmod(0o440)
     (faulty / "JPEGImages").chmod(0o700)
@@ -90,16 +106,16 @@ def test_a_read_only_folder_is_refused_before_any_change(faulty, monkeypatch):
 def test_paths_that_a_copy_would_rewrite_stay(make):
     yolo, voc, coco, wider, csv = map(make, ("yolo", "voc", "coco", "wider", "csv"))
     (table,) = csv.rglob("train*.csv")
-    replace_in(table, "\n000", f"\n{csv}/images/train/000", -1)
+    replace_in(table, "\n000", f"\n{csv.as_posix()}/images/train/000", -1)
     images = sorted((yolo / "images/train").iterdir())
     save(yolo / "train.txt", "".join(f"{os.path.relpath(i, yolo.parent)}\n" for i in images))
     save(yolo / "data.yaml", "path: ../yolo\ntrain: train.txt\nval: images/val\nnc: 3\n")
     pairs = (f"../voc/JPEGImages/000{n}.jpg ../voc/Annotations/000{n}.xml\n" for n in range(3))
     save(voc / "train.txt", "".join(pairs))
     index = coco / "annotations/instances_train.json"
-    replace_in(index, '"file_name": "', f'"file_name": "{coco}/train/', -1)
+    replace_in(index, '"file_name": "', f'"file_name": "{coco.as_posix()}/train/', -1)
     (index,) = wider.glob("wider_face_split/*train*.txt")
-    replace_in(index, "0--", f"{wider}/WIDER_train/images/0--", -1)
+    replace_in(index, "0--", f"{wider.as_posix()}/WIDER_train/images/0--", -1)
     for folder in (yolo, voc, coco, wider, csv):
         before, out = state_of(folder), folder.with_suffix(".copy")
         clean(folder, out)
@@ -112,7 +128,7 @@ def test_a_path_that_stops_the_trainer_is_repaired(make):
     yolo = make("yolo")
     save(yolo / "data.yaml", "path: /gone\ntrain: images/train\nval: images/val\nnc: 3\n")
     assert [f.cause for f in fix(yolo, trainer="ultralytics").errors] == ["config-path"]
-    assert f"path: {yolo}" in (yolo / "data.yaml").read_text()
+    assert f"path: {yolo.as_posix()}" in (yolo / "data.yaml").read_text()
     assert scan(yolo, trainer="ultralytics").ok
 
 
@@ -147,7 +163,7 @@ def test_a_quarantined_sequence_takes_its_folder_along(make, tmp_path):
 def test_a_renamed_image(voc, tmp_path, name):
     image = voc / "JPEGImages/0003.jpg"
     content = image.read_bytes()
-    image.rename(image.with_name(name))
+    image.unlink()  # Wine ignores a rename that changes only the case
     image.with_name(name).write_bytes(resaved(content, "PNG") if "png" in name else content)
     options, before = {"trainer": "torchvision", "convert_images": True}, state_of(voc)
     clean(voc, tmp_path / "out", **options)

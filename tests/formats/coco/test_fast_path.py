@@ -4,12 +4,15 @@ import json
 from contextlib import ExitStack
 from unittest import mock
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.scans import whole_result
 
 from dsclean.formats.coco import fast_path, ids, read
 from dsclean.formats.coco.ids import Category
+
+pytestmark = pytest.mark.everywhere
 
 ABSENT = object()
 NUMBERS = [0, 1, 2, -1, 1.0, 1.5, "1", True, None, 2**25, 2**70, float("nan"), ABSENT]

@@ -12,6 +12,8 @@ from support import clean, contents, found, json_lines, replace_in, rules_of, sc
 
 import dsclean
 
+pytestmark = pytest.mark.everywhere
+
 FILE = "annotations/instances_train.json"
 SCENES = [scene(n) for n in range(4)]  # 320×240, with annotations 1-3, 4-6, 7-9 and 10-12
 

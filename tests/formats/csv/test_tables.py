@@ -12,6 +12,8 @@ from support import clean, json_lines, scan
 import dsclean
 from dsclean.formats.shared.cells import cells_of, with_cells
 
+pytestmark = pytest.mark.everywhere
+
 HEADER = "filename,width,height,class,xmin,ymin,xmax,ymax\n"
 A, B = "a.jpg,320,240,ball,10,20,60.5,70\n", "b.jpg,320,240,kite,15,25,65,75\n"
 TABLE = HEADER + A + B

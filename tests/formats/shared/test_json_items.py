@@ -1,10 +1,13 @@
 import json
 from unittest import mock
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsclean.formats.shared import json_items, json_spans
+
+pytestmark = pytest.mark.everywhere
 
 DEEP = json.loads("[" * 99 + "]" * 99)
 VALUES = [1, 1, 1, 1, '}, {"a"', [{"a": 1}, {"a": 2}], float("nan"), DEEP[0], DEEP]

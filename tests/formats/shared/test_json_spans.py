@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from dsclean.formats.shared import json_spans as js
 from dsclean.model.causes import Cause
 
+pytestmark = pytest.mark.everywhere
+
 scalars = (
     st.none() | st.booleans() | st.integers() | st.floats() | st.text('a"\\[]{},é\n', max_size=5)
 )

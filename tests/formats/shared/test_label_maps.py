@@ -12,6 +12,8 @@ from dsclean.formats.shared.label_maps import is_label_list, read_label_list
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, open_store
 
+pytestmark = pytest.mark.everywhere
+
 NAMES = "ball\ncrate\nkite\n"
 FIRST_TWO = 'item { id: 1 name: "ball" }\nitem { id: 2 name: "crate" }\n'
 

@@ -15,6 +15,8 @@ from dsclean.model.record_runs import RecordRun
 from dsclean.rules import RULES
 from dsclean.rules.registry import Rule, Stage
 
+pytestmark = pytest.mark.everywhere
+
 LAYOUTS = [{}, {"indent": 4}, {"separators": (",", ":")}]
 ODD_BOXES = [
     [5, 5, 5, 9],

@@ -218,7 +218,7 @@ def test_a_shard_that_loses_every_record_stays_and_opens(compression, shard, tmp
 
 
 def test_a_remote_shard_is_fetched_once(shard, monkeypatch):
-    import fsspec
+    fsspec = pytest.importorskip("fsspec")
 
     from dsclean.storage.remote import RemoteStore
 

@@ -5,12 +5,13 @@ import io
 import re
 
 import pytest
-import tensorflow as tf
 from generate.scenes import resaved, save, scene
 from generate.tfrecord import LABEL_MAP
 from PIL import Image
 from support import clean, contents, json_lines, scan
 from support.tfrecords import LABEL, TEXT, XMAX, XMIN, api, fpn, payloads, read, ssd, stored, write
+
+tf = pytest.importorskip("tensorflow")
 
 API, FPN = "tf-object-detection", "fpn-tensorflow"
 AREA, WEIGHT = "image/object/area", "image/object/weight"

@@ -10,6 +10,8 @@ from support import clean, contents, json_lines, scan
 
 import dsclean
 
+pytestmark = pytest.mark.everywhere
+
 FACE, EMPTY, OTHER = [10, 10, 20, 20], [5, 5, 0, 1], [100, 100, 30, 30]
 EVENTS = {
     "0--A": {"a": [FACE, EMPTY, OTHER], "lost": [FACE], "b": [[300, 10, 30, 20]]},
