@@ -221,6 +221,18 @@ def test_paths_may_start_above_the_dataset(voc, tmp_path):
         assert scan(voc, decisions=file).quarantined == quarantined
 
 
+def test_a_file_that_was_saved_for_a_folder_below_is_reported_and_not_applied(voc, tmp_path):
+    file = decide(voc, {1: "quarantine"})
+    root = writable_copy(voc, tmp_path / "root/data").parent
+    report = scan(root, decisions=file)
+    assert (report.quarantined, [own.rule for own in report.findings]) == (
+        [],
+        ["decision-unmatched"],
+    )
+    assert "its path starts in data," in report.findings[0].message
+    assert not any("Nothing to do" in notice for notice in report.notices)
+
+
 def test_a_kept_record_that_is_gone_is_reported_only_by_a_whole_scan(voc):
     entry = entries_for(voc)[1] | {"decision": "keep", "file": "x.xml", "record": "x.xml"}
     file = save_decisions(voc.parent / "d.json", [entry])

@@ -13,7 +13,7 @@ from dsclean.rules.dataset import RecordFacts
 from dsclean.scanning.marks import Mark, Marker, Name, is_position, name_of, portable
 from dsclean.scanning.open import Source
 from dsclean.storage import paths
-from dsclean.text.wording import printable
+from dsclean.text.wording import printable, short
 
 
 class Candidate(NamedTuple):
@@ -50,12 +50,16 @@ def match_choices(
     for choice in choices:
         by_name.setdefault(name_of(_from_root(choice, source)), []).append(choice)
     files, wanted = {file for file, _ in by_name}, {}
-    files_read = set()
+    files_read, further_down = set(), dict[str, str]()
     for facts in records:
         if (file := portable(facts.path)) in files:
             files_read.add(file)
             if is_position(facts.path, facts.id) or (file, portable(facts.id)) in by_name:
                 wanted[facts.key] = facts
+        else:
+            for folder in paths.ancestors(file)[:-1]:
+                if (rest := file[len(folder) + 1 :]) in files:
+                    further_down.setdefault(rest, folder)
     found = _candidates(wanted, by_name, source, reread, rulings)
     faulty = {(ruling.record.key, ruling.rule) for ruling in rulings if ruling.record}
     is_absent = cache(lambda file: not _exists(file, source))
@@ -63,6 +67,9 @@ def match_choices(
         if name in found:
             if any(one.facts.selected for one in found[name]):
                 yield from (_match(choice, found[name], faulty) for choice in own)
+        elif (below := further_down.get(name[0])) and _starts_elsewhere(name[0], source):
+            trouble = f"its path starts in {short(below)}, not in the folder that was checked"
+            yield from (Match(choice, trouble=trouble) for choice in own)
         # A file that exists and gave no records belongs to another dataset in the same folder.
         elif sees_all and (name[0] in files_read or (source.is_first and is_absent(name[0]))):
             for choice in own:
@@ -74,6 +81,11 @@ def _exists(file: str, source: Source) -> bool:
     """This asks the store, because the tree hides the files of other datasets."""
     is_usable = paths.is_within_root(file) and printable(file) == file
     return is_usable and source.tree.store.kind(file) == "file"
+
+
+def _starts_elsewhere(file: str, source: Source) -> bool:
+    """Whether even the path's first part is absent. A quarantine would have left that folder."""
+    return source.tree.store.kind(file.partition("/")[0]) is None
 
 
 def _from_root(choice: Choice, source: Source) -> Choice:
