@@ -44,7 +44,8 @@ def test_sections_of_warnings_do_not_speak_of_a_quarantine(page_of, voc):
         shutil.copy(voc / "JPEGImages/0001.jpg", voc / f"JPEGImages/{number:04d}.jpg")
     shutil.copy(voc / "JPEGImages/0003.jpg", voc / "JPEGImages/0004.jpg")
     page = page_of(voc)
-    assert outcomes(page) == {"image-duplicate": "kept", "split-leak": "kept"}
+    rules = "image-duplicate", "split-leak", "labels-disagree"
+    assert outcomes(page) == dict.fromkeys(rules, "kept")
     assert "quarantine" not in " ".join(page.text("//*[@class='rule']"))
 
 
