@@ -8,11 +8,14 @@ import time
 from pathlib import Path
 
 import dsclean
-from benchmarks.cases import CASES
+from benchmarks import cases, look_alikes
+
+CASES = {**cases.CASES, "alike": look_alikes.alike, "search": look_alikes.search}
 
 parser = argparse.ArgumentParser(prog="make bench", description="Prints medians and ratios.")
 parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}; default: all")
 parser.add_argument("--voc", type=Path, help="a VOC folder to repeat, in place of drawn data")
+parser.add_argument("--alike", type=Path, help="a VOC folder with look-alikes, for the alike case")
 parser.add_argument("--photos", type=Path, help="a folder of JPEG photos, in place of drawn ones")
 parser.add_argument(
     "--wider", type=Path, help="a WIDER FACE annotation file, in place of a made one"
@@ -21,7 +24,7 @@ parser.add_argument(
     "--records",
     type=int,
     default=1_000_000,
-    help="for the scale case, which needs 8 KiB of disk for each",
+    help="for the search and scale cases; scale needs 8 KiB of disk for each",
 )
 parser.add_argument("--rounds", type=int, default=3, help="the fewest runs of each command")
 parser.add_argument("--seconds", type=float, default=20, help="repeat quick commands for so long")

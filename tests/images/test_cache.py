@@ -18,7 +18,9 @@ pytestmark = pytest.mark.everywhere
 @pytest.fixture
 def decodes(monkeypatch):
     seen, real = [], integrity.verify_jpeg
-    monkeypatch.setattr(integrity, "verify_jpeg", lambda data: seen.append(data) or real(data))
+    monkeypatch.setattr(
+        integrity, "verify_jpeg", lambda *given: seen.append(given[0]) or real(*given)
+    )
     return seen
 
 

@@ -86,7 +86,7 @@ def test_a_huge_header_is_never_decoded(voc, monkeypatch):
     huge, decoded = with_header_size(JPEG, 47081, 47081), []
     save(voc / "JPEGImages/0001.jpg", huge)
     decode = jpeg._decode
-    monkeypatch.setattr(jpeg, "_decode", lambda data: decoded.append(data) or decode(data))
+    monkeypatch.setattr(jpeg, "_decode", lambda data, _: decoded.append(data) or decode(data))
     assert rules_of(scan(voc)) == ["image-too-large"]
     assert (len(decoded), huge in decoded) == (11, False)
 

@@ -65,7 +65,7 @@ def test_other_image_types(scan_with, kind):
     assert pairs(scan_with(replace(copy, image=resaved(copy.image, kind)))) == LEAK
 
 
-@pytest.mark.parametrize("mode", ["P", "RGBA", "I;16"])
+@pytest.mark.parametrize("mode", ["P", "RGBA", "L", "LA", "I;16"])
 def test_other_kinds_of_png(scan_with, mode):
     picture = Image.open(io.BytesIO(photo(0).image))
     deep = Image.fromarray(np.asarray(picture.convert("L")).astype(np.uint16) * 200)
@@ -117,6 +117,7 @@ def test_an_augmented_copy_leaks_like_any_other(scan_with):
         (lambda boxes: boxes[1:], "only this one has 1 ball box"),
         (lambda boxes: [("kite", *boxes[0][1:]), *boxes[1:]], "ball here is kite there"),
         (lambda boxes: [*boxes, ("ball", 0, 0, 20, 20)], "only that one has 1 ball box"),
+        (lambda boxes: [*boxes, ("7", 0, 0, 20, 20)], "only that one has 1 box of class 7"),
     ],
 )
 def test_labels_disagree(scan_with, relabel, words):
@@ -167,6 +168,12 @@ def test_drawn_and_blank_pictures(scan_with):
         ImageDraw.Draw(picture).rectangle(boxes[0][1:], "white")
         scenes.append(Scene(f"plain{n}", SIZE, boxes, encode(picture), scenes[-1].split))
     assert pairs(scan_with(*scenes)) == []
+
+
+@pytest.mark.parametrize("change", ["halved", "black bars", "mirrored", "cropped below"])
+def test_a_copy_of_a_drawn_picture_leaks(scan_with, change):
+    report = scan_with(scene(20), copy_of(scene(20), change))
+    assert pairs(report) == [("similar-leak", "0020", "copy")]
 
 
 def test_video_frames_that_were_split_at_random(tmp_path):

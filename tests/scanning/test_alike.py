@@ -1,5 +1,6 @@
 """The search for look-alikes costs what it should, and gives one result wherever it runs."""
 
+import io
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,9 +9,10 @@ import numpy as np
 import pytest
 import simplejpeg
 from generate import tfrecord, voc
-from generate.scenes import resaved
+from generate.scenes import encode, resaved
+from PIL import Image
 from support import scan
-from support.photos import copy_of, photo, staged
+from support.photos import copy_of, photo, staged, texture
 
 from dsclean.images.alike import compare, index, search
 from dsclean.images.alike.fingerprint import fingerprints
@@ -48,7 +50,7 @@ def test_a_new_label_is_compared_again(tmp_path):
 
 
 def test_an_image_that_changes_during_the_scan_leaves_nothing_in_the_cache(tmp_path, monkeypatch):
-    scenes, real = [photo(0), copy_of(photo(0))], find.Members
+    scenes, real = [photo(0), copy_of(photo(0), "mirrored")], find.Members
     voc.write(tmp_path, scenes)
 
     def change_the_image(records):
@@ -74,12 +76,54 @@ def test_nothing_is_imported_for_rules_that_are_off(tmp_path, ignored):
 
 
 def test_many_near_copies_need_few_comparisons_and_are_all_withheld(tmp_path, monkeypatch):
-    frame, calls, real = staged("val", "val", [(7, 90, 90, 60)]), [], compare.compare
+    frame, calls, real = staged("val", "val", [(7, 90, 90, 60)]), [], compare.compare_sketches
     images = [resaved(frame.image, quality=quality) for quality in range(40, 80)]
     copies = [replace(frame, name=str(n), image=own, split="train") for n, own in enumerate(images)]
     voc.write(tmp_path, [frame, *copies])
-    monkeypatch.setattr(compare, "compare", lambda *given: calls.append(1) or real(*given))
+    monkeypatch.setattr(compare, "compare_sketches", lambda *own: calls.append(1) or real(*own))
     assert len(scan(tmp_path, error=["similar-leak"]).quarantined) == len(calls) == 40
+
+
+@pytest.fixture
+def close_looks(monkeypatch):
+    """Makes a few pictures count as a large set, and lists the pairs that are decoded again."""
+    calls, real = [], compare.compare
+    monkeypatch.setattr(find, "_LARGE_SET", 2)
+    monkeypatch.setattr(compare, "compare", lambda *given: calls.append(1) or real(*given))
+    return calls
+
+
+def found_in(folder, scenes):
+    voc.write(folder, scenes)
+    return sorted(f.rule for f in scan(folder).findings if f.rule in LOOK_ALIKE_RULES)
+
+
+@pytest.mark.parametrize("change", ["halved", "mirrored", "cropped below"])
+def test_a_pair_that_stands_out_needs_no_close_look(tmp_path, close_looks, change):
+    scenes = [photo(0), photo(1), copy_of(photo(0), change)]
+    assert (found_in(tmp_path, scenes), close_looks) == (["similar-leak"], [])
+
+
+def test_a_pair_that_stands_out_still_has_its_labels_compared(tmp_path, close_looks):
+    copy = copy_of(photo(0), "mirrored")
+    scenes = [photo(0), replace(copy, boxes=copy.boxes[1:])]
+    assert found_in(tmp_path, scenes) == ["labels-disagree", "similar-leak"]
+
+
+@pytest.mark.parametrize("splits", [["train"], ["train", "val"]])
+def test_no_pair_stands_out_on_a_fixed_backdrop(tmp_path, close_looks, splits):
+    scenes = [staged(str(n), splits[n % len(splits)], [(n, 120, 80, 40)]) for n in range(6)]
+    assert found_in(tmp_path, scenes) == [] and close_looks
+
+
+def test_a_change_of_colour_alone_is_seen_in_a_png(tmp_path):
+    scenes = [photo(0), photo(0, "val")]
+    for number, own in enumerate(scenes):
+        pixels = np.array(Image.open(io.BytesIO(own.image)))
+        pixels[60:180, 80:240] = np.asarray(texture(5 + number, (160, 120))) * (1, 0, 1)
+        own.name, own.boxes = str(number), [("ball", 80, 60, 240, 180)]
+        own.image = encode(Image.fromarray(pixels), "PNG")
+    assert found_in(tmp_path, scenes) == []
 
 
 def candidates(pictures):

@@ -82,7 +82,7 @@ def test_also_when_a_worker_is_killed(address, tmp_path):
 HANGING = """
 import time, dsclean.images.integrity as integrity, dsclean.limits
 dsclean.limits.DECODE_SECONDS, verify = 5, integrity.verify_jpeg
-integrity.verify_jpeg = lambda data: time.sleep(600) if data.endswith(b"hang") else verify(data)
+integrity.verify_jpeg = lambda data, _: time.sleep(600) if data.endswith(b"hang") else verify(data)
 """
 
 

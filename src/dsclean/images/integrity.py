@@ -13,18 +13,21 @@ def check_integrity(
     data: bytes, kind: str, test_blank: bool, keep_pixels: bool = False
 ) -> DecodeResult:
     """Decode the image. This step is the first to run native decoders, and may crash or hang."""
-    pixels, blank, picture, is_partly_checked = None, None, data, False
+    pixels, blank, is_partly_checked = None, None, False
     try:
         if kind == "jpeg":
-            pixels, is_partly_checked = verify_jpeg(data)
+            pixels, is_partly_checked = verify_jpeg(data, FINGERPRINT_SIDE if keep_pixels else 1)
         elif kind == "png" and keep_pixels:
-            picture = verify_and_inflate_png(data)
+            from dsclean.images.alike.grey import png_grey_pixels
+
+            if rows := verify_and_inflate_png(data):
+                pixels = png_grey_pixels(rows, FINGERPRINT_SIDE)
         elif kind == "png":
             verify_png(data)
         if keep_pixels and pixels is None:
             from dsclean.images.alike.grey import grey_pixels
 
-            pixels = grey_pixels(picture, kind, FINGERPRINT_SIDE)
+            pixels = grey_pixels(data, kind, FINGERPRINT_SIDE)
         if kind not in ("jpeg", "png") and pixels is None:  # or Pillow has just decoded it
             from dsclean.images.pillow import verify_with_pillow
 

@@ -9,7 +9,6 @@ from dsclean.images.jpeg_padding import END, SEQUENTIAL_FRAMES, without_padding
 from dsclean.images.kinds import DamagedImageError
 from dsclean.images.metadata import START_OF_SCAN, jpeg_segments, lossless_components
 from dsclean.model.causes import Cause
-from dsclean.model.images import FINGERPRINT_SIDE
 from dsclean.text.patterns import pattern
 
 if TYPE_CHECKING:
@@ -19,12 +18,12 @@ _DAMAGE = pattern(r"Corrupt JPEG|Premature end|Inconsistent progression", re.IGN
 _NO_MEMORY = pattern(r"Insufficient memory|Memory allocation fail", re.IGNORECASE)
 
 
-def verify_jpeg(data: bytes) -> tuple[Grey | None, bool]:
+def verify_jpeg(data: bytes, least_side: int = 1) -> tuple[Grey | None, bool]:
     """Raise if the JPEG is damaged.
 
     Return its small grey picture, if it decoded at once, and whether it is only partly checked.
     """
-    pixels, complaint = _decode(data)
+    pixels, complaint = _decode(data, least_side)
     if complaint is None or _passes_without_quirks(data):
         return pixels, False
     # TurboJPEG refuses some valid files, such as those with 4:1:0 subsampling.
@@ -52,11 +51,10 @@ def _passes_without_quirks(data: bytes) -> bool:
     return False
 
 
-def _decode(data: bytes) -> tuple[Grey | None, str | None]:
+def _decode(data: bytes, side: int = 1) -> tuple[Grey | None, str | None]:
     """Return the small grey picture, if there is one, and libjpeg's complaint."""
     import simplejpeg
 
-    side = FINGERPRINT_SIDE
     try:
         if components := lossless_components(data):
             simplejpeg.decode_jpeg(data, "GRAY" if components == 1 else "RGB", strict=True)

@@ -23,7 +23,14 @@ _PASSES = (
 )
 _STEP = 1 << 20
 _MOST_INFLATED = 32 << 20  # bytes to hold at once
-_END = b"\0\0\0\0IEND\xaeB`\x82"
+_PALETTE = 3  # a colour type
+
+
+class Rows(NamedTuple):
+    data: bytes  # each row is the number of its filter, and then the filtered samples
+    width: int
+    height: int
+    samples: int  # in a pixel
 
 
 class Chunk(NamedTuple):
@@ -41,20 +48,14 @@ def verify_png(data: bytes) -> None:
         pass
 
 
-def verify_and_inflate_png(data: bytes) -> bytes:
-    """As `verify_png`, and return the same picture as a PNG that is quicker to decode.
-
-    Its pixel data is not compressed. Inflating that a second time would be most of a decode.
-    """
-    if _pixel_bytes(data) > _MOST_INFLATED:
-        verify_png(data)
-        return data
-    pixels = zlib.compress(b"".join(_checked_rows(data)), 0)
-    head = [chunk.whole for chunk in chunks(data) if chunk.name in (b"IHDR", b"PLTE")]
-    # Pillow does not read the checksum of pixel data, so it is left as 0.
-    return b"".join(
-        [PNG_SIGNATURE, *head, len(pixels).to_bytes(4), b"IDAT", pixels, bytes(4), _END]
-    )
+def verify_and_inflate_png(data: bytes) -> Rows | None:
+    """As `verify_png`. If the PNG is of a usual kind, return its rows, to spare a full decode."""
+    is_small = _pixel_bytes(data) <= _MOST_INFLATED
+    width, height, bits, colour, _, _, interlaced = struct.unpack_from(">IIBBBBB", data, 16)
+    if is_small and bits == 8 and colour != _PALETTE and not interlaced:
+        return Rows(b"".join(_checked_rows(data)), width, height, _SAMPLES[colour])
+    verify_png(data)
+    return None
 
 
 def _checked_rows(data: bytes) -> Iterator[bytes]:

@@ -219,5 +219,9 @@ def _labels_rank(record: RecordFacts, extra: Sequence[str]) -> tuple[bool, bool,
 
 
 def _boxes(labels: Sequence[str]) -> str:
-    counted = Counter(labels).most_common()
-    return some(count(number, f"{short(label, 40)} box".strip()) for label, number in counted)
+    return some(
+        f"{count(number, 'box')} of class {short(label, 40)}"
+        if label[:1].isdigit()
+        else count(number, f"{short(label, 40)} box".strip())
+        for label, number in Counter(labels).most_common()
+    )

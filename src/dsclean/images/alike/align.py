@@ -106,14 +106,19 @@ class Overlay(NamedTuple):
 
 
 def overlay(
-    first: Image.Image, second: Image.Image, areas: tuple[Corners, Corners], guess: Matrix
+    first: Image.Image,
+    second: Image.Image,
+    areas: tuple[Corners, Corners],
+    guess: Matrix,
+    is_near: bool,
 ) -> Overlay | None:
     """Lay the first picture on the second, or return None if it fits nowhere near the guess.
 
-    `areas` are the two pictures without their borders. The method is Lucas and Kanade's.
+    `areas` are the two pictures without their borders. If the guess `is_near`, it is off by
+    a cell or so. The method is Lucas and Kanade's.
     """
     matrix = guess
-    for side in (_COARSE_SIDE, SIDE):
+    for side in (SIDE,) if is_near else (_COARSE_SIDE, SIDE):
         shared = common(areas[0], moved(areas[1], inverse(matrix)))
         if size_of(shared) < size_of(areas[0]) / 4:
             return None

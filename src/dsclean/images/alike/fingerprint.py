@@ -9,7 +9,8 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from dsclean.model.likeness import LEVELS
+from dsclean.model.boxes import Corners
+from dsclean.model.likeness import EDGES, LEVELS
 
 Grey = NDArray[np.uint8]
 Floats = NDArray[np.float32]
@@ -43,6 +44,12 @@ def fingerprints(pictures: Sequence[Grey | None]) -> list[bytes]:
     ]
 
 
+def area_of(fingerprint: bytes) -> Corners:
+    """Return the part of the image that is inside its border."""
+    left, top, right, bottom = fingerprint[EDGES]
+    return left / 255, top / 255, right / 255, bottom / 255
+
+
 @lru_cache(maxsize=1024)
 def cosines(length: int) -> Floats:
     """Return the matrix that turns a line of pixels into its frequencies."""
@@ -54,6 +61,9 @@ def cosines(length: int) -> Floats:
 def _inside_border(pixels: Grey) -> tuple[int, int, int, int]:
     """Return the picture's edges without letterbox bars and frames, which make all look alike."""
     left, top, (bottom, right) = 0, 0, pixels.shape
+    a, b, c, d = pixels.item(0), pixels.item(0, -1), pixels.item(-1), pixels.item(-1, 0)
+    if min(abs(a - b), abs(b - c), abs(c - d), abs(d - a)) > _FLAT_SPREAD:
+        return left, top, right, bottom  # the corners of most photos already show it
     for _ in range(2):  # a picture with a frame may have bars as well
         before = left, top, right, bottom
         top += _bar(pixels[top:bottom, left:right])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,8 @@ from dsclean.images.metadata import lossless_components
 
 if TYPE_CHECKING:
     from PIL import Image
+
+    from dsclean.images.png import Rows
 
 # Only a JPEG can be decoded at a fraction of its size. Others are not worth gigabytes.
 _MOST_PIXELS_AT_FULL_SIZE = 64_000_000
@@ -47,6 +50,20 @@ def raw_grey_pixels(data: bytes, size: tuple[int, int], least_side: int) -> Grey
     if min(size) < 1 or len(data) != size[0] * size[1] * 3:
         return None
     return _shrunk(Image.frombytes("RGB", size, data), least_side)
+
+
+def png_grey_pixels(rows: Rows, least_side: int) -> Grey:
+    """As `grey_pixels`, but a colour picture's green stands for its grey.
+
+    Undoing PNG's filters takes most of the time, and it can be done for one channel alone.
+    """
+    from PIL import Image
+
+    lines = np.frombuffer(rows.data, np.uint8).reshape(rows.height, -1)
+    first = 2 if rows.samples >= 3 else 1
+    channel = np.hstack([lines[:, :1], lines[:, first :: rows.samples]])
+    stored = zlib.compress(channel.data, 0)
+    return _shrunk(Image.frombytes("L", (rows.width, rows.height), stored, "zip", "L"), least_side)
 
 
 def _shrunk(image: Image.Image, least_side: int) -> Grey:

@@ -8,6 +8,7 @@ bounded size, so its cost does not depend on how many pictures are alike.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -24,8 +25,9 @@ _MOST_BRANCHES = 64
 _MOST_DEPTH = 3
 _MOST_IN_LEAF = 512  # a fuller cell that cannot be divided holds near copies; some stand for all
 _PROBES = 2  # cells that a search visits at each level
-_TOP_DIMENSIONS = 25  # the top cells go by the coarsest shapes, which a crop changes least
-_ROWS_AT_ONCE = 2048  # so that a table of scores stays in the processor's cache
+_MARGIN = 0.05  # a top cell is not visited if the query is this much nearer to another
+_TOP_DIMENSIONS = 16  # the top cells go by the coarsest shapes, which a crop changes least
+_ROWS_AT_ONCE = 1024  # so that a table of scores stays in the processor's cache
 
 
 class Hits(NamedTuple):
@@ -62,12 +64,17 @@ class Index:
 
         `own` is the member that each query was made from, or -1. That one is never a hit.
         """
-        cells, turns = np.divmod(_nearest(queries, self._centres, self._probes).ravel(), TURNS)
-        sources = np.tile(np.arange(len(queries)), self._probes)
-        turned = _turned(queries[sources], turns)
+        margin = _MARGIN if self._probes == _PROBES else 3
+        nearest = _nearest(queries, self._centres, self._probes, margin).ravel()
+        visits = np.flatnonzero(nearest >= 0)
+        visits = visits[np.argsort((nearest[visits] % TURNS).astype(np.uint8), kind="stable")]
+        sources, (cells, turns) = visits % len(queries), np.divmod(nearest[visits], TURNS)
+        turned = np.empty((len(visits), DIMENSIONS), np.float32)
+        for turn, (start, end) in enumerate(pairwise(np.searchsorted(turns, range(TURNS + 1)))):
+            np.matmul(queries.take(sources[start:end], 0), turning()[turn], turned[start:end])
         for cell, rows in _groups(cells):
             for members, at in _leaves(self._cells[cell], turned, rows):
-                scores = turned[at] @ self._vectors[members].T
+                scores = turned.take(at, 0) @ self._vectors.take(members, 0).T
                 for found, columns, best in _best(scores, members, own[sources[at]], least, most):
                     hit = members[columns]
                     between = turn_between()[turns[at[found]], self._turns[hit]]
@@ -113,14 +120,20 @@ def _best(
         scores[np.arange(len(rows)), columns] = -1
 
 
-def _nearest(vectors: Floats, centres: Floats, count: int) -> Numbers:
-    """Return the nearest centre of each vector, and in further rows the next nearest ones."""
+def _nearest(vectors: Floats, centres: Floats, count: int, margin: float = 3) -> Numbers:
+    """Return the nearest centre of each vector, and in further rows the next nearest ones.
+
+    One whose cosine is more than `margin` under that of the nearest is given as -1.
+    """
     found = np.empty((count, len(vectors)), np.intp)
     for start in range(0, len(vectors), _ROWS_AT_ONCE):
         scores = vectors[start : start + _ROWS_AT_ONCE, : centres.shape[1]] @ centres.T
+        rows, least = np.arange(len(scores)), None
         for row in found[:, start : start + _ROWS_AT_ONCE]:
-            row[:] = scores.argmax(1)
-            scores[np.arange(len(row)), row] = -2
+            columns = scores.argmax(1)
+            best = scores[rows, columns]
+            least = best - margin if least is None else least
+            row[:], scores[rows, columns] = np.where(best < least, -1, columns), -2
     return found
 
 

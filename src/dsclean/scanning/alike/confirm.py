@@ -20,6 +20,7 @@ from dsclean.workers.progress import progress_bar
 from dsclean.workers.runners import Runner, run_in_order
 
 _PER_TASK = 16  # comparisons
+_VERY_NEAR = 0.07 * 0xFFFF
 
 
 class Members:
@@ -51,9 +52,11 @@ class Members:
 
 class Confirmer(ExitStack):
     def __init__(
-        self, job: Job, plan: Plan, members: Members, runner: Runner, progress: bool
+        self, job: Job, plan: Plan, members: Members, rare: set[int], runner: Runner, progress: bool
     ) -> None:
+        """`rare` has the pictures that few others are like."""
         super().__init__()
+        self._rare = rare
         self._job, self._plan, self._members = job, plan, members
         self._runner, self._progress = runner, progress
         self._embedded: Callable[[Key], bytes] | None = None
@@ -93,12 +96,17 @@ class Confirmer(ExitStack):
     def _key(self, candidate: bytes) -> bytes:
         _, *positions, crop, turn = CANDIDATE.unpack(candidate)
         first, second = map(self._members.__getitem__, positions)
-        names = f"{first.identity} {second.identity} {crop} {turn}".encode()
-        return xxhash.xxh3_128_digest(names + first.sketch + second.sketch)
+        names = f"{first.identity} {second.identity} {crop} {turn} {self._stands_out(candidate)}"
+        return xxhash.xxh3_128_digest(names.encode() + first.sketch + second.sketch)
 
     def _comparison(self, candidate: bytes) -> Comparison:
         _, first, second, crop, turn = CANDIDATE.unpack(candidate)
-        return Comparison(self._shown(first), self._shown(second), crop, turn)
+        stands_out = self._stands_out(candidate)
+        return Comparison(self._shown(first), self._shown(second), crop, turn, stands_out)
+
+    def _stands_out(self, candidate: bytes) -> bool:
+        distance, first, second, _, _ = CANDIDATE.unpack(candidate)
+        return distance <= _VERY_NEAR and {first, second} <= self._rare
 
     def _shown(self, position: int) -> Shown:
         record = self._members[position]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 
 from dsclean.formats.interface import Plan
 from dsclean.model.likeness import CANDIDATE, Likeness
@@ -19,6 +21,10 @@ from dsclean.workers.runners import InProcess, Runner, run_in_order
 
 # How many candidates of one picture are compared at most. On a fixed backdrop, all of them fail.
 _TRIES_FOR_LEAK, _TRIES_WITHIN = 2, 1
+_FURTHEST_WITHIN = 0.18 * 0xFFFF  # Few beyond it are copies, and only a leak is worth the time.
+# On a fixed backdrop, the search finds many pictures like each one. If it finds few in a large
+# set, the picture has a backdrop of its own.
+_LARGE_SET, _MOST_IF_RARE = 1000, 2
 _MOST_SENT = 200_000  # fingerprints. More are searched here, as each worker would hold a copy.
 
 
@@ -27,8 +33,10 @@ def find_look_alikes(
 ) -> Callable[[], Iterable[LookAlike]]:
     """Return a function that gives a pass over the pairs."""
     pictures = Pictures(collector.records(), collector.splits)
-    across, within = _search(pictures, runner, policy.runs_any(WITHIN_SPLIT_RULES))
-    wanted = {position for own in (*across, *within) for position in _ends(own)}
+    searches_within = policy.runs_any(WITHIN_SPLIT_RULES)
+    across, within = search_pictures(pictures, runner, searches_within)
+    crowded = _crowded(chain(across, within))
+    wanted = {position for own in chain(across, within) for position in _ends(own)}
     if not wanted:
         return tuple
     placed = zip(pictures.of_record, collector.records(), strict=True)
@@ -36,15 +44,18 @@ def find_look_alikes(
     if pictures.sequences:
         # Two videos from one camera have equal frames while nothing is in view.
         across = [own for own in across if any(members[end].labels for end in _ends(own))]
-    with Confirmer(job, plan, members, runner, progress) as confirmer:
+    rare = wanted - crowded if len(pictures.splits) >= _LARGE_SET and searches_within else set()
+    with Confirmer(job, plan, members, rare, runner, progress) as confirmer:
         matched = set[int]()
         leaks = _confirm_best(across, confirmer, pictures, matched, _TRIES_FOR_LEAK)
-        within = [own for own in within if not _is_one_sequence(pictures, own)]
+        within = [own for own in within if _is_worth_a_note(pictures, own)]
         others = _confirm_best(within, confirmer, pictures, matched, _TRIES_WITHIN)
     return partial(_pairs, pictures, members, leaks, others)
 
 
-def _search(pictures: Pictures, runner: Runner, within: bool) -> tuple[list[bytes], list[bytes]]:
+def search_pictures(
+    pictures: Pictures, runner: Runner, within: bool
+) -> tuple[list[bytes], list[bytes]]:
     """Return the packed candidates for leaks, and the others. The closest come first."""
     searches: dict[Search, list[bytes]] = {}
     across, others = list[bytes](), list[bytes]()
@@ -60,6 +71,11 @@ def _search(pictures: Pictures, runner: Runner, within: bool) -> tuple[list[byte
         candidates += (packed[start : start + size] for start in range(0, len(packed), size))
     pictures.fingerprints = bytearray()
     return sorted(across), sorted(others)
+
+
+def _crowded(candidates: Iterable[bytes]) -> set[int]:
+    found = Counter(_ends(candidate)[0] for candidate in candidates)
+    return {position for position, times in found.items() if times > _MOST_IF_RARE}
 
 
 def _confirm_best(
@@ -91,9 +107,11 @@ def _ends(candidate: bytes) -> tuple[int, int]:
     return first, second
 
 
-def _is_one_sequence(pictures: Pictures, candidate: bytes) -> bool:
-    first, second = _ends(candidate)
-    return pictures.sequences.get(first, first) == pictures.sequences.get(second, second)
+def _is_worth_a_note(pictures: Pictures, candidate: bytes) -> bool:
+    """Whether the two are near enough, and are not frames of one sequence."""
+    distance, first, second, _, _ = CANDIDATE.unpack(candidate)
+    owners = {pictures.sequences.get(end, end) for end in (first, second)}
+    return distance <= _FURTHEST_WITHIN and len(owners) == 2
 
 
 def _pairs(

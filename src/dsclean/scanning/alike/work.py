@@ -33,6 +33,7 @@ class Comparison(NamedTuple):
     second: Shown
     crop: int
     turn: int
+    stands_out: bool
 
 
 def run_search(fingerprints: bytearray, _index: int, search: Search, _is_retry: bool) -> bytes:
@@ -49,23 +50,26 @@ def run_comparisons(
     store: Store, _index: int, comparisons: Sequence[Comparison], _is_retry: bool
 ) -> dict[int, Likeness | None]:
     """Return the results by position. A comparison whose image has changed has none."""
-    from dsclean.images.alike.compare import Pair, compare
+    from dsclean.images.alike.compare import Pair, compare, compare_sketches
 
-    pairs = [Pair.of(unpack_sketch(a.sketch), unpack_sketch(b.sketch)) for a, b, *_ in comparisons]
-    needs = [
-        [(own.first, side), (own.second, side)] if (side := pair.side_to_decode()) else []
-        for own, pair in zip(comparisons, pairs, strict=True)
-    ]
-    wanted = dict.fromkeys(need for both in needs for need in both)
+    results: dict[int, Likeness | None] = {}
+    needs: dict[int, tuple[Pair, list[tuple[Shown, int]]]] = {}
+    for at, (first, second, crop, turn, stands_out) in enumerate(comparisons):
+        pair = Pair.of(unpack_sketch(first.sketch), unpack_sketch(second.sketch), crop, turn)
+        if (likeness := compare_sketches(pair, stands_out)) is not None:
+            results[at] = likeness
+        else:
+            side = pair.side_to_decode()
+            needs[at] = pair, [(first, side), (second, side)]
+    wanted = dict.fromkeys(need for _, both in needs.values() for need in both)
     if store.remote:
         store.prefetch(list({shown.image for shown, _ in wanted if isinstance(shown.image, str)}))
     # All decodes come first, so that the comparisons keep the processor's caches to themselves.
     decoded = {need: pixels for need in wanted if (pixels := _pixels(store, *need)) is not None}
-    return {
-        at: compare(pair, [decoded[need] for need in both], own.crop, own.turn)
-        for at, (own, pair, both) in enumerate(zip(comparisons, pairs, needs, strict=True))
-        if all(need in decoded for need in both)
-    }
+    for at, (pair, both) in needs.items():
+        if all(need in decoded for need in both):
+            results[at] = compare(pair, [decoded[need] for need in both])
+    return results
 
 
 def _pixels(store: Store, shown: Shown, least_side: int) -> Grey | None:
