@@ -104,10 +104,16 @@ def test_a_pair_that_stands_out_needs_no_close_look(tmp_path, close_looks, chang
     assert (found_in(tmp_path, scenes), close_looks) == (["similar-leak"], [])
 
 
-def test_a_pair_that_stands_out_still_has_its_labels_compared(tmp_path, close_looks):
-    copy = copy_of(photo(0), "mirrored")
+@pytest.mark.parametrize("change", ["halved", "mirrored"])
+def test_a_pair_that_stands_out_still_has_its_labels_compared(tmp_path, close_looks, change):
+    copy = copy_of(photo(0), change)
     scenes = [photo(0), replace(copy, boxes=copy.boxes[1:])]
     assert found_in(tmp_path, scenes) == ["labels-disagree", "similar-leak"]
+
+
+def test_two_shots_of_one_place_with_a_new_object_are_no_pair(tmp_path, close_looks):
+    scenes = [staged("a", "train", [(1, 20, 20, 24)]), staged("b", "val", [(2, 200, 150, 24)])]
+    assert found_in(tmp_path, scenes) == [] and close_looks
 
 
 @pytest.mark.parametrize("splits", [["train"], ["train", "val"]])

@@ -12,7 +12,7 @@ from dsclean.images.alike import align
 from dsclean.images.alike.align import Matrix, Overlay, common, inverse, moved, size_of, stretch
 from dsclean.images.alike.boxes import Partners, Placed, boxes_of, pair_up, shown_in
 from dsclean.images.alike.detail import count_same, share_same
-from dsclean.images.alike.fingerprint import Grey, area_of
+from dsclean.images.alike.fingerprint import Grey, area_of, nearness
 from dsclean.images.alike.objects import MOST_SIDE, View, unchanged_boxes
 from dsclean.images.alike.views import CROPS, turn_matrix
 from dsclean.model.boxes import Corners
@@ -22,6 +22,7 @@ _SAME_PICTURE = 0.75  # the share of the tiles that must have the same detail; a
 _EXACT_FIT, _NEAR_FIT = 0.95, 0.2
 _LEAST_TILES = 12  # with the same detail. Fewer, as in two plain rectangles, prove nothing.
 _MANY_TILES = 60  # The outline of one plain shape, which fits any other such shape, has fewer.
+_IN_PLACE = 0.95  # the nearness of fingerprints, if the pictures are off by about a hundredth
 _DECODED_SIDES = 96, 1024  # the least and the most pixels to ask for
 
 
@@ -63,17 +64,19 @@ def compare_sketches(pair: Pair, stands_out: bool) -> Likeness | None:
     """Return the likeness if it is certain with no decode, or else None.
 
     A pair `stands_out` if it is very near, in a large set where hardly any other picture is like
-    it. Then no fixed backdrop is the reason, and boxes that agree are proof enough.
+    it. Then no fixed backdrop is the reason, and boxes that agree are proof enough. So is
+    another size, because two shots from one camera have the same.
     """
     one, other = pair.sketches
     is_equal = (one.fingerprint[DIGEST], one.size) == (other.fingerprint[DIGEST], other.size)
     is_equal &= pair.is_uncut and one.kind != "png"  # a PNG's digest is of one channel only
     if not (is_equal or stands_out):
         return None
+    is_resized = one.size != other.size and nearness(one.fingerprint, other.fingerprint) > _IN_PLACE
     shared = common(pair.areas[0], moved(pair.areas[1], inverse(pair.guess)))
     pairs = pair.partners(pair.guess, shared)
     agree = pairs and all(a and b and a.label == b.label for a, b in pairs)
-    return _likeness(pair, pair.guess, shared, pairs) if is_equal or agree else None
+    return _likeness(pair, pair.guess, shared, pairs) if is_equal or is_resized or agree else None
 
 
 def compare(pair: Pair, pixels: Sequence[Grey]) -> Likeness | None:

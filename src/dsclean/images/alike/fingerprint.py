@@ -50,6 +50,12 @@ def area_of(fingerprint: bytes) -> Corners:
     return left / 255, top / 255, right / 255, bottom / 255
 
 
+def nearness(one: bytes, other: bytes) -> float:
+    """Return the cosine of two fingerprints, with no crop and no turn."""
+    a, b = (np.frombuffer(own[LEVELS], np.int8).astype(np.float64) for own in (one, other))
+    return float(a @ b / np.sqrt((a @ a) * (b @ b)))
+
+
 @lru_cache(maxsize=1024)
 def cosines(length: int) -> Floats:
     """Return the matrix that turns a line of pixels into its frequencies."""
