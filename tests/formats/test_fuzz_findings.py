@@ -1,6 +1,8 @@
 """What fuzzing, and reading the regular expressions, turned up. See fuzz/run.py."""
 
 import pytest
+from generate import wider
+from generate.scenes import scene
 from support import clean, replace_in, rules_of, run_cli, scan
 
 from dsclean import CleanRefusedError
@@ -78,3 +80,29 @@ def test_a_video_name_too_long_for_the_file_system(make, tmp_path):
     replace_in(root / "train.json", "train/0000", "train/" + "9" * 400)
     clean(root, tmp_path / "out")
     assert scan(tmp_path / "out").ok
+
+
+def test_a_binary_yolo_list_with_a_carriage_return(make):
+    root = make("yolo")
+    (root / "data.yaml").write_text("train: train.txt\nval: images/val\nnames: [ball, crate, kite]")
+    (root / "train.txt").write_bytes(b".\0\0\0\0/\n./\r/train/0000.jpg\n")
+    assert "export or copy it again" in scan(root).errors[0].message
+
+
+@pytest.mark.parametrize(
+    ("split", "text", "why"),
+    [
+        ("train", "0\n# {0}\n", "nothing left to train on"),
+        ("train", "{0}\n1\n5 5 0 9 0 0 0 0 0 0\n", "nothing left to train on"),
+        ("val", "1\n{0}\na/b\n", "mostly broken"),
+        ("val", "9 9 40 40\n{0}\na/b\n{1}\n# {0}\n", "mostly broken"),
+    ],
+)
+def test_a_tiny_broken_wider_file_never_leaves_an_error_in_the_copy(tmp_path, split, text, why):
+    root, other = tmp_path / "set", "val" if split == "train" else "train"
+    wider.write(root, [scene(0, split), scene(1, split), scene(2, other)])
+    names = (f"{wider.EVENT}/000{number}.jpg" for number in (0, 1))
+    wider.index_path(root, split).write_text(text.format(*names))
+    with pytest.raises(CleanRefusedError, match=why):
+        clean(root, tmp_path / "out")
+    assert not (tmp_path / "out").exists()

@@ -11,6 +11,7 @@ from dsclean.model.settings import Settings
 from dsclean.model.splits import Splits, is_training, needed_for_training
 from dsclean.report import Loss
 from dsclean.rules.dataset import RecordFacts
+from dsclean.rules.empty_splits import Backgrounds
 from dsclean.scanning.collector import Collector
 
 _LEAST_RECORDS = 10  # a smaller class or split is not guarded
@@ -52,11 +53,14 @@ def emptied_training_splits(decisions: Decisions, collector: Collector) -> list[
         for outcome in outcomes.values()
         for split in training.intersection(outcome.record.splits)
         if outcome.rule_that_removes_from([split])
+        or any(isinstance(edit, DropBox) for edit in outcome.edits)
     }
-    keep_a_record, lose_a_box = set[str](), set[str]()
+    keep_a_record, lose_a_box, lose_labels = set[str](), set[str](), set[str]()
+    sizes, backgrounds = Counter[str](), collector.tallies[Backgrounds].by_split
     for record in collector.records() if in_doubt else ():
         outcome = outcomes.get(record.key)
         for split in in_doubt.intersection(record.splits):
+            sizes[split] += 1
             if outcome and outcome.rule_that_removes_from([split]):
                 if record.labels or record.lost_labels:
                     lose_a_box.add(split)
@@ -64,9 +68,16 @@ def emptied_training_splits(decisions: Decisions, collector: Collector) -> list[
                 in_doubt.remove(split)
             else:
                 keep_a_record.add(split)
+                if record.lost_labels:
+                    lose_labels.add(split)
         if not in_doubt:
             break
     emptied = in_doubt - (keep_a_record - lose_a_box)
+    # These keep only backgrounds, since their boxes are dropped or cannot be read. Beside a split
+    # that has boxes, that would be an error in the copy.
+    bare = {s for s in in_doubt if s in lose_labels or 0 < backgrounds[s] < sizes[s]}
+    if bare and any(record.labels for record in collector.records()):
+        emptied |= bare
     return needed_for_training(emptied, training - emptied)
 
 

@@ -16,7 +16,7 @@ _LABEL_FILES = ("label.txt", "labelv2.txt")
 _TELLING = pattern(r"wider|bbx|face|label|anno|train|val|test|gt", re.IGNORECASE)
 INDEX_FOLDER = pattern(r"wider|anno|split", re.IGNORECASE)
 _FEW = 32  # a folder with more text files than this has one for each image
-_HEAD = 16_384
+HEAD = 16_384
 
 
 def detect(tree: Tree) -> str | None:
@@ -45,9 +45,12 @@ def _files_among(tree: Tree, folder: str, names: list[str]) -> Iterator[tuple[st
             yield path, dialect
 
 
-def recognise(tree: Tree, path: str) -> Dialect | None:
-    """Return a file's dialect by its content or, if it is too broken, by its name and place."""
-    name, dialect = paths.name(path).lower(), _by_content(tree, path)
+def recognise(tree: Tree, path: str, head: str | None = None) -> Dialect | None:
+    """Return a file's dialect by its content or, if it is too broken, by its name and place.
+
+    `head` stands for the first `HEAD` characters of the file.
+    """
+    name, dialect = paths.name(path).lower(), _by_content(tree, path, head)
     if _OFFICIAL.fullmatch(name):
         if dialect and dialect.kind == "list":
             return dialect._replace(kind="counted")
@@ -61,9 +64,9 @@ def recognise(tree: Tree, path: str) -> Dialect | None:
     return dialect if dialect.width or name in _LABEL_FILES or "wider" in name else None
 
 
-def _by_content(tree: Tree, path: str) -> Dialect | None:
-    head = sniff(tree.store, path, _HEAD)
-    return dialect_of(head, len(head) < _HEAD // 4)
+def _by_content(tree: Tree, path: str, head: str | None = None) -> Dialect | None:
+    head = sniff(tree.store, path, HEAD) if head is None else head
+    return dialect_of(head, len(head) < HEAD // 4)
 
 
 def _has_sibling_split(tree: Tree, path: str) -> bool:

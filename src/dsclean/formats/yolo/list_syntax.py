@@ -28,6 +28,8 @@ def list_syntax_faults(
     tree: Tree, path: str, file: TextFile, entries: Sequence[Entry], owners: Sequence[Config]
 ) -> Iterator[Fault]:
     """`owners` are the configs that name the list."""
+    if not file.readable:
+        return
     yield from _path_faults(tree, path, entries, any(owner.is_yaml for owner in owners))
     yield from _space_faults(path, file, len(entries))
     for fault in _line_faults(path, file):
