@@ -20,11 +20,20 @@ from dsclean.scanning.open import open_datasets
 REFUSALS = dsclean.UsageError, dsclean.CleanRefusedError
 
 
+def _trainers_of(name):
+    profiles = sorted((ROOT / "src/dsclean/trainers/profiles").glob("*.toml"))
+    return [path.stem for path in profiles if f"[loaders.{name}]" in path.read_text("utf-8")]
+
+
 class Dataset:
-    """The input replaces a file, and its first byte says which. The copy must have no error."""
+    """The input replaces a file. The copy must have no error.
+
+    The first byte chooses the file, and the trainer, since many edits are made only for one.
+    """
 
     def __init__(self, name, *patterns, extra=None, seeds=()):
         self.name, self.patterns, self.extra, self.seeds = name, patterns, extra or {}, seeds
+        self.trainers = [None, *_trainers_of(name)]
         self.options = {"jobs": 0, "cache": False, "images": "header", "format": name}
 
     def prepare(self, folder):
@@ -33,11 +42,15 @@ class Dataset:
         chosen[0].boxes += [("kite", 90, 9, 30, 70), ("ball", 5, 5, 5, 9)]  # a repair and a drop
         import_module(f"generate.{self.name}").write(self.root, chosen)
         for name, content in self.extra.items():
-            scenes.save(self.root / name, content)
+            scenes.save(
+                self.root / name, content(self.root / name) if callable(content) else content
+            )
         self.files = [min(self.root.glob(pattern)) for pattern in self.patterns]
         for index, (pattern, file) in enumerate(zip(self.patterns, self.files, strict=True)):
-            for source in [file, *sorted((ROOT / "sample_data" / self.name).glob(pattern))]:
+            for source in sorted((ROOT / "sample_data" / self.name).glob(pattern)):
                 yield bytes([index]) + self.seed(source.read_bytes())
+            for choice in range(index, len(self.files) * len(self.trainers), len(self.files)):
+                yield bytes([choice]) + self.seed(file.read_bytes())
         yield from (b"\0" + seed.encode() for seed in self.seeds)
 
     def seed(self, content):
@@ -47,22 +60,26 @@ class Dataset:
         return data
 
     def __call__(self, data):
-        file = self.files[int.from_bytes(data[:1]) % len(self.files)]
+        choice, index = divmod(int.from_bytes(data[:1]), len(self.files))
+        file, trainer = self.files[index], self.trainers[choice % len(self.trainers)]
         original = file.read_bytes()
         file.write_bytes(self.content(data[1:]))
         try:
-            self.check()
+            self.check(self.options | ({"trainer": trainer} if trainer else {}))
+        except Exception as error:
+            error.add_note(f"The input is {file.relative_to(self.root)}, with trainer {trainer}.")
+            raise
         finally:
             scenes.save(file, original)
             shutil.rmtree(self.out, ignore_errors=True)
 
-    def check(self):
+    def check(self, options):
         try:
-            dsclean.clean(self.root, self.out, max_quarantine=1, **self.options)  # it scans first
+            dsclean.clean(self.root, self.out, max_quarantine=1, **options)  # it scans first
         except REFUSALS:
             assert not self.out.exists(), "refusal left a copy"
             return
-        findings = dsclean.scan(self.out, **self.options).findings
+        findings = dsclean.scan(self.out, **options).findings
         errors = [finding for finding in findings if finding.severity == "error"]
         assert not errors, f"{errors[0].rule} in the copy: {errors[0]}"
 
@@ -81,16 +98,17 @@ class Frames(Dataset):
     """The input is a whole shard, plain or compressed."""
 
     def prepare(self, folder):
-        shard = next(super().prepare(folder))
+        list(super().prepare(folder))
+        shard = b"\0" + self.files[0].read_bytes()
         return [shard, shard[:1] + gzip.compress(shard[1:])]
 
 
 class InPlace(Dataset):
     """A diff changes nothing, and an undo brings back every byte that fix changed."""
 
-    def check(self):
+    def check(self, options):
         shutil.copytree(self.root, self.out)
-        before, options = contents(self.out, logs=True), {"max_quarantine": 1, **self.options}
+        before, options = contents(self.out, logs=True), {"max_quarantine": 1, **options}
         with contextlib.suppress(*REFUSALS):
             dsclean.fix(self.out, diff=io.BytesIO(), **options)
             assert contents(self.out, logs=True) == before, "diff changed the source"
@@ -102,10 +120,10 @@ class InPlace(Dataset):
 
 
 class FastPath(Dataset):
-    """The reader gives the same records when `switches` replace its fast path. No rule runs."""
+    """Also, the reader gives the same records when `switches` replace its fast path."""
 
-    def __init__(self, name, pattern, switches):
-        super().__init__(name, pattern)
+    def __init__(self, name, *patterns, switches, **more):
+        super().__init__(name, *patterns, **more)
         self.switches = switches
 
     def prepare(self, folder):
@@ -113,13 +131,14 @@ class FastPath(Dataset):
         self.source = open_datasets(str(self.root), load_settings(None, self.options)).sources[0]
         return seeds
 
-    def check(self):
+    def check(self, options):
         quick = self.read()
         with contextlib.ExitStack() as stack:
             for name, replacement in self.switches.items():
                 stack.enter_context(mock.patch(f"dsclean.formats.{self.name}.{name}", replacement))
             full = self.read()
         assert quick == full, f"fast-path differs:\n{quick}\n{full}"
+        super().check(options)
 
     def read(self):
         tree, settings = self.source.tree, self.source.settings

@@ -10,6 +10,7 @@ from generate import scenes
 from PIL import Image
 from run import ROOT
 from support.configs import CONFIGS
+from support.images import ORIENTED, exif, jpeg_410, lossless_jpeg
 
 import dsclean
 from dsclean.cleaning.in_place.journal import Run, read_journal
@@ -18,8 +19,12 @@ from dsclean.config.decisions import read_decisions
 from dsclean.config.load import load_settings
 from dsclean.formats.shared import json_spans
 from dsclean.images import header, kinds
+from dsclean.images.edit import edited_image
 from dsclean.images.integrity import check_integrity
 from dsclean.images.orientation import without_orientation
+from dsclean.images.thumbnail import thumbnail
+from dsclean.model.edits import ConvertImage
+from dsclean.model.images import EXIF, XMP
 from dsclean.text.encodings import decode, from_utf8, split_lines
 from dsclean.trainers import load_profile, profile_for
 from dsclean.trainers.configs import read_trainer_config
@@ -79,20 +84,23 @@ def check_image(data):
         facts = header.read_header(data)
         if not facts.decodable or facts.width * facts.height > 1 << 16:
             return
-        if check_integrity(data, facts.kind, False).trouble or facts.orientation == 1:
+        thumbnail(data, 1 << 16)
+        if check_integrity(data, facts.kind, True, True).trouble:
             return
-        reset = without_orientation(data)
-        assert len(reset) == len(data), "resetting the orientation changes the length"
+        if facts.orientation != 1 and facts.orientation_in in (EXIF, XMP):
+            reset = without_orientation(data)
+            assert len(reset) == len(data), "resetting the orientation changes the length"
+            assert header.read_header(reset).orientation == 1, "orientation stays"
+        edited_image(data, [ConvertImage("png", upright=bool(len(data) % 2))])
 
 
 def image_seeds():
-    image = scenes.scene(0, size=(24, 16), objects=0).image
-    exif = Image.Exif()
-    exif[274] = 6
-    xmp = b'<rdf:Description tiff:Orientation="6"/>'
+    image = scenes.scene(0, size=(32, 16), objects=0).image
+    picture = Image.open(io.BytesIO(image)).convert("RGB")
     others = [scenes.resaved(image, kind) for kind in ("PNG", "GIF", "BMP", "WEBP", "PPM", "TIFF")]
-    others += [scenes.resaved(image, kind, xmp=xmp) for kind in ("JPEG", "WEBP")]
-    others += [scenes.resaved(image, kind, exif=exif) for kind in ("PNG", "WEBP", "TIFF", "AVIF")]
+    others += [scenes.resaved(image, kind, exif=exif()) for kind in ("PNG", "WEBP", "TIFF")]
+    others += [make(picture) for make in ORIENTED.values()]
+    others += [lossless_jpeg(picture), lossless_jpeg(picture.convert("L")), jpeg_410(picture)]
     return [scenes.with_orientation(image, 6), scenes.resaved(image, progressive=True), *others]
 
 

@@ -2,8 +2,8 @@
 
     pip install atheris
     python fuzz/run.py --seconds 180 --out FOLDER     all targets, two at a time
-    python fuzz/run.py voc-xml coco --seconds 180     some of them
-    python fuzz/run.py voc-xml --replay FILE          one saved input, with its traceback
+    python fuzz/run.py voc coco --seconds 180         some of them
+    python fuzz/run.py voc --replay FILE              one saved input, with its traceback
 
 The targets are in targets.py. FOLDER/TARGET/findings gets the smallest input for each kind of
 failure. A run goes on after a failure, even one that kills the process, and then exits with 1.

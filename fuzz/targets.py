@@ -1,5 +1,9 @@
 """What is fuzzed. A target has `prepare`, which returns its seeds, and is called with an input."""
 
+import json
+import re
+from pathlib import Path
+
 from datasets import Dataset, Examples, FastPath, Frames, InPlace
 from parsers import (
     CONFIG_FILES,
@@ -15,6 +19,7 @@ from parsers import (
     samples,
     text_seeds,
 )
+from support.mat_files import write_mat
 
 
 class AnyOf:
@@ -49,58 +54,97 @@ TABLES = [
     'filename;width;height;class;xmin;ymin;xmax;ymax\r\n"0000.jpg";32;24;"kite";90,5;9;30;70\r\n',
 ]
 
+PYSOT_JSON = json.dumps(
+    {
+        "train-01": {
+            "video_dir": "train/train-01",
+            "init_rect": [5, 5, 20, 20],
+            "img_names": [f"train/train-01/0000000{frame}.jpg" for frame in (1, 2)],
+            "gt_rect": [[5, 5, 20, 20], [50, 50, -20, 20]],
+            "absent": [1, 1],
+        }
+    }
+)
+DVC_LOCK = "stages:\n  get:\n    outs:\n    - {path: JPEGImages, md5: 1.dir, nfiles: 3}\n"
+
+
+def mat_file(path):
+    """Write the faces of the training split as a .mat file, which clean must edit too."""
+    text = path.with_name("wider_face_train_bbx_gt.txt").read_text("utf-8")
+    images = {
+        entry[:4]: [list(map(int, row.split()[:4])) for row in entry.splitlines()[2:]]
+        for entry in text.split("0--Playground/")[1:]
+    }
+    write_mat(path, {"0--Playground": images})
+
+
+# With two at a time, three minutes for each of the 16 take 24 minutes.
 TARGETS = {
-    "voc-xml": Dataset("voc", "Annotations/*.xml"),
-    "voc-lists": Dataset(
-        "voc",
-        "ImageSets/Main/train.txt",
-        "trainval.txt",
-        "label_list.txt",
-        extra={
-            "trainval.txt": "JPEGImages/0000.jpg Annotations/0000.xml\n",
-            "label_list.txt": "ball\ncrate\nkite\n",
+    "voc": FastPath("voc", "Annotations/*.xml", switches={"read.split_off_objects": nothing}),
+    "lists": AnyOf(
+        Dataset(
+            "voc",
+            *("ImageSets/Main/train.txt", "trainval.txt", "label_list.txt"),
+            extra={
+                "trainval.txt": "JPEGImages/0000.jpg Annotations/0000.xml\n",
+                "label_list.txt": "ball\ncrate\nkite\n",
+            },
+        ),
+        Dataset("tfrecord", "*.pbtxt", extra={"label_map.pbtxt": samples("tfrecord/*.pbtxt")[0]}),
+        Dataset(
+            "voc", "dvc.lock", extra={"dvc.lock": DVC_LOCK, "JPEGImages/0001.jpg": Path.unlink}
+        ),
+    ),
+    "coco": FastPath(
+        "coco",
+        "annotations/*train.json",
+        switches={
+            "read.usual_box": nothing,
+            "ids.usual_ids": lambda entries, _: [None] * len(entries),
         },
     ),
-    "label-map": Dataset(
-        "tfrecord", "*.pbtxt", extra={"label_map.pbtxt": samples("tfrecord/*.pbtxt")[0]}
-    ),
-    "images": Function(check_image, image_seeds),
-    "wider": Dataset("wider", "*/*train_bbx_gt.txt", seeds=WIDER_DIALECTS),
-    "tfrecord-frames": Frames("tfrecord", "train.record"),
-    "tfrecord-examples": Examples("tfrecord", "train.record"),
-    "siamban": Dataset("siamban", "train.json"),
-    "text-and-json": AnyOf(Function(check_text, text_seeds), Function(check_json, json_seeds)),
-    "coco": Dataset("coco", "annotations/*train.json"),
     "yolo": Dataset(
         "yolo",
-        "labels/train/*.txt",
-        "data.yaml",
-        "train.txt",
+        *("labels/train/*.txt", "data.yaml", "train.txt"),
         extra={
             "data.yaml": "train: train.txt\nval: [images/val]\nnc: 3\nnames: [ball, crate, kite]\n",
             "train.txt": "./images/train/0000.jpg\n./images/train/0001.jpg\n",
         },
     ),
-    "mot": Dataset("mot", "train/*/gt/gt.txt", "train/*/seqinfo.ini"),
-    "sot": Dataset("sot", "train/*/groundtruth.txt", "train/*/absence.label", "train/list.txt"),
-    "csv": Dataset(
+    "csv": FastPath(
         "csv",
-        "annotations/train_labels.csv",
-        "annotations/classes.csv",
+        *("annotations/train_labels.csv", "annotations/classes.csv"),
+        switches={"columns.Layout.plain_row": lambda *_: re.compile("(?!)")},
         extra={"annotations/classes.csv": "ball,0\ncrate,1\nkite,2\n"},
         seeds=TABLES,
     ),
-    "why": Function(check_log, log_seeds),
+    "wider": AnyOf(
+        Dataset("wider", "*/*train_bbx_gt.txt", "*/*val_bbx_gt.txt", seeds=WIDER_DIALECTS),
+        Dataset("wider", "*/*.mat", extra={"wider_face_split/wider_face_train.mat": mat_file}),
+    ),
+    "tfrecord-frames": Frames("tfrecord", "train.record"),
+    "tfrecord-examples": Examples("tfrecord", "train.record"),
+    "siamban": FastPath("siamban", "train.json", switches={"read.usual_frames": nothing}),
+    "mot": Dataset(
+        "mot",
+        *("train/*/gt/gt.txt", "train/*/seqinfo.ini", "seqmaps/train.txt"),
+        extra={"seqmaps/train.txt": "name\ntrain-01\n"},
+    ),
+    "sot": Dataset(
+        "sot",
+        *("train/*/groundtruth.txt", "train/*/absence.label", "train/list.txt", "*.json"),
+        extra={
+            "GOT-10k.json": PYSOT_JSON,
+            "train/train-01/groundtruth.txt": "5,5,20,20\n50,50,-20,20\n",
+        },
+    ),
+    "images": Function(check_image, image_seeds),
     "trainer-configs": AnyOf(*CONFIG_FILES),
     "own-files": AnyOf(*OWN_FILES),  # settings, profiles, decisions, baselines and fix's journal
-    "fast-voc": FastPath("voc", "Annotations/*.xml", {"read.split_off_objects": nothing}),
-    "fast-json": AnyOf(
-        FastPath(
-            "coco",
-            "annotations/*train.json",
-            {"read.usual_box": nothing, "ids.usual_ids": lambda entries, _: [None] * len(entries)},
-        ),
-        FastPath("siamban", "train.json", {"read.usual_frames": nothing}),
+    "text-json-logs": AnyOf(
+        Function(check_text, text_seeds),
+        Function(check_json, json_seeds),
+        Function(check_log, log_seeds),
     ),
     "fix": AnyOf(
         InPlace("voc", "Annotations/*.xml", "ImageSets/Main/train.txt"),
