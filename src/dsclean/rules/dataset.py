@@ -96,7 +96,8 @@ class Dataset(NamedTuple):
     tallies: Tallies
     rulings: Sequence[Ruling]  # those made so far
     records: Callable[[], Iterable[RecordFacts]]  # each call is a pass over all records
-    # Groups of records that have the same image, each sorted by id.
+    # Groups of records that have the same image, each sorted by id. They may lack `box_codes`
+    # and `sketch`.
     repeats: Callable[[], Iterable[Sequence[RecordFacts]]]
     unlisted_images: Callable[[], Sequence[str]]  # images that no record covers
     # Reads these records again, and returns their boxes as repaired so far.

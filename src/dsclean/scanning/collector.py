@@ -21,8 +21,9 @@ from dsclean.storage import Tree, paths
 
 FEW_FILES = 4
 _FACTS_IN_MEMORY = 8 << 20  # bytes; the rest goes to a temporary file
-_FACTS_KEPT_UNPACKED = 2 << 20  # bytes; unpacked they need five times as much
+_FACTS_KEPT_UNPACKED = 4 << 20  # bytes; unpacked they need five times as much
 _RECORDS_AT_ONCE = 50_000
+_LARGE_GROUP = 100
 
 
 class Collector:
@@ -109,9 +110,11 @@ class Collector:
             return
         for wanted in filter(None, self._repeated):
             groups: dict[int, list[RecordFacts]] = {}
+            shared: dict[object, Any] = {}
             for facts in self._few or self._unpacked():
                 if facts[position] in wanted:
-                    groups.setdefault(facts[position], []).append(RecordFacts._make(facts))
+                    group, record = groups.setdefault(facts[position], []), RecordFacts._make(facts)
+                    group.append(_lean(record, shared) if len(group) > _LARGE_GROUP else record)
             found = [sorted(group, key=lambda facts: facts.id) for group in groups.values()]
             self._few_groups = found if len(self._repeated) == 1 else []
             yield from found
@@ -141,3 +144,14 @@ class Collector:
             self._packed.seek(position)
             position += size
             yield from unpack_facts(self._packed.read(size))
+
+
+def _lean(record: RecordFacts, shared: dict[object, Any]) -> RecordFacts:
+    """Leave out what tells different images apart, and keep equal values only once."""
+    return record._replace(
+        box_codes=b"",
+        sketch=b"",
+        identity=shared.setdefault(record.identity, record.identity),
+        size=shared.setdefault(record.size, record.size),
+        labels=shared.setdefault(frozenset(record.labels.items()), record.labels),
+    )

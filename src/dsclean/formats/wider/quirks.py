@@ -30,12 +30,12 @@ class _Quirk(NamedTuple):
     cause: Cause = Cause.ROW_SYNTAX
 
 
-def _finder(regex: str, *needed: str) -> Callable[[str], int | None]:
-    """The regex runs only on a text that has one of the `needed` pieces, which is quick to test."""
+def _finder(regex: str, needed: str) -> Callable[[str], int | None]:
+    """The regex runs only on a text that has the `needed` piece, which is quick to test."""
     compiled = pattern(regex)
 
     def search(text: str) -> int | None:
-        match = compiled.search(text) if any(piece in text for piece in needed) else None
+        match = compiled.search(text) if needed in text else None
         return match.end() if match else None
 
     return search
@@ -56,7 +56,7 @@ _QUIRKS = {
         "official-space-after-path": _Quirk(
             "paths that end in a space",
             "removes the spaces",
-            _finder(r"\.[A-Za-z]{3,4}\t*+ [ \t]*+(?![^\r\n])", *(f"{end} " for end in "gGpP\t")),
+            _finder(r"\.[A-Za-z]{3,4}\t*+ [ \t]*+(?![^\r\n])", "."),
         ),
     },
     "headed": {
