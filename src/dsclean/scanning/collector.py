@@ -76,7 +76,10 @@ class Collector:
             held, self._packed = self._packed, tempfile.TemporaryFile()  # noqa: SIM115
             self._packed.write(held.getbuffer())
         self._chunks.append(self._packed.write(result.packed_facts))
-        self._few = []
+        if self._packed.tell() <= _FACTS_KEPT_UNPACKED:
+            self._few += result.records()
+        else:
+            self._few = []
 
     def claim(self, images: Iterable[str]) -> None:
         """Note that an annotation covers these images."""
@@ -84,10 +87,7 @@ class Collector:
             self._claimed.extend(map(hash, map(paths.fold, images)))
 
     def records(self) -> Iterator[RecordFacts]:
-        records: Iterator[RecordFacts] = map(RecordFacts._make, self._unpacked())
-        if sum(self._chunks) <= _FACTS_KEPT_UNPACKED:
-            self._few = self._few or list(records)
-            records = iter(self._few)
+        records = iter(self._few) if self._few else map(RecordFacts._make, self._unpacked())
         return (self._corrected.get(r.key, r) for r in records) if self._corrected else records
 
     def repeats(self) -> Iterator[list[RecordFacts]]:
