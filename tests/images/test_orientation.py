@@ -11,6 +11,8 @@ from support.images import ORIENTED, exif, with_xmp
 
 import dsclean
 
+pytestmark = pytest.mark.everywhere
+
 IMAGE = "JPEGImages/0001.jpg"
 PICTURE = Image.open(io.BytesIO(scene(1).image)).convert("RGB")
 STORED, TURNED = (320, 240), (240, 320)

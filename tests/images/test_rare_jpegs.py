@@ -9,6 +9,8 @@ from PIL import Image, features
 from support import clean, rules_of, run_cli, scan
 from support.images import jpeg_410, lossless_jpeg
 
+pytestmark = pytest.mark.everywhere
+
 IMAGE = "JPEGImages/0001.jpg"
 PICTURE = Image.open(io.BytesIO(scene(1).image)).convert("RGB")
 needs_lossless = pytest.mark.skipif(

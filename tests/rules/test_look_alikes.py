@@ -39,6 +39,7 @@ def scan_with(tmp_path):
     return run
 
 
+@pytest.mark.everywhere
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_changed_copy_leaks_and_its_labels_agree(scan_with, change):
     assert pairs(scan_with(copy_of(photo(0), change))) == LEAK
@@ -59,12 +60,14 @@ def test_other_formats(scan_with, name):
     assert [rule for rule, *_ in pairs(report)] == ["similar-leak"]
 
 
+@pytest.mark.everywhere
 @pytest.mark.parametrize("kind", ["PNG", "WEBP", "BMP", "TIFF", "GIF"])
 def test_other_image_types(scan_with, kind):
     copy = copy_of(photo(0))
     assert pairs(scan_with(replace(copy, image=resaved(copy.image, kind)))) == LEAK
 
 
+@pytest.mark.everywhere
 @pytest.mark.parametrize("mode", ["P", "RGBA", "L", "LA", "I;16"])
 def test_other_kinds_of_png(scan_with, mode):
     picture = Image.open(io.BytesIO(photo(0).image))
@@ -73,6 +76,7 @@ def test_other_kinds_of_png(scan_with, mode):
     assert pairs(scan_with(replace(photo(0, "val"), name="copy", image=image))) == LEAK
 
 
+@pytest.mark.everywhere
 def test_a_copy_that_exif_turns_upright(scan_with):
     stored = with_orientation(copy_of(photo(0), "turned left").image, 6)
     assert pairs(scan_with(replace(photo(0, "val"), name="copy", image=stored))) == LEAK
@@ -217,6 +221,7 @@ def test_other_splits_are_read_for_leaks(scan_with):
     assert pairs(scan_with(copy_of(photo(0)), split="train")) == LEAK
 
 
+@pytest.mark.everywhere
 @pytest.mark.parametrize("name", ["sot", "mot"])
 @pytest.mark.parametrize("is_same_video", [True, False])
 def test_a_sequence_in_two_splits(tmp_path, name, is_same_video):

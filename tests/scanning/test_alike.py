@@ -29,6 +29,7 @@ def leaking(tmp_path, request):
     return tmp_path
 
 
+@pytest.mark.everywhere
 def test_workers_and_the_cache_change_nothing(leaking):
     expected = scan(leaking, cache=False)
     assert {"similar-leak", "image-similar"} <= {finding.rule for finding in expected.findings}
@@ -36,6 +37,7 @@ def test_workers_and_the_cache_change_nothing(leaking):
     assert scan(leaking, jobs=2) == scan(leaking) == expected
 
 
+@pytest.mark.everywhere
 def test_a_rescan_decodes_nothing(leaking, monkeypatch):
     expected = scan(leaking)
     monkeypatch.delattr(simplejpeg, "decode_jpeg")
@@ -138,6 +140,7 @@ def candidates(pictures):
     return list(CANDIDATE.iter_unpack(b"".join(packed)))
 
 
+@pytest.mark.everywhere
 @pytest.mark.parametrize("most_in_leaf", [512, 260])
 def test_the_index_finds_each_turn_among_many(monkeypatch, most_in_leaf):
     monkeypatch.setattr(index, "_MOST_BRANCHES", 4)  # so that the tree has several levels
@@ -162,6 +165,7 @@ def test_near_identical_frames_do_not_make_the_search_quadratic(monkeypatch, noi
     assert sum(queries for queries, _ in sizes) <= 3000 * 12 * 8  # crops, and leaves for each
 
 
+@pytest.mark.everywhere
 def test_raw_pixels():
     rgb = np.random.default_rng(0).integers(0, 256, (30, 40, 1), np.uint8).repeat(3, 2)
     assert (raw_grey_pixels(rgb.tobytes(), (40, 30), 24) == rgb[:, :, 0]).all()

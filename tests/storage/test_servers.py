@@ -13,6 +13,9 @@ from support.servers import HOST, free_port, python_process, wait_for_port
 import dsclean
 from dsclean.storage import open_store
 
+pytest.importorskip("fsspec")
+pytestmark = pytest.mark.everywhere
+
 NAMES = ("voc", "tfrecord", "coco", "yolo")
 
 
@@ -60,6 +63,7 @@ def web_with_ranges(folder):
 
 @contextmanager
 def ftp(folder):
+    pytest.importorskip("pyftpdlib")
     port = free_port()
     login = "-u", "ann", "-P", "word"
     with python_process("-m", "pyftpdlib", "-i", HOST, "-p", port, "-d", folder, *login):

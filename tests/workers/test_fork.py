@@ -77,7 +77,7 @@ def test_the_hook_decodes_in_a_child_and_outlives_it(voc):
         (child,) = workers.decode_in_child.args[0]._tickets
         child.stop()
         image = open({str(voc / "JPEGImages/0001.jpg")!r}, "rb").read()
-        print(workers.decode_in_child(image, "jpeg", False).trouble)
+        print(workers.decode_in_child(image, "jpeg", False, False).trouble)
     """
     lines = output_of(script).splitlines()
     assert "image-corrupt" in "".join(lines)
