@@ -191,10 +191,10 @@ def decoder_that(voc, tmp_path, monkeypatch):
         script = f"""
             import os, signal, simplejpeg, time
             real, flag = simplejpeg.decode_jpeg, {str(tmp_path / "flag")!r}
-            def decode(data, **options):
+            def decode(data, *more, **options):
                 if data.endswith(b"poison"):
                     {statement}
-                return real(data, **options)
+                return real(data, *more, **options)
             simplejpeg.decode_jpeg = decode
         """
         save(tmp_path / "site/sitecustomize.py", textwrap.dedent(script))

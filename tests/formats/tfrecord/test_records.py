@@ -255,7 +255,8 @@ def test_scan_and_clean_never_import_tensorflow(tmp_path):
 @pytest.mark.parametrize(
     ("folder", "options", "expected"),
     [
-        ("raccoon", {}, (40, 44, [])),
+        ("raccoon", {"format": "tfrecord"}, (40, 44, [])),
+        ("raccoon", {}, (80, 88, [])),  # with the CSV table that it was made from
         ("ssd", {}, (10, 11, [])),
         ("roboflow", {}, (14, 17, [])),
         ("cvat-no-images", {}, (100, 273, ["dataset-layout"])),

@@ -11,13 +11,14 @@ from support import clean, contents, found, replace_in, rules_of, scan, writable
 @pytest.mark.parametrize(
     ("name", "records", "boxes", "rules"),
     [
-        ("bccd", 364, 4888, {"box-empty": 2, "box-conflict": 7}),
+        ("bccd", 364, 4888, {"box-empty": 2, "box-conflict": 7, "labels-disagree": 1}),
         ("raccoon", 200, 217, {"image-duplicate": 4}),
         (
             "fall",
             401,
             1662,
             {"size-invalid": 9, "image-corrupt": 3, "image-rotated": 2, "image-wrong-type": 75}
+            | {"similar-leak": 1, "labels-disagree": 2}
             | {"list-problem": 1},  # its author took nine records out of the lists
         ),
         ("cvat", 18, 72, {"image-duplicate": 7}),
@@ -51,6 +52,7 @@ def test_every_ordinary_fault_in_one_run_with_no_follow_on(corpus, tmp_path):
     expected = [("box-empty", f"Annotations/BloodImage_00{n}.xml") for n in (338, 343)]
     twice = (20, 100, 104, 251, 284, 331, 403)  # one cell has two boxes
     expected += [("box-conflict", f"Annotations/BloodImage_{n:05}.xml") for n in twice]
+    expected.append(("labels-disagree", "Annotations/BloodImage_00260.xml"))  # with 00227
 
     def plant(rule):
         name = next(names)
@@ -100,6 +102,7 @@ def test_every_ordinary_fault_in_one_run_with_no_follow_on(corpus, tmp_path):
     change_image(
         "split-leak", lambda _: (root / f"JPEGImages/{val.read_text().split()[0]}.jpg").read_bytes()
     )
+    expected.append(("labels-disagree", expected[-1][1]))  # it keeps its old image's boxes
     val.write_text(val.read_text() + plant("split-leak")[0].stem + "\n")
 
     assert found(clean(root, tmp_path / "out", jobs=2)) == sorted(expected, key=str)

@@ -193,6 +193,7 @@ def test_split_checks_one_split_and_copies_the_others_as_they_are(voc, tmp_path)
     report = clean(voc, tmp_path / "out", split="train")
     assert found(report) == [
         ("image-corrupt", "Annotations/0003.xml"),
+        ("labels-disagree", "Annotations/0004.xml"),
         ("split-leak", "Annotations/0004.xml"),
     ]
     assert (tmp_path / "out/JPEGImages/0010.jpg").exists()

@@ -62,7 +62,9 @@ def test_a_bad_row_is_one_finding_at_its_line(tmp_path, row, rule, words):
     assert finding.remedy == "quarantine"
 
 
-@pytest.mark.parametrize("rows", [f"{BOX}\n0 0.1 0.1 0.5 0.1 0.3 0.6\n", f"{BOX}\n \n1{BOX[1:]}\n"])
+@pytest.mark.parametrize(
+    "rows", [f"{BOX}\n0 0.1 0.1 0.5 0.1 0.3 0.6\n", f"{BOX}\n \n1 0.2 0.2 0.1 0.1\n"]
+)
 def test_rows_that_ultralytics_trips_on(tmp_path, rows):
     assert rules_of(scan(with_rows(tmp_path, rows))) == ["annotation-dialect"]
 
