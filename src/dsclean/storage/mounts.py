@@ -25,6 +25,8 @@ class Mount(NamedTuple):
 
 def mounts() -> list[Mount]:
     """Return the mounts, or none on a system that does not list them."""
+    if sys.platform == "win32":  # Wine shows the list of the Linux below it
+        return []
     found = []
     try:
         with open(_MOUNTS, encoding="utf-8", errors="surrogateescape") as lines:

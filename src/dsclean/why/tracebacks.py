@@ -47,7 +47,8 @@ class Trace(NamedTuple):
 # Python's own form, and the two forms of notebooks.
 _FRAME = pattern(
     r"""File "(?P<path>[^"\n]+)", line \d+(?:, in (?P<function>\S+))?"""
-    r"|(?:File )?(?P<other>[^\s\"']+\.py|<ipython-input[^>\n]*>|Cell In ?\[\d+\])"
+    # Starting only where a word starts keeps a long row of progress dots from being slow.
+    r"|(?:File )?(?P<other>(?<![^\s\"'])[^\s\"']+\.py|<ipython-input[^>\n]*>|Cell In ?\[\d+\])"
     r"(?::\d+,|, line \d+,)? in (?P<in>[\w.<>]+)\("
 )
 _PACKAGES = pattern(r"(?:site|dist)-packages/|/(?=[Ll]ib/python\d)")
