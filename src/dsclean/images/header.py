@@ -8,7 +8,7 @@ from dsclean.images.containers import undecodable_header
 from dsclean.images.kinds import NEVER_DECODED, DamagedImageError, kind_of
 from dsclean.images.metadata import FRAME_MARKERS, jpeg_segments
 from dsclean.images.orientation import JPEG_XMP, orientation_of, png_orientation
-from dsclean.images.varieties import undecodable_jpeg
+from dsclean.images.varieties import jpeg_variety, undecodable_jpeg
 from dsclean.model.causes import Cause
 from dsclean.model.images import ImageFacts
 
@@ -37,12 +37,14 @@ def read_header(data: bytes) -> ImageFacts:
 
 
 def _jpeg_header(data: bytes) -> ImageFacts:
-    exif, xmp, frame = b"", b"", None
+    exif, xmp, frame, lists_pictures = b"", b"", None, False
     for marker, start, end in jpeg_segments(data):
         if marker == 0xE1 and not exif and data.startswith(b"Exif\0", start + 4):
             exif = data[start + 10 : end]
         elif marker == 0xE1 and data.startswith(JPEG_XMP, start + 4):
             xmp = data[start:end]
+        elif marker == 0xE2 and data.startswith(b"MPF\0", start + 4):
+            lists_pictures = True
         elif marker in FRAME_MARKERS and frame is None and end - start >= 10:
             frame = marker, *struct.unpack_from(">BHHB", data, start + 4)
     if frame is None:
@@ -54,6 +56,8 @@ def _jpeg_header(data: bytes) -> ImageFacts:
     facts = ImageFacts(None, "", "jpeg", width, height, channels)
     if marker != _BASELINE and (variety := undecodable_jpeg(data, marker, bits, components)):
         facts = facts._replace(decodable=False, variety=variety)
+    elif marker != _BASELINE or lists_pictures:
+        facts = facts._replace(variety=jpeg_variety(data, marker, components))
     return facts.turned(*orientation_of(exif, xmp)) if exif or xmp else facts
 
 

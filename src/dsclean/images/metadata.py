@@ -10,6 +10,7 @@ START_OF_SCAN = 0xDA
 FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 LOSSLESS_FRAMES = (0xC3, 0xC7, 0xCB, 0xCF)
 ORIENTATION_TAG = 0x0112
+_NO_SEGMENT = frozenset([0, 1, 0xFF, *range(0xD0, 0xDA)])  # no length follows these markers
 
 
 class Tag(NamedTuple):
@@ -20,14 +21,15 @@ class Tag(NamedTuple):
 
 def jpeg_segments(data: bytes) -> Iterator[tuple[int, int, int]]:
     """Yield (marker, start, end) of each segment up to the first scan. Skip bytes between them."""
-    position = 2
-    while 0 <= (position := data.find(b"\xff", position)) <= len(data) - 4:
+    position, size = 2, len(data)
+    while 0 <= (position := data.find(b"\xff", position)) <= size - 4:
         marker = data[position + 1]
-        if marker in (0xFF, 0, 1) or 0xD0 <= marker <= 0xD9:
+        if marker in _NO_SEGMENT:
             position += 1
             continue
-        end = position + 2 + max(2, data[position + 2] << 8 | data[position + 3])
-        if end > len(data):
+        length = data[position + 2] << 8 | data[position + 3]
+        end = position + 2 + (length if length > 2 else 2)
+        if end > size:
             return
         yield marker, position, end
         if marker == START_OF_SCAN:

@@ -108,7 +108,7 @@ class Prober:
             digest=digest,
             decoded=True,
             blank=record.crop and bool(result.blank),
-            variety=result.variety,
+            variety="" if result.trouble else result.variety or header.variety,
             orientation_in=header.orientation_in,
             is_partly_checked=result.is_partly_checked,
             fingerprint=result.fingerprint or b"",

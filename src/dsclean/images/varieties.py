@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 
-from dsclean.images.metadata import LOSSLESS_FRAMES, jpeg_segments, lossless_components, tiff_tag
+from dsclean.images.metadata import LOSSLESS_FRAMES, jpeg_segments, tiff_tag
 from dsclean.images.png import Chunk, chunks
 
 LARGE_TEXT = "large-text"
@@ -33,11 +33,12 @@ _NUMBER_OF_IMAGES = 0xB001
 
 
 def variety_of(data: bytes, kind: str) -> str:
-    """Return a key of `VARIETIES`, or "" for an ordinary image. The image must be sound."""
+    """Return a key of `VARIETIES`, or "" for an ordinary image. The image must be sound.
+
+    A JPEG shows its variety in its header, so see `jpeg_variety` for that type.
+    """
     if kind == "jpeg":
-        if components := lossless_components(data):
-            return "lossless-grey-jpeg" if components == 1 else "lossless-jpeg"
-        return "mpo" if _has_several_pictures(data) else ""
+        return ""
     if kind == "png":
         for chunk in chunks(data):
             if chunk.name[:1].isupper() and chunk.name not in _CRITICAL_CHUNKS:
@@ -60,6 +61,13 @@ def variety_of(data: bytes, kind: str) -> str:
     return ""
 
 
+def jpeg_variety(data: bytes, frame: int, components: int) -> str:
+    """Return a key of `VARIETIES` for a JPEG that can be decoded, or "" for an ordinary one."""
+    if frame in LOSSLESS_FRAMES:
+        return "lossless-grey-jpeg" if components == 1 else "lossless-jpeg"
+    return "mpo" if _has_several_pictures(data) else ""
+
+
 def undecodable_jpeg(data: bytes, frame: int, bits: int, components: int) -> str:
     """Return a key of `VARIETIES` for a valid JPEG that the usual decoders refuse, or else ""."""
     is_lossless, variety = frame in LOSSLESS_FRAMES, ""
@@ -74,8 +82,6 @@ def undecodable_jpeg(data: bytes, frame: int, bits: int, components: int) -> str
 
 
 def _has_several_pictures(data: bytes) -> bool:
-    if not any(data.startswith(b"MPF\0", start + 4) for _, start, _ in jpeg_segments(data)):
-        return False
     segments = [data[start + 4 : end] for _, start, end in jpeg_segments(data)]
     if any(b" hdrgm:Version=" in segment for segment in segments):
         return False  # the second picture is an HDR gain map, and Pillow sees a plain JPEG
