@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from dsclean.errors import DatasetError
 from dsclean.formats.registry import FORMATS
 from dsclean.model.findings import SEVERITY_ORDER, Finding
+from dsclean.model.splits import is_training
 from dsclean.text.wording import count, printable, quoted, some
 
 SCHEMA_VERSION = 1
@@ -74,7 +75,7 @@ class Report:
     root: str = ""  # the folder or URL that the findings' paths are relative to
     _failing: list[Finding] = field(default_factory=list)
     _losses: tuple[Loss, ...] = ()
-    _emptied: tuple[str, ...] = ()  # training splits that `clean` would leave with nothing to learn
+    _emptied: tuple[str, ...] = ()  # splits that the trainer needs, and that `clean` would empty
     _way_out: str = ""  # what to do first, if `clean` must change a file that it cannot change
     trainers: tuple[TrainerVerdict, ...] = ()  # of this format; empty if a trainer was given
     contents: Contents | None = None  # None from the hook and `trial`, and for several datasets
@@ -273,10 +274,12 @@ def refusal(report: Report, max_quarantine: float) -> str | None:
 
 
 def emptied_split(report: Report) -> str | None:
-    """Describe the training splits that `clean` would empty. No setting allows that."""
-    return (
-        f"{some(report._emptied)} would have nothing left to train on" if report._emptied else None
-    )
+    """Describe the needed splits that `clean` would empty. No setting allows that."""
+    if not report._emptied:
+        return None
+    if any(map(is_training, report._emptied)):
+        return f"{some(report._emptied)} would have nothing left to train on"
+    return f"{some(report._emptied)} would have no record left, and the trainer needs it"
 
 
 def loss_above(report: Report, max_quarantine: float) -> str | None:

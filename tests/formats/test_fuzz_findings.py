@@ -1,11 +1,13 @@
 """What fuzzing, and reading the regular expressions, turned up. See fuzz/run.py."""
 
 import pytest
-from generate import wider
+from generate import wider, yolo
 from generate.scenes import scene
 from support import clean, replace_in, rules_of, run_cli, scan
 
-from dsclean import CleanRefusedError
+from dsclean import CleanRefusedError, UsageError
+from dsclean.cleaning.in_place.journal import Run, read_journal
+from dsclean.formats.siamban.chunks import Chunk, videos_in
 
 pytestmark = pytest.mark.everywhere
 
@@ -106,3 +108,55 @@ def test_a_tiny_broken_wider_file_never_leaves_an_error_in_the_copy(tmp_path, sp
     with pytest.raises(CleanRefusedError, match=why):
         clean(root, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("keys", "options"),
+    [("train: images/train\nval: images/val", {"trainer": "ultralytics"}), ("val: images/val", {})],
+)
+def test_clean_never_empties_a_yolo_split_that_is_needed(tmp_path, keys, options):
+    root = tmp_path / "set"
+    yolo.write(root, [scene(0), scene(1), scene(2, "val")])
+    (root / "data.yaml").write_text(f"{keys}\nnames: [ball, crate, kite]\n")
+    (root / "labels/val/0002.txt").write_text("x\n")
+    with pytest.raises(CleanRefusedError, match="val would have no record left"):
+        clean(root, tmp_path / "out", **options)
+
+
+def test_a_trainer_needs_its_wider_dialect_in_the_training_file(make):
+    root = make("wider")
+    wider.index_path(root, "val").write_text(f"# {wider.EVENT}/0010.jpg\n5 5 20 20\n")
+    assert "dialect-not-read" in {error.cause for error in scan(root, trainer="retinaface").errors}
+
+
+@pytest.mark.parametrize("content", [b"\xef\xbb\xbf", b"\0\n"])
+def test_a_mot_file_with_no_rows_in_another_encoding(make, content):
+    root = make("mot")
+    (root / "train/train-01/gt/gt.txt").write_bytes(content)
+    assert "no-tracks" in {finding.cause for finding in scan(root, trainer="fairmot").findings}
+
+
+@pytest.mark.parametrize(("height", "remedy"), [(240, "repair"), (320, "quarantine")])
+def test_half_a_frame_size_is_completed_only_if_it_is_right(make, height, remedy):
+    root = make("mot")
+    info = root / "train/train-01/seqinfo.ini"
+    info.write_text(info.read_text().replace("imWidth=320\n", "").replace("=240", f"={height}"))
+    errors = scan(root, trainer="fairmot").errors
+    assert [error.remedy for error in errors if "no imWidth" in error.message] == [remedy]
+
+
+def test_reader_and_writer_divide_a_damaged_siamban_index_alike():
+    text = b'{"a": {"00": {"000000": [1, $],1": {"00": {"000000": [1, 2, 3, 4]}}}'
+    once = list(videos_in(Chunk(0, 1, text, True)))
+    assert [again for part in once for again in videos_in(part)] == once
+
+
+def test_an_encoding_with_a_null_character(voc):
+    with pytest.raises(UsageError, match="encoding must be"):
+        scan(voc, encoding="\0")
+
+
+def test_a_journal_with_infinite_permissions(tmp_path):
+    (tmp_path / "journal").write_text('{"version": 1, "steps": [], "folders": {"a": 1e999}}')
+    with pytest.raises(CleanRefusedError, match="infinity"):
+        read_journal(Run(str(tmp_path), str(tmp_path)))

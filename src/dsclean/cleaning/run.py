@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -21,6 +20,7 @@ from dsclean.model.settings import Settings
 from dsclean.model.splits import is_evaluation, is_selected
 from dsclean.report import Report, refusal
 from dsclean.scanning.datasets import scan_datasets
+from dsclean.scanning.losses import splits_with_no_record
 from dsclean.scanning.open import Opened
 from dsclean.scanning.result import Scan, Scans
 from dsclean.storage.fix_folder import pending_roots, unfinished
@@ -110,22 +110,13 @@ def _other_formats(scans: Scans, done: str) -> Iterator[str]:
             )
 
 
-def _emptied_splits(scan: Scan) -> list[str]:
-    left: Counter[str] = Counter()
-    for splits, number in scan.splits.items():
-        left.update(dict.fromkeys(splits, number))
-    for outcome in scan.outcomes.values():
-        left.subtract(s for s in outcome.record.splits if outcome.rule_that_removes_from([s]))
-    return sorted(split for split, number in left.items() if number <= 0)
-
-
 def _split_notices(scan: Scan) -> list[str]:
     changed: set[str] = set()
     for outcome in scan.outcomes.values():
         if outcome.quarantined or any(not isinstance(edit, Unlist) for edit in outcome.edits):
             changed.update(outcome.record.splits)
     notices = []
-    if emptied := _emptied_splits(scan):
+    if emptied := splits_with_no_record(scan.splits, scan.outcomes.values()):
         notices.append(
             f"No record is left in {some(emptied)}: look at the findings before you train."
         )

@@ -102,7 +102,7 @@ def check_settings(values: Mapping[str, Any], where: str, base: str) -> dict[str
     if "encoding" in settings:
         try:
             "".encode(settings["encoding"])
-        except LookupError:
+        except (LookupError, ValueError):
             raise UsageError(f"{where}encoding must be a name such as gbk or cp1251") from None
         settings["encoding"] = codecs.lookup(settings["encoding"]).name
     return settings

@@ -92,6 +92,7 @@ class Plan:
     unchangeable: Mapping[str, str] = field(default_factory=dict)
     # The splits that have a list, a folder or an index with nothing in it, each with that path.
     empty_splits: Mapping[str, str] = field(default_factory=dict)
+    needed_splits: Sequence[str] = ()  # besides training: `clean` must not take all their records
     companions: Sequence[str] = ()  # files that a lone annotation file is no use without
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from dsclean.model.edits import DropBox
 from dsclean.model.outcomes import Decisions, Outcome
@@ -44,7 +44,26 @@ def heavy_losses(decisions: Decisions, collector: Collector, settings: Settings)
             yield Loss(kind, name, lost[group], totals[group], rules[group].most_common(1)[0][0])
 
 
-def emptied_training_splits(decisions: Decisions, collector: Collector) -> list[str]:
+def splits_with_no_record(sizes: Mapping[Splits, int], outcomes: Iterable[Outcome]) -> list[str]:
+    """Return the splits that would lose every record."""
+    left: Counter[str] = Counter()
+    for splits, number in sizes.items():
+        left.update(dict.fromkeys(splits, number))
+    for outcome in outcomes:
+        left.subtract(s for s in outcome.record.splits if outcome.rule_that_removes_from([s]))
+    return sorted(split for split, number in left.items() if number <= 0)
+
+
+def emptied_splits(decisions: Decisions, collector: Collector, needed: Sequence[str]) -> list[str]:
+    """Return the splits that `clean` would leave useless, though the trainer needs them."""
+    emptied = _emptied_training_splits(decisions, collector)
+    if needed and not emptied:
+        lost = splits_with_no_record(collector.splits, decisions.outcomes.values())
+        return [split for split in lost if split in needed]
+    return emptied
+
+
+def _emptied_training_splits(decisions: Decisions, collector: Collector) -> list[str]:
     """Return the training splits that would lose every record, or every record with a box."""
     outcomes = decisions.outcomes
     training = {split for splits in collector.splits for split in splits if is_training(split)}

@@ -34,7 +34,7 @@ from dsclean.scanning.collector import Collector
 from dsclean.scanning.contents import contents_of
 from dsclean.scanning.dataset_checks import advice, rule_on_files, run_dataset_rules
 from dsclean.scanning.findings import make_evidence
-from dsclean.scanning.losses import emptied_training_splits, heavy_losses
+from dsclean.scanning.losses import emptied_splits, heavy_losses
 from dsclean.scanning.open import Source
 from dsclean.scanning.outcomes import decide
 from dsclean.scanning.policy import Policy
@@ -199,7 +199,7 @@ def scan_source(
         trainers=trainers,
         common_causes=common,
         _losses=tuple(heavy_losses(decisions, collector, settings)),
-        _emptied=tuple(emptied_training_splits(decisions, collector)) if whole else (),
+        _emptied=tuple(emptied_splits(decisions, collector, plan.needed_splits)) if whole else (),
         _way_out=next(filter(None, (plan.unchangeable.get(path) for path in changed)), ""),
     )
     return Scan(

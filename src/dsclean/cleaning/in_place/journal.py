@@ -87,7 +87,7 @@ def read_journal(run: Run) -> Journal:
         names = [*journal.folders, *(own for s in journal.steps for own in (s.path, s.name))]
         if not all(map(_stays_inside, names)) or any("/" in step.name for step in journal.steps):
             raise ValueError("it names a file outside the dataset")
-    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         raise CleanRefusedError(
             f"nothing was changed, because {file} cannot be used: {error}. The files beside it "
             "that end in -old are the originals; move their folder away to go on without them"

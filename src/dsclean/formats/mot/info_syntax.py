@@ -28,7 +28,12 @@ def info_faults(
     def fault(cause: Cause, variant: str, message: str, *needed: str) -> Fault:
         found, proven = Fault(message, cause, path=info.path, variant=variant), prove()
         absent = [key for key in needed if key.lower() not in info.values]
-        if all(key in proven for key in absent) and _is_clear(lines or ()):
+        # Half of a size is completed only if that half is right.
+        rest = [key for key in needed if key not in absent] if absent else []
+        is_certain = all(key in proven for key in absent) and all(
+            info.text(key.lower()) == proven.get(key) for key in rest
+        )
+        if is_certain and _is_clear(lines or ()):
             wanted = [*absent, "imExt"] if "imWidth" in needed else absent
             added = {k: v for k, v in proven.items() if k in wanted or not text.strip()}
             new = ", ".join(f"{k}={v}" for k, v in added.items() if k.lower() not in info.values)

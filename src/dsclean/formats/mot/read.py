@@ -27,6 +27,7 @@ from dsclean.formats.shared.sequences import (
     say_missing,
 )
 from dsclean.model.causes import Cause
+from dsclean.model.edits import Recode
 from dsclean.model.faults import Fault
 from dsclean.model.labels import ClassIds
 from dsclean.model.records import Record
@@ -44,7 +45,7 @@ def read(
     has_rows = has_gt(sequence) and all(f.cause is not Cause.MERGE_CONFLICT for f in faults)
     if fault := _unreadable(lines, width):
         lines, faults = [], [*faults, fault]
-    elif has_gt(sequence) and not (width or faults):
+    elif has_gt(sequence) and not width and all(isinstance(f.edit, Recode) for f in faults):
         message = "the file has no rows, so every frame is a background"
         faults.append(Fault(message, Cause.NO_TRACKS))
     info_lines, unread_info = _lines(store, info_of(sequence), settings)

@@ -26,7 +26,9 @@ _LONGEST_START = 1 << 16
 _KEY = rb'"(?<!\\")([^"\\]*+(?:\\.[^"\\]*+)*+)"\s*+:\s*+'
 # Members that are not frames may come first in a track.
 _NOTES = rb'(?:"[^"\d][^"]*+"\s*+:\s*+[\[{][^][{}]*+[]}]\s*+,\s*+)*+'
-VIDEO_START = pattern(_KEY + rb"\{\s*+" + _KEY + rb"\{\s*+" + _NOTES + rb'"\d++"\s*+:\s*+\[')
+# A key that starts with a colon is really the text between two keys, read from a closing quote.
+_FIRST_KEY = _KEY.replace(b'"', rb'"(?!\s*+:)', 1)
+VIDEO_START = pattern(_FIRST_KEY + rb"\{\s*+" + _KEY + rb"\{\s*+" + _NOTES + rb'"\d++"\s*+:\s*+\[')
 
 
 class Index(NamedTuple):

@@ -12,7 +12,7 @@ from dsclean.model.causes import Cause
 from dsclean.model.edits import Respell
 from dsclean.model.faults import Fault
 from dsclean.model.settings import Settings
-from dsclean.model.splits import splits_of
+from dsclean.model.splits import is_training, splits_of
 from dsclean.storage import Store
 from dsclean.text.encodings import count_line_ends
 from dsclean.text.patterns import pattern
@@ -129,14 +129,21 @@ def layout_faults(store: Store, indexes: Sequence[Index], settings: Settings) ->
     """A dataset may hold several dialects, and then each loader is given the file that it reads."""
     checked = [index for index in indexes if is_checked(splits_of(index.path), settings)]
     annotated = [index for index in checked if index.dialect.kind != "list"]
-    kinds = {index.dialect.kind for index in annotated}
+    training = [index for index in annotated if any(map(is_training, splits_of(index.path)))]
+    kinds = {index.dialect.kind for index in training or annotated}
+    what = "training" if training else "annotation"
     for variant, own, words in (
         ("no-official", {"counted", "uncounted"}, "the official dialect: a path, a count and rows"),
         ("no-headed", {"headed"}, 'RetinaFace\'s dialect: "# path", and rows with landmarks'),
     ):
         if kinds and kinds.isdisjoint(own):
-            message = f"no annotation file is in {words}; get or write one in that dialect"
-            yield Fault(message, Cause.DIALECT_NOT_READ, path=annotated[0].path, variant=variant)
+            message = f"no {what} file is in {words}; get or write one in that dialect"
+            yield Fault(
+                message,
+                Cause.DIALECT_NOT_READ,
+                path=(training or annotated)[0].path,
+                variant=variant,
+            )
     headed = [index for index in annotated if index.reader == "headed"]
     if headed and settings.image_root is None and not any(map(_is_usual_label_file, headed)):
         message = "the file is not a label.txt with its images in images/ beside it; move them"

@@ -41,6 +41,17 @@ def absent_split_faults(
     return [fault]
 
 
+def needed_splits(configs: Sequence[Config], settings: Settings) -> list[str]:
+    """Return the splits, apart from training, whose absence would be an error in this run."""
+    if len(configs) != 1 or not (config := configs[0]).is_yaml or config.downloads:
+        return []
+    present = {source.split for source in config.sources if source.found is not None}
+    if len(present) == 1:
+        return [split for split in present if role(split) != "train"]
+    is_needed = settings.loader and settings.loader.fails_on(Cause.SPLIT_ABSENT, "yaml")
+    return [config.needed["val"]] if is_needed and "val" in config.needed else []
+
+
 def config_quirks(config: Config, configs: Sequence[Config]) -> list[Fault]:
     """What has no repair must not stop a user who trains with another config of the dataset."""
     has_rival = any(

@@ -9,6 +9,7 @@ from functools import partial
 from dsclean.formats.interface import Plan, Unit, batches, unit_size
 from dsclean.formats.shared.find_images import usual_suffix
 from dsclean.formats.shared.split_lists import absent_fault
+from dsclean.formats.yolo.absent_splits import needed_splits
 from dsclean.formats.yolo.contents import Absent, Contents, read_contents
 from dsclean.formats.yolo.edits import EDITS
 from dsclean.formats.yolo.folder_pairs import FolderPair
@@ -101,6 +102,7 @@ def plan_tree(tree: Tree, settings: Settings) -> Plan:
             *passed_over(tree, folder_pairs),
         ],
         empty_splits={contents.splits[source]: path for source, path in contents.empty.items()},
+        needed_splits=needed_splits(contents.configs, settings),
     )
 
 
