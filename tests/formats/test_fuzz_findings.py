@@ -129,8 +129,8 @@ def test_a_trainer_needs_its_wider_dialect_in_the_training_file(make):
     assert "dialect-not-read" in {error.cause for error in scan(root, trainer="retinaface").errors}
 
 
-@pytest.mark.parametrize("content", [b"\xef\xbb\xbf", b"\0\n"])
-def test_a_mot_file_with_no_rows_in_another_encoding(make, content):
+@pytest.mark.parametrize("content", [b"\xef\xbb\xbf", b"\0\n", b"900,1,5,5,9,9,1,1,1\n" * 2])
+def test_a_mot_file_that_would_be_left_with_no_rows(make, content):
     root = make("mot")
     (root / "train/train-01/gt/gt.txt").write_bytes(content)
     assert "no-tracks" in {finding.cause for finding in scan(root, trainer="fairmot").findings}

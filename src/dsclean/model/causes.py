@@ -49,7 +49,7 @@ class Cause(Enum):
     YAML_MALFORMED = "annotation-unreadable", "The YAML does not parse."
     NOT_AN_EXAMPLE = "annotation-unreadable", "A record is not a tf.train.Example."
     NO_ENTRIES = "annotation-unreadable", "The file lists no image or frame."
-    NO_TRACKS = "annotation-unreadable", "A gt.txt has no rows."
+    NO_TRACKS = "annotation-unreadable", "A gt.txt has no rows, or none in a frame of its sequence."
     VALUE_MISSING = "annotation-unreadable", "A required field is absent."
     VALUE_INVALID = "annotation-unreadable", "A field has the wrong type or shape."
     ROW_MALFORMED = "annotation-unreadable", "A row has too few, too many or wrong values."

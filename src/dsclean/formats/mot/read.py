@@ -53,6 +53,9 @@ def read(
     labels, side_faults = labels_of(store, sequence, settings)
     by_frame, strays = rows.by_frame(lines)
     found = timeline(by_frame, info, sequence.frames, checked)
+    if width and lines and has_rows and by_frame.keys().isdisjoint(found.frames):
+        message = "no row is in a frame of this sequence, so every frame is a background"
+        faults.append(Fault(message, Cause.NO_TRACKS))
     faults += [*unread_info, *found.faults, *sequence.faults]
     own_frames = work.of(found.frames)
     is_first = found.frames[0] in own_frames[:1]
