@@ -3,6 +3,9 @@
 import sys
 
 from cleanvision import Imagelab
+from PIL import ImageFile
+
+ImageFile.LOAD_TRUNCATED_IMAGES = True  # or one damaged image ends its run
 
 if __name__ == "__main__":
     lab = Imagelab(data_path=f"{sys.argv[1]}/JPEGImages", verbose=False)
