@@ -1,7 +1,6 @@
 """The cases for look-alike images. As a program, it times one search among made-up pictures."""
 
 import io
-import marshal
 import sys
 import time
 from argparse import Namespace
@@ -15,12 +14,12 @@ from PIL import Image
 
 from benchmarks import data
 from benchmarks.measure import Command, dsclean, medians, peak_memory, run, verdict, wall, yardstick
-from dsclean.images.alike.fingerprint import SIZE
-from dsclean.model.likeness import Sketch
+from dsclean.model.likeness import FINGERPRINT_BYTES, Sketch
 from dsclean.rules.dataset import RecordFacts
 from dsclean.rules.look_alikes import LOOK_ALIKE_RULES
 from dsclean.scanning.alike.find import search_pictures
 from dsclean.scanning.alike.pictures import Pictures
+from dsclean.scanning.sketches import pack_sketch
 from dsclean.workers.runners import InProcess
 
 _TRAIN, _VAL = ("train",), ("val",)
@@ -77,10 +76,10 @@ def _write_drawn_set(folder: Path) -> None:
 def _records(number: int, kind: str) -> Iterator[RecordFacts]:
     """Yield unrelated "photos", of which one in 25 is a copy, or near-identical "frames"."""
     chance = np.random.default_rng(0)
-    scene = chance.normal(0, 30, SIZE)
+    scene = chance.normal(0, 30, FINGERPRINT_BYTES)
     blank = RecordFacts._make([None] * len(RecordFacts._fields))
     for start in range(0, number, _BATCH):
-        levels = chance.normal(0, 30, (_BATCH, SIZE))
+        levels = chance.normal(0, 30, (_BATCH, FINGERPRINT_BYTES))
         if kind == "frames":
             levels = scene + levels / 10
         else:
@@ -88,7 +87,7 @@ def _records(number: int, kind: str) -> Iterator[RecordFacts]:
         for at, row in enumerate(levels.clip(-127, 127).astype(np.int8), start):
             sketch = Sketch(row.tobytes(), "jpeg", (640, 480), [], (640, 480), 1, True)
             splits = _TRAIN if at % 10 else _VAL
-            yield blank._replace(identity=at, splits=splits, sketch=marshal.dumps(tuple(sketch)))
+            yield blank._replace(identity=at, splits=splits, sketch=pack_sketch(sketch))
 
 
 def _time_search(number: int, kind: str) -> float:

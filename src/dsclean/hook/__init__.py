@@ -89,7 +89,8 @@ def _check(
 ) -> Scan:
     few = plan.records is not None and plan.records <= _RECORDS_WITHOUT_WORKERS
     settings = source.settings
-    with open_scan_runner(replace(settings, jobs=0, scheduler=None) if few else settings) as runner:
+    used = replace(settings, jobs=0, scheduler=None) if few else settings
+    with open_scan_runner(used, whole=whole) as runner:
         use_cache = not few and not settings.scheduler
         return scan_source(source, plan, runner, selection, use_cache=use_cache, whole=whole)
 

@@ -13,6 +13,8 @@ CANDIDATE = Struct(">HIIBB")
 # A fingerprint starts with a digest of the pixels, and the edges of the picture inside its border
 # (in 255ths of the image). A signed byte for each frequency follows.
 DIGEST, EDGES, LEVELS = slice(0, 8), slice(8, 12), slice(12, None)
+FREQUENCIES = 12  # along each side
+FINGERPRINT_BYTES = LEVELS.start + FREQUENCIES**2
 
 # x1, y1, x2, y2, the label, and whether trainers may skip the box.
 PlainBox = tuple[float, float, float, float, str, bool]

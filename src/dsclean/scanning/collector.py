@@ -20,8 +20,8 @@ from dsclean.scanning.unit import Unchecked, UnitResult
 from dsclean.storage import Tree, paths
 
 FEW_FILES = 4
-_FACTS_IN_MEMORY = 8 << 20  # bytes; the rest goes to a temporary file
-_FACTS_KEPT_UNPACKED = 4 << 20  # bytes; unpacked they need five times as much
+# Bytes. Up to here, facts are also kept unpacked, in five times the memory. More go to a file.
+_FACTS_IN_MEMORY = 8 << 20
 _RECORDS_AT_ONCE = 50_000
 _LARGE_GROUP = 100
 
@@ -70,15 +70,14 @@ class Collector:
         self.box_count += result.box_count
         self._identities.extend(result.identities)
         self.claim(result.images)
-        if isinstance(self._packed, io.BytesIO) and self._packed.tell() > _FACTS_IN_MEMORY:
+        self._chunks.append(self._packed.write(result.packed_facts))
+        if self._packed.tell() <= _FACTS_IN_MEMORY:
+            self._few += result.records()
+        elif isinstance(self._packed, io.BytesIO):
             import tempfile
 
             held, self._packed = self._packed, tempfile.TemporaryFile()  # noqa: SIM115
             self._packed.write(held.getbuffer())
-        self._chunks.append(self._packed.write(result.packed_facts))
-        if self._packed.tell() <= _FACTS_KEPT_UNPACKED:
-            self._few += result.records()
-        else:
             self._few = []
 
     def claim(self, images: Iterable[str]) -> None:

@@ -86,10 +86,19 @@ _UNCHECKED = {
 
 
 def open_scan_runner(
-    settings: Settings, executor: Executor | None = None
+    settings: Settings, executor: Executor | None = None, *, whole: bool = True
 ) -> AbstractContextManager[Runner]:
-    decoders = ["simplejpeg"] if settings.images == "full" else []
-    return open_runner(settings, executor, [run_unit.__module__, *decoders])
+    """Start the workers. They import what they will need while the dataset is being listed."""
+    preload = [run_unit.__module__]
+    if settings.images == "full":
+        preload.append("simplejpeg")
+    if whole and _needs_fingerprints(Policy(settings, "", frozenset())):
+        preload += ["dsclean.images.alike.compare", "dsclean.images.alike.search"]
+    return open_runner(settings, executor, preload)
+
+
+def _needs_fingerprints(policy: Policy) -> bool:
+    return policy.settings.images == "full" and policy.runs_any(LOOK_ALIKE_RULES)
 
 
 def scan_source(
@@ -119,7 +128,7 @@ def scan_source(
         selection=selection,
         run=int.from_bytes(os.urandom(8)),
         candidates=without_tables(candidates),
-        fingerprints=whole and settings.images == "full" and policy.runs_any(LOOK_ALIKE_RULES),
+        fingerprints=whole and _needs_fingerprints(policy),
     )
     side_files = find_side_files(tree) if whole and source.focus is None else set()
     collector = _check_records(source, plan, runner, job, side_files, progress)

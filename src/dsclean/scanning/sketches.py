@@ -6,7 +6,7 @@ import marshal
 
 from dsclean.model.boxes import Box, Size
 from dsclean.model.images import ImageFacts
-from dsclean.model.likeness import Sketch
+from dsclean.model.likeness import FINGERPRINT_BYTES, Sketch
 from dsclean.model.records import Record
 
 _VERSION = 2  # of marshal's format. Later ones can give other bytes for equal values.
@@ -26,8 +26,8 @@ def packed_sketch(
     # Boxes may be for another version of the image, if its size or its way up is in doubt.
     is_sure = image.orientation == 1 and (not declared or declared == size or not declared[0] > 0)
     plain = [(box.x1, box.y1, box.x2, box.y2, box.label, box.flagged) for box in boxes]
-    return marshal.dumps(
-        (
+    return pack_sketch(
+        Sketch(
             image.fingerprint,
             kind,
             size,
@@ -35,10 +35,14 @@ def packed_sketch(
             (1, 1) if space == "normalised" else real,
             1 if real == size else image.orientation,
             record.complete and is_sure and space != "source",
-        ),
-        _VERSION,
+        )
     )
 
 
+def pack_sketch(sketch: Sketch) -> bytes:
+    """The fingerprint comes first and as it is, so that the search need not unpack the rest."""
+    return sketch.fingerprint + marshal.dumps(sketch[1:], _VERSION)
+
+
 def unpack_sketch(packed: bytes) -> Sketch:
-    return Sketch._make(marshal.loads(packed))
+    return Sketch(packed[:FINGERPRINT_BYTES], *marshal.loads(packed[FINGERPRINT_BYTES:]))

@@ -104,6 +104,9 @@ def is_under(path: str, folder: str) -> bool:
 
 def relative(path: str, folder: str) -> str:
     """Return `path` relative to `folder`."""
+    below = path[len(folder) + 1 :] if folder else path
+    if is_under(path, folder) and {"", ".", ".."}.isdisjoint(below.split("/")):
+        return below  # the usual case, for which `relpath` takes ten times as long
     found = posixpath.relpath("/" + path, "/" + folder)
     return "" if found == "." else found
 

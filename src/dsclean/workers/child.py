@@ -13,6 +13,7 @@ from typing import Any
 from dsclean.workers import heartbeat
 
 _HEARTBEAT_SECONDS = 0.2
+_LARGE_BLOCK = 8 << 20
 
 
 def serve(preload: str) -> None:
@@ -47,6 +48,9 @@ def serve(preload: str) -> None:
     gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()
+    # Once glibc has freed a block of this size, it keeps smaller ones for reuse. Otherwise it
+    # returns each large array to the system, and the next one pays for fresh pages.
+    bytes(_LARGE_BLOCK)
     while True:
         try:
             function, arguments = pickle.load(calls)

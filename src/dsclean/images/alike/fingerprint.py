@@ -10,16 +10,15 @@ import xxhash
 from numpy.typing import NDArray
 
 from dsclean.model.boxes import Corners
-from dsclean.model.likeness import EDGES, LEVELS
+from dsclean.model.likeness import EDGES, FREQUENCIES, LEVELS
 
 Grey = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 
-FREQUENCIES = 12  # along each side
-SIZE = LEVELS.start + FREQUENCIES**2
 # In a photo, a frequency is weaker the higher it is. These weights give all an equal say.
 WEIGHTS = np.hypot(*np.indices((FREQUENCIES, FREQUENCIES))).astype(np.float32)
 
+_NO_BORDER = bytes([0, 0, 255, 255])
 _FLAT_SPREAD = 8  # grey levels that JPEG noise leaves in a bar of one colour
 _LEAST_CONTRAST = 1.0  # of the weighted frequencies; under it, a picture is blank
 
@@ -33,8 +32,11 @@ def fingerprints(pictures: Sequence[Grey | None]) -> list[bytes]:
         (height, width), (left, top, right, bottom) = pixels.shape, _inside_border(pixels)
         inside = pixels[top:bottom, left:right].astype(np.float32)
         levels[at] = cosines(bottom - top).dot(inside).dot(cosines(right - left).T)
-        edges = left / width, top / height, right / width, bottom / height
-        heads[at] = xxhash.xxh3_64_digest(pixels.tobytes()) + bytes([round(255 * e) for e in edges])
+        edges = _NO_BORDER
+        if inside.size < pixels.size:
+            shares = left / width, top / height, right / width, bottom / height
+            edges = bytes([round(255 * share) for share in shares])
+        heads[at] = xxhash.xxh3_64_digest(pixels.tobytes()) + edges
     levels *= WEIGHTS
     strongest = np.abs(levels).max((1, 2), keepdims=True)
     scaled = np.rint(levels * (127 / np.maximum(strongest, _LEAST_CONTRAST))).astype(np.int8)

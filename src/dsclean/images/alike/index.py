@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dsclean.images.alike.fingerprint import Floats
-from dsclean.images.alike.views import DIMENSIONS, TURNS, turn_between, turning, unit_length
+from dsclean.images.alike.views import DIMENSIONS, TURNS, turn_between, turned, unit_length
 
 Numbers = NDArray[np.intp]
 Kind = TypeVar("Kind", bound=np.generic)
@@ -69,12 +69,12 @@ class Index:
         visits = np.flatnonzero(nearest >= 0)
         visits = visits[np.argsort((nearest[visits] % TURNS).astype(np.uint8), kind="stable")]
         sources, (cells, turns) = visits % len(queries), np.divmod(nearest[visits], TURNS)
-        turned = np.empty((len(visits), DIMENSIONS), np.float32)
+        upright = np.empty((len(visits), DIMENSIONS), np.float32)
         for turn, (start, end) in enumerate(pairwise(np.searchsorted(turns, range(TURNS + 1)))):
-            np.matmul(queries.take(sources[start:end], 0), turning()[turn], turned[start:end])
+            upright[start:end] = turned(queries.take(sources[start:end], 0), turn)
         for cell, rows in _groups(cells):
-            for members, at in _leaves(self._cells[cell], turned, rows):
-                scores = turned.take(at, 0) @ self._vectors.take(members, 0).T
+            for members, at in _leaves(self._cells[cell], upright, rows):
+                scores = upright.take(at, 0) @ self._vectors.take(members, 0).T
                 for found, columns, best in _best(scores, members, own[sources[at]], least, most):
                     hit = members[columns]
                     between = turn_between()[turns[at[found]], self._turns[hit]]
@@ -146,13 +146,13 @@ def _means(vectors: Floats, cells: Numbers, centres: Floats) -> Floats:
 
 def _top_centres(centres: Floats) -> Floats:
     """Row 8 × c + t is nearest to the vectors that turn t brings to centre c."""
-    turned = (centres @ turning().swapaxes(1, 2)).swapaxes(0, 1).reshape(-1, DIMENSIONS)
-    return unit_length(turned[:, :_TOP_DIMENSIONS].copy())
+    undone = np.stack([turned(centres, undo) for undo in turn_between()[0]], 1)
+    return unit_length(undone.reshape(-1, DIMENSIONS)[:, :_TOP_DIMENSIONS].copy())
 
 
 def _turned(vectors: Floats, turns: Numbers) -> Floats:
     for turn, rows in _groups(turns):
-        vectors[rows] = vectors[rows] @ turning()[turn]
+        vectors[rows] = turned(vectors[rows], turn)
     return vectors
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from dsclean.images.alike.fingerprint import SIZE
 from dsclean.images.alike.index import Hits, Index
 from dsclean.images.alike.views import CROPS, DIMENSIONS, vectors
+from dsclean.model.likeness import FINGERPRINT_BYTES
 
 _LEAST_SCORE = 0.78  # a cosine. Unrelated photos seldom reach it, and crops seldom fall under it.
 _MOST_CANDIDATES = 3  # for one picture
@@ -26,7 +26,7 @@ def find_candidates(fingerprints: bytearray, queries: bytes, members: bytes) -> 
 
     `queries` and `members` are rising positions in `fingerprints`, as unsigned 32-bit numbers.
     """
-    table = np.frombuffer(fingerprints, np.uint8).reshape(-1, SIZE)
+    table = np.frombuffer(fingerprints, np.uint8).reshape(-1, FINGERPRINT_BYTES)
     firsts, seconds = np.frombuffer(queries, np.uint32), np.frombuffer(members, np.uint32)
     whole = np.empty((len(seconds), DIMENSIONS), np.float32)
     for start in range(0, len(seconds), _AT_ONCE):

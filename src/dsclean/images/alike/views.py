@@ -10,9 +10,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from dsclean.images.alike.fingerprint import FREQUENCIES, WEIGHTS, Floats, cosines
+from dsclean.images.alike.fingerprint import WEIGHTS, Floats, cosines
 from dsclean.model.boxes import Corners
-from dsclean.model.likeness import LEVELS
+from dsclean.model.likeness import FREQUENCIES, LEVELS
 
 # Left, top, right and bottom. A crop that lies between two of these matches both well enough.
 CROPS: tuple[Corners, ...] = (
@@ -35,6 +35,9 @@ _KEPT = 8  # frequencies along each side. Higher ones change too much between tw
 DIMENSIONS = _KEPT**2
 # A vector starts with the lowest frequencies, so that its first n × n values can stand alone.
 _ORDER = np.argsort(np.indices((_KEPT, _KEPT)).max(0).ravel(), kind="stable")
+_DOWN, _ACROSS = np.divmod(_ORDER, _KEPT)
+_SIGNS = np.float32(-1) ** np.array([0 * _DOWN, _ACROSS, _DOWN, _ACROSS + _DOWN], np.float32)
+_SWAPPED = np.argsort(_ORDER)[_ACROSS * _KEPT + _DOWN]
 
 
 def vectors(fingerprints: NDArray[np.uint8], crops: int) -> Floats:
@@ -49,16 +52,11 @@ def unit_length(rows: Floats) -> Floats:
     return rows
 
 
-@cache
-def turning() -> Floats:
-    """Return a matrix for each turn, such that `vector @ matrix` is that of the turned picture."""
-    down, across = np.indices((_KEPT, _KEPT))
-    matrices = np.zeros((TURNS, DIMENSIONS, DIMENSIONS), np.float32)
-    for turn in range(TURNS):
-        signs = (-1) ** (across * (turn & 1) + down * (turn >> 1 & 1))
-        target = across * _KEPT + down if turn & 4 else down * _KEPT + across
-        matrices[turn, down * _KEPT + across, target] = signs
-    return np.ascontiguousarray(matrices[:, _ORDER][:, :, _ORDER])
+def turned(rows: Floats, turn: int) -> Floats:
+    """Return the vectors of the turned pictures. Mirroring changes the sign of odd frequencies."""
+    if turn & 3:
+        rows = rows * _SIGNS[turn & 3]
+    return rows.take(_SWAPPED, 1) if turn & 4 else rows
 
 
 @cache

@@ -26,6 +26,7 @@ _FURTHEST_WITHIN = 0.18 * 0xFFFF  # Few beyond it are copies, and only a leak is
 # set, the picture has a backdrop of its own.
 _LARGE_SET, _MOST_IF_RARE = 1000, 2
 _MOST_SENT = 200_000  # fingerprints. More are searched here, as each worker would hold a copy.
+_MOST_UNPACKED = 5000  # pairs. More are unpacked again for each rule, to save memory.
 
 
 def find_look_alikes(
@@ -50,7 +51,8 @@ def find_look_alikes(
         leaks = _confirm_best(across, confirmer, pictures, matched, _TRIES_FOR_LEAK)
         within = [own for own in within if _is_worth_a_note(pictures, own)]
         others = _confirm_best(within, confirmer, pictures, matched, _TRIES_WITHIN)
-    return partial(_pairs, pictures, members, leaks, others)
+    pairs = partial(_pairs, pictures, members, leaks, others)
+    return list(pairs()).copy if len(leaks) + len(others) <= _MOST_UNPACKED else pairs
 
 
 def search_pictures(

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
+from dsclean.model.likeness import FINGERPRINT_BYTES
 from dsclean.model.splits import Splits, is_evaluation, leaking_pairs, role
 from dsclean.rules.dataset import RecordFacts
-from dsclean.scanning.sketches import unpack_sketch
 
 
 class Search(NamedTuple):
@@ -41,7 +42,7 @@ class Pictures:
             )
             self.of_record.append(position)
             if position == new:
-                self.fingerprints += unpack_sketch(record.sketch).fingerprint
+                self.fingerprints += record.sketch[:FINGERPRINT_BYTES]
                 self.splits.append(shared[record.splits])
                 self._members[record.splits].append(new)
                 if record.sequence is not None:
@@ -65,8 +66,8 @@ class Pictures:
                 yield search
 
     def _positions(self, memberships: Iterable[Splits]) -> bytes:
-        found = sorted(position for splits in memberships for position in self._members[splits])
-        return array("I", found).tobytes()
+        found = chain.from_iterable(self._members[splits] for splits in memberships)
+        return array("I", sorted(found)).tobytes()
 
 
 def _leaks(memberships: Collection[Splits]) -> set[tuple[Splits, Splits]]:
