@@ -1,15 +1,17 @@
 """An orientation in each place that can hold one, judged by the libraries that loaders use."""
 
 import io
+import struct
 
 import numpy as np
 import pytest
 from generate.scenes import encode, scene
 from PIL import Image, ImageOps, features
 from support import clean, rules_of, scan, set_boxes
-from support.images import ORIENTED, exif, with_xmp
+from support.images import ORIENTED, XMP, exif, with_xmp
 
 import dsclean
+from dsclean.images.orientation import without_orientation
 
 pytestmark = pytest.mark.everywhere
 
@@ -87,3 +89,19 @@ def test_a_tag_in_exif_overrules_xmp(voc):
     data = with_xmp(encode(PICTURE, exif=exif(1)))
     place(voc, data, STORED)
     assert (SIZE_SEEN_BY["detectron2"](data), rules_of(scan(voc))) == (STORED, [])
+
+
+def _tiff_with_an_old_xmp_first():
+    return encode(PICTURE, "TIFF", tiffinfo={270: XMP.decode(), 700: XMP})
+
+
+def _jpeg_with_the_tag_twice():
+    entry = struct.pack("<HHIHH", 0x0112, 3, 1, 6, 0)
+    return encode(PICTURE, exif=b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + entry * 2 + bytes(4))
+
+
+@pytest.mark.parametrize("make_image", [_tiff_with_an_old_xmp_first, _jpeg_with_the_tag_twice])
+def test_a_reset_reaches_every_copy_of_the_orientation(make_image):
+    data = make_image()
+    assert opened(data).getexif()[0x0112] == 6
+    assert opened(without_orientation(data)).getexif()[0x0112] == 1

@@ -56,6 +56,12 @@ def test_a_lossless_jpeg_is_compared_and_shown(voc, mode, tmp_path):
     assert "image-similar" in {finding.rule for finding in scan(voc).findings}
 
 
+def test_the_header_alone_shows_a_lossless_jpeg(voc):
+    (voc / IMAGE).write_bytes(lossless_jpeg(PICTURE))
+    (error,) = scan(voc, trainer="paddledet", images="header").errors
+    assert "lossless JPEG" in error.message
+
+
 @needs_lossless
 def test_a_lossless_jpeg_is_converted_for_a_loader_that_refuses_it(voc, tmp_path):
     (voc / IMAGE).write_bytes(lossless_jpeg(PICTURE))

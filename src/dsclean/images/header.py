@@ -6,7 +6,7 @@ import struct
 
 from dsclean.images.containers import undecodable_header
 from dsclean.images.kinds import NEVER_DECODED, DamagedImageError, kind_of
-from dsclean.images.metadata import FRAME_MARKERS, jpeg_segments
+from dsclean.images.metadata import FRAME_MARKERS, LOSSLESS_FRAMES, jpeg_segments
 from dsclean.images.orientation import JPEG_XMP, orientation_of, png_orientation
 from dsclean.images.varieties import jpeg_variety, undecodable_jpeg
 from dsclean.model.causes import Cause
@@ -56,7 +56,7 @@ def _jpeg_header(data: bytes) -> ImageFacts:
     facts = ImageFacts(None, "", "jpeg", width, height, channels)
     if marker != _BASELINE and (variety := undecodable_jpeg(data, marker, bits, components)):
         facts = facts._replace(decodable=False, variety=variety)
-    elif marker != _BASELINE or lists_pictures:
+    elif marker in LOSSLESS_FRAMES or lists_pictures:
         facts = facts._replace(variety=jpeg_variety(data, marker, components))
     return facts.turned(*orientation_of(exif, xmp)) if exif or xmp else facts
 

@@ -63,6 +63,11 @@ def webp_exif(data: bytes) -> slice:
 
 def tiff_tag(tiff: bytes, wanted: int) -> Tag | None:
     """Find a tag with one whole number in the first directory."""
+    return next(tiff_tags(tiff, wanted), None)
+
+
+def tiff_tags(tiff: bytes, wanted: int) -> Iterator[Tag]:
+    """As `tiff_tag`, for a tag that may be there several times."""
     order = "<" if tiff.startswith(b"II") else ">"
     is_big = b"+" in tiff[2:4]  # BigTIFF has wider offsets and counts
     offset, number, width = ("Q", "Q", 8) if is_big else ("I", "H", 4)
@@ -74,7 +79,6 @@ def tiff_tag(tiff: bytes, wanted: int) -> Tag | None:
             tag, field_type = struct.unpack_from(order + "HH", tiff, entry)
             if tag == wanted:
                 layout, position = order + "HI"[field_type == 4], entry + 4 + width
-                return Tag(struct.unpack_from(layout, tiff, position)[0], position, layout)
+                yield Tag(struct.unpack_from(layout, tiff, position)[0], position, layout)
     except (struct.error, OverflowError):
-        pass
-    return None
+        return

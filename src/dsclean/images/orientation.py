@@ -11,7 +11,7 @@ import zlib
 from contextlib import suppress
 
 from dsclean.images.kinds import kind_of
-from dsclean.images.metadata import ORIENTATION_TAG, jpeg_segments, tiff_tag, webp_exif
+from dsclean.images.metadata import ORIENTATION_TAG, jpeg_segments, tiff_tag, tiff_tags, webp_exif
 from dsclean.images.png import chunks
 from dsclean.model.images import EXIF, XMP
 from dsclean.text.patterns import pattern
@@ -95,10 +95,12 @@ def without_orientation(data: bytes) -> bytes:
 
 
 def _reset_xmp(data: bytearray, start: int, end: int) -> None:
-    if found := _IN_XMP.search(bytes(data), start, end):
+    # A file can hold an old copy of its XMP before the one that counts.
+    for found in _IN_XMP.finditer(bytes(data), start, end):
         data[found.start(1)] = ord("1")
 
 
 def _reset(data: bytearray, exif: slice) -> None:
-    if tag := tiff_tag(bytes(data[exif]), ORIENTATION_TAG):
+    # If the tag is there twice, Pillow takes the last one.
+    for tag in tiff_tags(bytes(data[exif]), ORIENTATION_TAG):
         struct.pack_into(tag.layout, data, exif.start + tag.position, 1)
