@@ -3,8 +3,9 @@
 import pytest
 from generate import wider, yolo
 from generate.scenes import scene
-from support import clean, replace_in, rules_of, run_cli, scan
+from support import clean, contents, replace_in, rules_of, run_cli, scan
 
+import dsclean
 from dsclean import CleanRefusedError, UsageError
 from dsclean.cleaning.in_place.journal import Run, read_journal
 from dsclean.formats.siamban.chunks import Chunk, videos_in
@@ -96,8 +97,8 @@ def test_a_binary_yolo_list_with_a_carriage_return(make):
     [
         ("train", "0\n# {0}\n", "nothing left to train on"),
         ("train", "{0}\n1\n5 5 0 9 0 0 0 0 0 0\n", "nothing left to train on"),
-        ("val", "1\n{0}\na/b\n", "mostly broken"),
-        ("val", "9 9 40 40\n{0}\na/b\n{1}\n# {0}\n", "mostly broken"),
+        ("val", "1\n{0}\na/b\n", "a new error"),
+        ("val", "9 9 40 40\n{0}\na/b\n{1}\n# {0}\n", "a new error"),
     ],
 )
 def test_a_tiny_broken_wider_file_never_leaves_an_error_in_the_copy(tmp_path, split, text, why):
@@ -134,6 +135,29 @@ def test_a_mot_file_that_would_be_left_with_no_rows(make, content):
     root = make("mot")
     (root / "train/train-01/gt/gt.txt").write_bytes(content)
     assert "no-tracks" in {finding.cause for finding in scan(root, trainer="fairmot").findings}
+
+
+@pytest.mark.parametrize(
+    ("rows", "left"),
+    [
+        ("1e-320,1,33,73,54,54,1,x,*a\n99;962,53\n1,2,138,77,63,63,1,1,1\n", "only one row"),
+        ("1,2,71,10,68\n900,3,14,17,54,54,1,1,1\n901,3,14,17,54,54,1,1,1\n", "no rows"),
+        ("1,1,5,5,0,9,1,1,1\n2,1,5,5,0,9,1,1,1\n3,1,5,5,9,9,1,1,1\n", "only one row"),
+    ],
+)
+def test_dropping_mot_rows_never_leaves_a_file_that_the_trainer_stops_on(
+    make, tmp_path, rows, left
+):
+    root, options = make("mot"), {"max_quarantine": 1, "jobs": 0}
+    (root / "train/train-01/gt/gt.txt").write_text(rows)
+    before = contents(root)
+    with pytest.raises(CleanRefusedError, match=f"train-01/gt/gt.txt .*{left}"):
+        dsclean.clean(root, tmp_path / "out", trainer="fairmot", **options)
+    with pytest.raises(CleanRefusedError, match=left):
+        dsclean.fix(root, trainer="fairmot", **options)
+    assert contents(root) == before
+    dsclean.clean(root, tmp_path / "out", **options)  # with no trainer, what is left is no error
+    assert scan(tmp_path / "out").ok
 
 
 @pytest.mark.parametrize(("height", "remedy"), [(240, "repair"), (320, "quarantine")])

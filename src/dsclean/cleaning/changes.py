@@ -96,7 +96,8 @@ def _rewrites(scan: Scan, left_out: dict[str, LeaveOut], out: str | None) -> Ite
         if isinstance(edit, Recode):
             recodes.setdefault(path, []).append(edit)
     folder = out or scan.source.tree.store.real("")
-    changes = Changes(by_path, scan.decisions.file_edits, frozenset(left_out), folder, out is None)
+    file_edits, is_error = scan.decisions.file_edits, scan.policy.is_error
+    changes = Changes(by_path, file_edits, frozenset(left_out), folder, is_error, out is None)
     for output in scan.plan.write(changes):
         if isinstance(output, LeaveOut):
             left_out.setdefault(output.path, output)

@@ -43,6 +43,7 @@ class Changes(NamedTuple):
     files: Mapping[str, Sequence[Edit]]  # the edits of faults that have no record
     left_out: frozenset[str]  # files that the copy will not have, such as quarantined images
     out: str  # the folder that the copy will have in the end: absolute, with forward slashes
+    is_error: Callable[[Fault], bool]  # with this run's settings and trainer
     # `out` is the source itself, so a path is written again only if an edit asks for that.
     in_place: bool = False
 

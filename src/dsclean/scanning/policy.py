@@ -111,6 +111,11 @@ class Policy:
             self.repair(ruling)
         return ruling
 
+    def is_error(self, fault: Fault) -> bool:
+        """Whether a format's fault would be an error."""
+        ruling = fault.cause and self.rule_on(fault.cause.rule, fault, None)
+        return ruling is not None and ruling.severity == "error"
+
     def offer(self, ruling: Ruling) -> Edit | None:
         """Return the edit that a user can choose for a record, if the ruling makes none."""
         fault, rule = ruling.fault, RULES[ruling.rule]

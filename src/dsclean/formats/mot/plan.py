@@ -70,9 +70,10 @@ def plan(tree: Tree, settings: Settings, focus: frozenset[str] | None) -> Plan:
     if (loader := settings.loader) and loader.applies_exif is None and _has_no_frames(sequences):
         sequences = [s._replace(frames=s.frames._replace(expected=False)) for s in sequences]
         skipped.append(f"The dataset has no frames to check, and {loader.title} needs none.")
-    reader = partial(read, _neighbours(tree, sequences, settings))
+    neighbours = _neighbours(tree, sequences, settings)
+    reader, writer = partial(read, neighbours), partial(write, neighbours)
     planned = plan_sequences(
-        tree, settings, SequenceSet(sequences, lists, dangling), reader, write, EDITS
+        tree, settings, SequenceSet(sequences, lists, dangling), reader, writer, EDITS
     )
     return replace(planned, faults=faults, skipped=skipped)
 

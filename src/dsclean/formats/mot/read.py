@@ -39,8 +39,23 @@ from dsclean.text.wording import count, quoted, some
 def read(
     neighbours: columns.Neighbours, store: Store, work: SequencePart, settings: Settings
 ) -> Iterator[Record | Fault]:
+    path = work.sequence.annotation if has_gt(work.sequence) else None
+    return read_lines(neighbours, store, work, settings, *_lines(store, path, settings))
+
+
+def read_lines(
+    neighbours: columns.Neighbours,
+    store: Store,
+    work: SequencePart,
+    settings: Settings,
+    lines: list[str],
+    faults: list[Fault],
+) -> Iterator[Record | Fault]:
+    """As `read`, with the lines of gt.txt and the faults of that text.
+
+    The faults of the whole sequence come before its first record, or on it.
+    """
     sequence, checked = work.sequence, checks_frames(work.sequence, settings)
-    lines, faults = _lines(store, sequence.annotation if has_gt(sequence) else None, settings)
     width = rows.usual_width(lines)
     has_rows = has_gt(sequence) and all(f.cause is not Cause.MERGE_CONFLICT for f in faults)
     if fault := _unreadable(lines, width):

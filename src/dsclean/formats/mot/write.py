@@ -8,22 +8,30 @@ from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
 from dsclean.formats.mot import columns, quirks, rows, seqinfo
 from dsclean.formats.mot.edits import AddColumns, SortByTrack, WriteInfo
 from dsclean.formats.mot.info_syntax import rewritten
+from dsclean.formats.mot.read import read_lines
 from dsclean.formats.mot.side_files import info_of, info_place, labels_of
 from dsclean.formats.mot.spelling import respell
 from dsclean.formats.shared.line_edits import LineEditor
+from dsclean.formats.shared.new_errors import require_no_new_error
 from dsclean.formats.shared.rows import fields_of, with_box, with_fields
-from dsclean.formats.shared.sequences import STYLE, SequenceFiles
+from dsclean.formats.shared.sequences import STYLE, SequenceFiles, SequencePart
 from dsclean.formats.shared.text_files import TextFile, read_text
 from dsclean.model.causes import Cause
 from dsclean.model.edits import BoxEdit, DropBox, Edit, Mask, SetBox, SetLabel
+from dsclean.model.faults import Fault
 from dsclean.model.outcomes import Outcome
+from dsclean.model.records import Record
 from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
 from dsclean.text.encodings import Decoded
 
 
 def write(
-    tree: Tree, sequence: SequenceFiles, changes: Changes, settings: Settings
+    neighbours: columns.Neighbours,
+    tree: Tree,
+    sequence: SequenceFiles,
+    changes: Changes,
+    settings: Settings,
 ) -> Iterator[Output]:
     path = info_place(sequence)
     if path in changes.files:
@@ -35,11 +43,27 @@ def write(
     outcomes = changes.records.get(sequence.annotation, {})
     edits = changes.files.get(sequence.annotation, ())
     if outcomes or edits:
-        yield from _rewrite_gt(tree, sequence, outcomes.values(), edits, settings)
+        file = read_text(tree.store, sequence.annotation, settings)
+        editor = _edited_gt(tree, sequence, file, outcomes.values(), edits, settings)
+        if not all(editor.lines):
+            work = SequencePart(sequence, 0, 1)
+            before, after = (
+                _up_to_first_record(read_lines(neighbours, tree.store, work, settings, lines, []))
+                for lines in (file.lines, list(filter(None, editor.lines)))
+            )
+            require_no_new_error(changes, sequence.annotation, before, after)
+        yield from editor.rewrite(sequence.annotation, file)
     if outcomes:
         for other in tree.paths_in(paths.parent(sequence.annotation)):
             if paths.name(other) in ("gt_train_half.txt", "gt_val_half.txt"):
                 yield LeaveOut(other, STALE, "it was cut from gt.txt, which changed")
+
+
+def _up_to_first_record(items: Iterable[Record | Fault]) -> Iterator[Record | Fault]:
+    for item in items:
+        yield item
+        if isinstance(item, Record):
+            return
 
 
 def _rewrite_info(path: str, file: TextFile, edits: Sequence[Edit]) -> Iterator[Rewrite]:
@@ -53,14 +77,14 @@ def _rewrite_info(path: str, file: TextFile, edits: Sequence[Edit]) -> Iterator[
     return editor.rewrite(path, file)
 
 
-def _rewrite_gt(
+def _edited_gt(
     tree: Tree,
     sequence: SequenceFiles,
+    file: TextFile,
     outcomes: Iterable[Outcome],
     file_edits: Sequence[Edit],
     settings: Settings,
-) -> Iterator[Rewrite]:
-    file = read_text(tree.store, sequence.annotation, settings)
+) -> LineEditor:
     editor, width = LineEditor(file.lines), rows.usual_width(file.lines)
     by_frame, _ = rows.by_frame(file.lines)
     labels, _ = labels_of(tree.store, sequence, settings)
@@ -82,7 +106,7 @@ def _rewrite_gt(
     # Sorting comes last, because the other edits are logged by the lines of the source.
     for edit in sorted(file_edits, key=lambda edit: isinstance(edit, SortByTrack)):
         _edit_all_rows(editor, edit)
-    return editor.rewrite(sequence.annotation, file)
+    return editor
 
 
 def _edit_all_rows(editor: LineEditor, edit: Edit) -> None:

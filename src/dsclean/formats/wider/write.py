@@ -6,9 +6,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
-from dsclean.errors import CleanRefusedError
 from dsclean.formats.interface import STALE, Changes, LeaveOut, Output, Rewrite
 from dsclean.formats.shared.line_edits import LineEditor
+from dsclean.formats.shared.new_errors import require_no_new_error
 from dsclean.formats.shared.rows import with_box
 from dsclean.formats.wider.chunks import Chunk, Files, Index, chunks_of
 from dsclean.formats.wider.detect import HEAD, recognise
@@ -17,7 +17,6 @@ from dsclean.formats.wider.grammar import SIZED_HEADER, is_count, name_in, start
 from dsclean.formats.wider.mat_files import MatFiles, rewrite_mat_files, twins_of
 from dsclean.formats.wider.read import CORNERS, SIZES, image_path, read
 from dsclean.formats.wider.spelling import respelled
-from dsclean.model.causes import Cause
 from dsclean.model.edits import DropBox, Edit, RenameImage, Respell, SetBox, SetSize
 from dsclean.model.outcomes import Outcome
 from dsclean.model.settings import Settings
@@ -41,7 +40,9 @@ def write(
             continue
         applied: list[Edit] = []
         text = _edited_text(tree.store, index, outcomes, gone | renamed, respells, prefix, applied)
-        content = _unless_blank(_read_as_before(tree, index, text, settings) if outcomes else text)
+        if outcomes:
+            text = _read_as_before(tree, index, text, changes, settings)
+        content = _unless_blank(text)
         quarantined = next((outcome for outcome in outcomes.values() if outcome.quarantined), None)
         if content is None and quarantined:
             # An empty file would look like a failed export.
@@ -54,7 +55,7 @@ def write(
 
 
 def _read_as_before(
-    tree: Tree, index: Index, pieces: Iterator[str], settings: Settings
+    tree: Tree, index: Index, pieces: Iterator[str], changes: Changes, settings: Settings
 ) -> Iterator[str]:
     """Pass the new text on. Refuse if it shows another dialect, in which its entries are wrong.
 
@@ -69,20 +70,11 @@ def _read_as_before(
         return
     for piece in chain([head], pieces):
         before, after = (
-            _faults_in(tree.store, index._replace(dialect=dialect), piece, settings)
+            read(tree.store, (index._replace(dialect=dialect), Chunk(1, piece)), settings)
             for dialect in (index.dialect, new)
         )
-        if after > before:
-            raise CleanRefusedError(
-                f"nothing was written, because {index.path} mixes dialects or is mostly broken, "
-                "and what is left of it would still have errors; export or copy it again"
-            )
+        require_no_new_error(changes, index.path, before, after)
         yield piece
-
-
-def _faults_in(store: Store, index: Index, text: str, settings: Settings) -> int:
-    records = read(store, (index, Chunk(1, text)), settings)
-    return sum(f.cause is not Cause.PLACEHOLDER_ROW for record in records for f in record.faults)
 
 
 def _unless_blank(pieces: Iterator[str]) -> Iterator[str] | None:
