@@ -9,13 +9,20 @@ from pathlib import Path
 
 import dsclean
 from benchmarks import cases, look_alikes
+from benchmarks.against import against
 
-CASES = {**cases.CASES, "alike": look_alikes.alike, "search": look_alikes.search}
+CASES = {
+    **cases.CASES,
+    "alike": look_alikes.alike,
+    "search": look_alikes.search,
+    "against": against,
+}
 
 parser = argparse.ArgumentParser(prog="make bench", description="Prints medians and ratios.")
 parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}; default: all")
 parser.add_argument("--voc", type=Path, help="a VOC folder to repeat, in place of drawn data")
 parser.add_argument("--alike", type=Path, help="a VOC folder with look-alikes, for the alike case")
+parser.add_argument("--against", type=Path, help="the src folder of another version to compare")
 parser.add_argument("--photos", type=Path, help="a folder of JPEG photos, in place of drawn ones")
 parser.add_argument(
     "--wider", type=Path, help="a WIDER FACE annotation file, in place of a made one"

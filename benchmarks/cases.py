@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import data
+from benchmarks import data, sets
 from benchmarks.growth import growth
 from benchmarks.indexes import coco, siamban, wider, xml
 from benchmarks.measure import (
@@ -21,37 +21,12 @@ from benchmarks.measure import (
     wall,
     yardstick,
 )
-
-# These sets repeat a few pictures, so every image would have hundreds of look-alikes.
-_LOOK_ALIKE_RULES = ["similar-leak", "image-similar", "labels-disagree"]
+from dsclean.rules.look_alikes import LOOK_ALIKE_RULES
 
 
 def _plain_scan(folder: Path, *words: str) -> Command:
-    return dsclean("scan", folder, "--ignore", ",".join(_LOOK_ALIKE_RULES), *words)
-
-
-def _photo_set(options: Namespace) -> Path:
-    def make(folder: Path) -> None:
-        given = (
-            [path.read_bytes() for path in sorted(options.photos.rglob("*.jpg"))]
-            if options.photos
-            else []
-        )
-        data.write_voc(
-            folder, data.scenes(given or data.drawn_photos((1024, 768), 6.5), 10_000, 12)
-        )
-
-    return data.made(
-        options.work / f"photos-{options.photos.name if options.photos else 'drawn'}", make
-    )
-
-
-def _tiny_set(options: Namespace, records: int) -> Path:
-    photos = data.drawn_photos((32, 32), 3)
-    return data.made(
-        options.work / f"tiny-{records}",
-        lambda f: data.write_voc(f, data.scenes(photos, records, 2)),
-    )
+    # These sets repeat a few pictures, so every image would have hundreds of look-alikes.
+    return dsclean("scan", folder, "--ignore", ",".join(LOOK_ALIKE_RULES), *words)
 
 
 def voc(options: Namespace) -> None:
@@ -71,7 +46,7 @@ def voc(options: Namespace) -> None:
 
 def photos(options: Namespace) -> None:
     """a full scan of 10,000 photos, and a rescan; look-alike rules off"""
-    folder = _photo_set(options)
+    folder = sets.photos(options)
     timers = {
         "dsclean": wall(_plain_scan(folder, "--no-cache")),
         "floor": wall(yardstick("floor", folder)),
@@ -85,15 +60,10 @@ def photos(options: Namespace) -> None:
 
 def tfrecord(options: Namespace) -> None:
     """one shard of 5,000 records, against batched tf.data; no imports, look-alike rules off"""
-
-    def make(folder: Path) -> None:
-        data.write_tfrecord(folder, data.scenes(data.drawn_photos((640, 480), 8), 5000, 3))
-
-    folder = data.made(options.work / "tfrecord", make)
-    shard = max((p for p in folder.rglob("*") if p.is_file()), key=lambda path: path.stat().st_size)
+    shard = sets.shard(options)
     script = (
         "import sys, time; from dsclean import scan; t = time.perf_counter(); scan(sys.argv[1], "
-        f"cache=False, ignore={_LOOK_ALIKE_RULES}); print(time.perf_counter() - t)"
+        f"cache=False, ignore={LOOK_ALIKE_RULES}); print(time.perf_counter() - t)"
     )
     commands = {
         "dsclean": [sys.executable, "-c", script, shard],
@@ -108,7 +78,7 @@ def tfrecord(options: Namespace) -> None:
 
 def clean(options: Namespace) -> None:
     """clean, against a scan and cp -r; --images none, so that decoding does not hide the copying"""
-    for folder in (data.small_images(options), _photo_set(options)):
+    for folder in (data.small_images(options), sets.photos(options)):
         out, words = options.work / "out", (folder, "--images", "none")
         timers = {
             "clean": wall(dsclean("clean", *words, "--out", out), removes=out),
@@ -125,7 +95,7 @@ def clean(options: Namespace) -> None:
 
 def scale(options: Namespace) -> None:
     """ten times the records, with 32×32 images so that bookkeeping shows; look-alike rules off"""
-    small, large = (_tiny_set(options, n) for n in (options.records // 10, options.records))
+    small, large = (sets.tiny_images(options, n) for n in (options.records // 10, options.records))
     timer = wall(_plain_scan(small, "--no-cache"))
     (few,) = medians({f"{options.records // 10:,} records": timer}, options, share=0).values()
     read_all(large)  # it is scanned only once, so no earlier run fills the file cache
@@ -139,28 +109,8 @@ def hook(options: Namespace) -> None:
     """ten changed files in a git repository, against importing NumPy, Pillow and lxml"""
     timers = {"imports": wall([sys.executable, "-c", "import numpy, PIL.Image, lxml.etree"])}
     for records in (100, 100_000):
-
-        def make(folder: Path, records: int = records) -> None:
-            data.write_voc(folder, data.scenes(data.drawn_photos((32, 32), 3), records, 2))
-            git = [
-                "git",
-                "-c",
-                "user.name=bench",
-                "-c",
-                "user.email=bench@example.invalid",
-                "-c",
-                "gc.auto=0",
-            ]
-            for words in (["init"], ["add", "."], ["commit", "-qm", "data", "--no-verify"]):
-                run([*git, *words], folder)
-            for number in range(10):
-                with (folder / f"Annotations/{number:07d}.xml").open("a") as file:
-                    file.write("\n")
-            run([*git, "add", "-u"], folder)
-
-        folder = data.made(options.work / f"repository-{records}", make)
-        files = [f"Annotations/{number:07d}.xml" for number in range(10)]
-        timers[f"{records:,} records"] = wall(dsclean("hook", *files), folder)
+        folder = sets.repository(options, records)
+        timers[f"{records:,} records"] = wall(dsclean("hook", *sets.CHANGED_FILES), folder)
     times = medians(timers, options)
     for name in list(timers)[1:]:
         verdict(f"{name} / imports", times[name] / times["imports"], most=2)

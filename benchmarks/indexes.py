@@ -5,7 +5,7 @@ import sysconfig
 from argparse import Namespace
 from pathlib import Path
 
-from benchmarks import data
+from benchmarks import data, sets
 from benchmarks.measure import Command, dsclean, medians, peak_memory, verdict, wall, yardstick
 
 
@@ -35,11 +35,7 @@ def xml(options: Namespace) -> None:
 def coco(options: Namespace) -> None:
     """118,000 images and 860,000 annotations, --images none, against loading with pycocotools"""
     for name, polygons in (("coco-polygons", True), ("coco-boxes", False)):
-
-        def make(folder: Path, polygons: bool = polygons) -> None:
-            data.write_coco(folder, 118_000, 860_000, polygons=polygons)
-
-        file = data.made(options.work / name, make) / "instances_train.json"
+        file = sets.coco_file(options, polygons=polygons)
         size = file.stat().st_size / 1e6
         verdict(f"{name}: file, MB", size)
         most = 1 if polygons else None
@@ -50,5 +46,5 @@ def coco(options: Namespace) -> None:
 
 def wider(options: Namespace) -> None:
     """the WIDER FACE train file, --images none"""
-    file = options.wider or next(data.made(options.work / "wider", data.write_wider).iterdir())
+    file = sets.wider_file(options)
     _compare(file, "loop", yardstick("wider_loop", file), options, most=4)
