@@ -326,6 +326,8 @@ class Cause(Enum):
     PICTURE_IN_FOLD = "similar-leak", "The same, but the training record also serves in evaluation."
     SEQUENCE_IN_BOTH = "similar-leak", "A training sequence shows the video of an evaluation one."
 
+    __hash__ = object.__hash__  # Enum's own is slow, and readers look up causes for each record
+
     def __init__(self, rule: str, meaning: str) -> None:
         self.rule, self.meaning = rule, meaning
         self.public_name = self.name.lower().replace("_", "-")

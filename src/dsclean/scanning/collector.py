@@ -71,14 +71,11 @@ class Collector:
         self._identities.extend(result.identities)
         self.claim(result.images)
         self._chunks.append(self._packed.write(result.packed_facts))
-        if self._packed.tell() <= _FACTS_IN_MEMORY:
-            self._few += result.records()
-        elif isinstance(self._packed, io.BytesIO):
+        if isinstance(self._packed, io.BytesIO) and self._packed.tell() > _FACTS_IN_MEMORY:
             import tempfile
 
             held, self._packed = self._packed, tempfile.TemporaryFile()  # noqa: SIM115
             self._packed.write(held.getbuffer())
-            self._few = []
 
     def claim(self, images: Iterable[str]) -> None:
         """Note that an annotation covers these images."""
@@ -86,6 +83,9 @@ class Collector:
             self._claimed.extend(map(hash, map(paths.fold, images)))
 
     def records(self) -> Iterator[RecordFacts]:
+        """Yield the facts of all records. Call this only after the last `add`."""
+        if not self._few and isinstance(self._packed, io.BytesIO):
+            self._few = list(map(RecordFacts._make, self._unpacked()))
         records = iter(self._few) if self._few else map(RecordFacts._make, self._unpacked())
         return (self._corrected.get(r.key, r) for r in records) if self._corrected else records
 

@@ -19,7 +19,7 @@ from dsclean.rules.images import image_fault
 from dsclean.rules.registry import Rule, Stage
 from dsclean.rules.subject import Subject, called, make_subject, written
 from dsclean.scanning.policy import ActiveRule, Policy
-from dsclean.scanning.survey import Candidate, check_shape, has_unusual_shape, rules_to_survey
+from dsclean.scanning.survey import Candidate, ShapeSurvey, has_unusual_shape, rules_to_survey
 from dsclean.text.wording import short
 
 _MOST_PASSES = 4
@@ -39,7 +39,7 @@ class CheckedBatch(NamedTuple):
 class RecordChecker:
     def __init__(self, policy: Policy, candidates: Sequence[Candidate] = ()) -> None:
         """Faults that matter only to the `candidates` are counted in `policy.unreported`."""
-        self._policy, self._candidates = policy, candidates
+        self._policy, self._shapes = policy, ShapeSurvey(candidates, policy.unreported)
         surveyed = rules_to_survey(candidates)
         self._only_surveyed = {n for n in surveyed if not policy.is_needed(policy.rules[n])}
         self._sizes_allowed = policy.min_side, policy.max_pixels
@@ -66,8 +66,8 @@ class RecordChecker:
                 if (checked := self._check(subject, unit)).rulings:
                     batch.rulings[at] = checked.rulings
                     batch.with_rulings.append(checked)
-            elif self._candidates and has_unusual_shape(subject):
-                check_shape(subject, self._candidates, self._policy.unreported)
+            else:
+                self._shapes.see(subject)
         return batch
 
     def finds_nothing(self, subject: Subject) -> bool:
@@ -109,8 +109,7 @@ class RecordChecker:
             if len(rulings) == before or not any(ruling.edit for ruling in rulings[before:]):
                 break
         self._run(self._later_rules, checked, unit)
-        if self._candidates and has_unusual_shape(subject):
-            check_shape(subject, self._candidates, self._policy.unreported)
+        self._shapes.see(subject)
         if rulings:
             _complete(checked)
         return checked

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -63,13 +63,35 @@ def rules_to_survey(candidates: Iterable[Candidate]) -> set[str]:
 
 
 def has_unusual_shape(subject: Subject) -> bool:
-    """Whether `check_shape` can find anything. Few records pass, so that the rest stay fast."""
+    """Whether `ShapeSurvey` can find anything. Few records pass, so that the rest stay fast."""
     width, height = subject.size or (640, 480)
     is_small_or_thin = width < 64 or height < 64 or width > 4 * height or height > 4 * width
     return is_small_or_thin or subject.box_count >= 50
 
 
-def check_shape(subject: Subject, candidates: Iterable[Candidate], found: Sightings) -> None:
+class ShapeSurvey:
+    """Notes the records that some trainer cannot take, for their size or their number of boxes."""
+
+    def __init__(self, candidates: Sequence[Candidate], found: Sightings) -> None:
+        self._candidates, self._found = candidates, found
+        self._harmless: set[Hashable] = set()  # often all images of a set have one size
+
+    def see(self, subject: Subject) -> None:
+        if not (self._candidates and has_unusual_shape(subject)):
+            return
+        record, is_measured = subject.record, bool(subject.image and subject.image.width)
+        # All that the checks look at
+        shape = subject.real, subject.declared, is_measured, subject.box_count
+        if (key := (shape, record.crop, record.splits)) not in self._harmless:
+            if not (faults := list(_shape_faults(subject, self._candidates))):
+                self._harmless.add(key)
+            for sighting, fault in faults:
+                note(self._found, sighting, fault, record.ref(0))
+
+
+def _shape_faults(
+    subject: Subject, candidates: Iterable[Candidate]
+) -> Iterator[tuple[Sighting, Fault]]:
     for loader, shape_rules, _ in candidates:
         checks: dict[str, Callable[[Subject], Iterable[Fault]]] = {
             "loader-filter": partial(image_filter_faults, loader=loader)
@@ -79,8 +101,7 @@ def check_shape(subject: Subject, candidates: Iterable[Candidate], found: Sighti
                 checks[name] = partial(check, **options)
         for name, run in checks.items():
             for fault in run(subject):
-                sighting = Sighting(kind_of(name, fault), trainer=loader.trainer)
-                note(found, sighting, fault, subject.record.ref(0))
+                yield Sighting(kind_of(name, fault), trainer=loader.trainer), fault
 
 
 def verdicts(

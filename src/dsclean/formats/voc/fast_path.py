@@ -79,10 +79,11 @@ def split_off_objects(data: bytes, encoding: str | None) -> SplitDocument | None
         "\r" in content and content.count("\r") != content.count("\r\n")
     ):
         return None
-    if not (layout := _layout_at(content, start)):
-        return None
     objects = content[start:]
-    parts, step = layout.objects.split(objects), len(layout.tags) + 1
+    if not (found := _split_by_layout(objects)):
+        return None
+    layout, parts = found
+    step = len(layout.tags) + 1
     gaps = parts[step:-1:step]
     if "".join(gaps).strip(" \t\r\n") or parts[-1].strip(" \t\r\n") != _END:
         return None
@@ -101,12 +102,12 @@ def split_off_objects(data: bytes, encoding: str | None) -> SplitDocument | None
     return SplitDocument(head + _END, boxes, optional, "." not in objects)
 
 
-def _layout_at(content: str, start: int) -> _Layout | None:
-    """Return the layout of the object at `start`, if it is a usual one."""
+def _split_by_layout(objects: str) -> tuple[_Layout, list[str]] | None:
+    """Return the first object's layout, if it is a usual one, and the text split by its pattern."""
     global _latest
-    if (layout := _latest) and layout.objects.match(content, start):
-        return layout
-    first, end, _ = content[start : start + _LONGEST_OBJECT].partition("</object>")
+    if (layout := _latest) and not (parts := layout.objects.split(objects))[0]:
+        return layout, parts
+    first, end, _ = objects[:_LONGEST_OBJECT].partition("</object>")
     bare = _FIELD.sub(r"<\1/>", first + end)
     if bare not in _layouts and len(_layouts) < _MOST_LAYOUTS and _USUAL_LAYOUT.fullmatch(bare):
         source = re.sub(r"<(\w+)/>", lambda tag: f"<{tag[1]}>{_VALUES[tag[1]]}</{tag[1]}>", bare)
@@ -114,4 +115,6 @@ def _layout_at(content: str, start: int) -> _Layout | None:
         lines = bare.partition("<bndbox>")[0].count("\n"), bare.count("\n")
         _layouts[bare] = _Layout(re.compile(source), tags, *lines)
     _latest = layout = _layouts.get(bare)
-    return layout if layout and layout.objects.match(content, start) else None
+    if layout and not (parts := layout.objects.split(objects))[0]:
+        return layout, parts
+    return None

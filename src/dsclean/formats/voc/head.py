@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # Any text that this accepts is well-formed XML, on one line and not blank.
 _VALUE = pattern(r">((?! )[^<>&\x00-\x1f]++)</")
+# A plain comment holds no value, and no value follows it.
+_NO_PLAIN_COMMENT = pattern(r"<!(?!--[^<>]*+(?<=--)>[ \t\r\n]*+<)")
 _MARK = "\x7f"
 _LONGEST_KEPT = 4096  # characters
 
@@ -55,7 +57,8 @@ def read_head(document: str, settings: Settings) -> Head | None:
 
     One tool writes the same text around the values in all files, so that is parsed only once.
     """
-    is_odd = "<!" in document or document.find("<?", 1) >= 0 or _MARK in document
+    is_odd = "<!" in document and bool(_NO_PLAIN_COMMENT.search(document))
+    is_odd = is_odd or document.find("<?", 1) >= 0 or _MARK in document
     if is_odd or not document.isascii() or len(document) > _LONGEST_KEPT:
         return _parsed(document, settings)
     parts = _VALUE.split(document)

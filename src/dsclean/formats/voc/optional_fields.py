@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from dsclean.formats.shared.quirks import Quirks
@@ -48,12 +49,17 @@ def are_usable(pose: str | None, truncated: str | None, difficult: str | None) -
 def needs_full_reading(odd: Iterable[OptionalFields], quirks: Quirks) -> bool:
     """Whether objects with these optional fields have a fault that is to be reported."""
     required = required_fields(quirks.settings)
-    return any(
-        name in required or quirks.may_want(cause, name)
-        for texts in odd
-        for name, text in zip(OBJECT_FIELDS, texts, strict=True)
-        if (cause := _why_unusable(name, text))
-    )
+    for texts in odd:
+        for name, cause in _unusable_fields(texts):
+            if name in required or quirks.may_want(cause, name):
+                return True
+    return False
+
+
+@lru_cache(maxsize=64)  # most files of a set lack the same fields
+def _unusable_fields(texts: OptionalFields) -> list[tuple[str, Cause]]:
+    named = zip(OBJECT_FIELDS, texts, strict=True)
+    return [(name, cause) for name, text in named if (cause := _why_unusable(name, text))]
 
 
 def _why_unusable(name: str, text: str | None) -> Cause | None:
@@ -182,6 +188,8 @@ def _folder_faults(
 ) -> Iterator[Fault]:
     """In VOC, <folder> names the folder that holds JPEGImages."""
     written = element.text or "" if element is not None else ""
+    if not (written or quirks.may_want(Cause.FIELD_ABSENT, "folder")):
+        return
     # Only a dataset that is laid out like VOC itself shows which value is right.
     if written and not (image.startswith("JPEGImages/") or "/JPEGImages/" in image):
         return

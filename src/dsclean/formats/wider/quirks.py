@@ -30,25 +30,24 @@ class _Quirk(NamedTuple):
     cause: Cause = Cause.ROW_SYNTAX
 
 
-def _finder(regex: str, needed: str) -> Callable[[str], int | None]:
-    """The regex runs only on a text that has the `needed` piece, which is quick to test."""
+def _finder(regex: str) -> Callable[[str], int | None]:
     compiled = pattern(regex)
 
     def search(text: str) -> int | None:
-        match = compiled.search(text) if needed in text else None
+        match = compiled.search(text)
         return match.end() if match else None
 
     return search
 
 
 def _rows_of(width: int) -> Callable[[str], int | None]:
-    return _finder(rf"\n[ \t]*+(?:{_VALUE}[ \t]++){{{width - 1}}}{_VALUE}[ \t\r]*+(?=\n|\Z)", "\n")
+    return _finder(rf"\n[ \t]*+(?:{_VALUE}[ \t]++){{{width - 1}}}{_VALUE}[ \t\r]*+(?=\n|\Z)")
 
 
 _INDENT = _Quirk(
     "lines that start with a space",
     "removes the spaces",
-    _finder(r"\n (?=[^\r\n]{6})", "\n "),  # loaders skip short lines, such as a count
+    _finder(r"\n (?=[^\r\n]{6})"),  # loaders skip short lines, such as a count
 )
 _QUIRKS = {
     "official": {
@@ -56,7 +55,7 @@ _QUIRKS = {
         "official-space-after-path": _Quirk(
             "paths that end in a space",
             "removes the spaces",
-            _finder(r"\.[A-Za-z]{3,4}\t*+ [ \t]*+(?![^\r\n])", "."),
+            _finder(r"\.[A-Za-z]{3,4}\t*+ [ \t]*+(?![^\r\n])"),
         ),
     },
     "headed": {
@@ -64,12 +63,12 @@ _QUIRKS = {
         "headed-gap": _Quirk(
             'headers that do not have one space after "#"',
             "writes one space",
-            _finder(r"\n#(?! \S)(?=[ \t]*+\S)", "\n#"),
+            _finder(r"\n#(?! \S)(?=[ \t]*+\S)"),
         ),
         "headed-blank-end": _Quirk(
             "a blank line at its start or end",
             "removes blank lines",
-            _finder(r"\A\n[ \t]*+(?=\r?\n)|\n(?:[ \t\r]*+(?=\n\s*+\Z)|[ \t]++\Z)", "\n"),
+            _finder(r"\A\n[ \t]*+(?=\r?\n)|\n(?:[ \t\r]*+(?=\n\s*+\Z)|[ \t]++\Z)"),
         ),
         "landmarks": _Quirk(
             "rows with no landmarks",

@@ -80,7 +80,7 @@ def respelled(line: str, edit: Respell, index: Index) -> str:
 
 def _oddities(text: str) -> Iterator[tuple[Cause, int]]:
     text = text.rstrip()  # blank lines at the very end stop few loaders
-    if blank := _BLANK.search(text) or ("\r\r" in text and re.search("\r(?=\r)", text)):
+    if blank := _BLANK.search(text) or ("\r" in text and re.search("\r(?=\r)", text)):
         yield Cause.BLANK_LINE, blank.end()
     if ("\t" in text or "  " in text) and (gap := _GAP.search(text)):
         yield Cause.EXTRA_SPACES, gap.end()
