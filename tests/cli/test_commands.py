@@ -213,3 +213,10 @@ def test_file_names_that_are_not_unicode(voc, tmp_path):
     assert [e["record"] for e in json_lines(tmp_path / "out/quarantine.jsonl")] == [
         f"Annotations/{name}.xml"
     ]
+
+
+def test_clean_counts_a_file_that_it_repairs_as_a_whole(voc, cli, tmp_path):
+    listing = voc / "ImageSets/Main/train.txt"
+    listing.write_bytes(listing.read_text().encode("utf-16"))
+    out = cli("clean", voc, "--out", tmp_path / "out", "--jobs", 0)[1]
+    assert "(0 repaired), 0 quarantined, 1 file repaired as a whole." in out

@@ -56,6 +56,15 @@ def test_a_trainer_with_its_own_limit_on_shapes(voc):
     assert (own["py-faster-rcnn"], own["paddledet"]) == ("stops", "loads")
 
 
+def test_a_harmless_record_does_not_speak_for_one_of_its_size_in_another_split(tmp_path):
+    """MMDetection leaves out small images only in training."""
+    small = [scene(n, split, size=(30, 30), objects=1) for n, split in enumerate(["val", "train"])]
+    for name, scenes in (("val-only", small[:1]), ("both", small)):
+        pascal.write(tmp_path / name, [*scenes, *map(scene, range(2, 12))])
+    assert verdicts(scan(tmp_path / "val-only"))["mmdetection"] == "loads"
+    assert verdicts(scan(tmp_path / "both"))["mmdetection"] == "loses-records"
+
+
 def test_the_users_severity_wins_over_the_table(voc):
     (voc / "JPEGImages/0001.jpg").write_bytes(POINTER)
     assert scan(voc).errors == []

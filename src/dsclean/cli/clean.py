@@ -13,9 +13,10 @@ from dsclean.api.clean import clean
 from dsclean.cli.parser import settings_of
 from dsclean.cli.show import repeat_command, show_report
 from dsclean.output.summary import summary_lines
+from dsclean.output.text import cleaned_words
 from dsclean.report import Report
 from dsclean.storage import paths
-from dsclean.text.wording import count, printable
+from dsclean.text.wording import printable
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -35,13 +36,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _closing(report: Report, arguments: argparse.Namespace) -> Iterator[str]:
-    out, quarantined = arguments.out, len(report.quarantined)
+    out = arguments.out
     if arguments.html:
         yield printable(f"Picture report: {arguments.html}")
     yield from summary_lines(report, show_all=arguments.all)
     yield printable(
-        f"Wrote {out}: {count(report.records - quarantined, 'record')} kept ({report.repaired:,} "
-        f"repaired), {quarantined:,} quarantined. Details are in its {paths.QUARANTINE_FILE} and "
+        f"Wrote {out}: {cleaned_words(report)}. Details are in its {paths.QUARANTINE_FILE} and "
         f"{paths.CHANGES_FILE}."
     )
     if os.path.isdir(arguments.path) and not arguments.image_root:

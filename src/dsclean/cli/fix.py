@@ -18,6 +18,7 @@ from dsclean.cli.parser import settings_of
 from dsclean.cli.show import emit, emit_bytes, repeat_command, show_report
 from dsclean.errors import UsageError
 from dsclean.output.summary import summary_lines
+from dsclean.output.text import cleaned_words
 from dsclean.storage import fix_folder, paths
 from dsclean.text.wording import count, printable
 
@@ -76,11 +77,9 @@ def _closing(fixed: Fixed, arguments: argparse.Namespace) -> Iterator[str]:
     if not fixed.written and not fixed.moved:
         yield "Nothing to fix: no file was changed."
         return
-    quarantined = len(report.quarantined)
     folder = os.path.join(path if os.path.isdir(path) else fixed.root, fix_folder.NAME)
     yield printable(
-        f"Fixed {path}: {count(report.records - quarantined, 'record')} kept ({report.repaired:,} "
-        f"repaired), {quarantined:,} quarantined; {count(len(fixed.written), 'file')} edited, "
+        f"Fixed {path}: {cleaned_words(report)}; {count(len(fixed.written), 'file')} edited, "
         f"{len(fixed.moved):,} moved."
     )
     yield printable(

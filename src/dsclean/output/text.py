@@ -66,3 +66,13 @@ def cleaning_words(report: Report) -> str:
     if not (report.repaired or report.quarantined):
         return "repair these files"
     return f"repair {count(report.repaired, 'record')} and quarantine {len(report.quarantined):,}"
+
+
+def cleaned_words(report: Report) -> str:
+    """Say what `clean` or `fix` did. A repair of a whole file counts for no record."""
+    quarantined = len(report.quarantined)
+    kept = count(report.records - quarantined, "record")
+    words = f"{kept} kept ({report.repaired:,} repaired), {quarantined:,} quarantined"
+    if files := {f.path for f in report.findings if f.remedy == "repair" and f.record is None}:
+        words += f", {count(len(files), 'file')} repaired as a whole"
+    return words

@@ -197,6 +197,7 @@ PIECES = ["\n", "\r\n", "\r", " ", "x", "&amp;", "&", "\x01", "]]>", "1", ".5", 
 PIECES += ["<pose>a</pose>", "<difficult>1</difficult>", "<name>b</name>", "<object/>", "<?a?>"]
 PIECES += ["<!--", "-->", "<![CDATA[", "<a>", "</a>", "<Object/>", "</annotation>"]
 PIECES += ["\x7f1", "<id>7</id>", "<filename> </filename>", "<size/>", "<occluded>0</occluded>"]
+PIECES += ["<!-- a -->", "<!-- a -- b -->", "<!-- <a>b--</a> -->", "<!-->", "<!--->"]
 
 
 def read_one(data):
