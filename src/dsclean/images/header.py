@@ -45,7 +45,9 @@ def _jpeg_header(data: bytes) -> ImageFacts:
             xmp = data[start:end]
         elif marker == 0xE2 and data.startswith(b"MPF\0", start + 4):
             lists_pictures = True
-        elif marker in FRAME_MARKERS and frame is None and end - start >= 10:
+        elif marker in FRAME_MARKERS and end - start >= 10:
+            if frame:  # libjpeg refuses it, after Pillow has made room for the second size
+                raise DamagedImageError("is damaged: it has two JPEG frame headers")
             frame = marker, *struct.unpack_from(">BHHB", data, start + 4)
     if frame is None:
         raise DamagedImageError(
