@@ -3,6 +3,7 @@
 import pytest
 from generate import wider, yolo
 from generate.scenes import scene
+from PIL import Image
 from support import clean, contents, replace_in, rules_of, run_cli, scan
 
 import dsclean
@@ -62,6 +63,37 @@ def test_a_list_line_that_is_no_path(voc, folder, rule):
     line = f"{folder}a.jpg {folder}a.xml"
     replace_in(voc / "ImageSets/Main/train.txt", "0000\n", f"0000\n{line}\n")
     assert rule in rules_of(scan(voc))
+
+
+PAIR = "JPEGImages/{0}.jpg Annotations/{0}.xml\n".format
+
+
+@pytest.mark.parametrize(
+    ("trainer", "lines", "left"),
+    [
+        ("torchvision", [PAIR("gone"), "x/0000.xml\n"], "0000\n"),
+        ("torchvision", [PAIR("0000"), PAIR("0001")], "0000\n0001\n"),
+        ("paddledet", [PAIR("0000"), "gone\n", "lost\n", "0001\n"], None),
+    ],
+)
+def test_the_trainer_decides_how_a_list_in_imagesets_is_read(voc, tmp_path, trainer, lines, left):
+    (voc / "ImageSets/Main/train.txt").write_text("".join(lines))
+    clean(voc, tmp_path / "out", trainer=trainer, max_quarantine=1)
+    assert scan(tmp_path / "out", trainer=trainer).ok
+    written = (tmp_path / "out/ImageSets/Main/train.txt").read_text()
+    assert written == left if left else written.count(".xml") == 2
+
+
+@pytest.mark.parametrize("images", ["header", "full"])
+def test_a_jpeg_with_a_second_and_giant_frame_header(voc, images):
+    path = voc / "JPEGImages/0001.jpg"
+    head, start_of_scan, rest = path.read_bytes().partition(b"\xff\xda")
+    giant = b"\xff\xc0\x00\x0b\x08\xf0\x00\xf0\x00\x01\x01\x11\x00"
+    path.write_bytes(head + giant + start_of_scan + rest)
+    with pytest.raises(Image.DecompressionBombError):
+        Image.open(path)
+    (error,) = scan(voc, images=images).errors
+    assert (error.rule, "two JPEG frame headers" in error.message) == ("image-corrupt", True)
 
 
 def test_a_siamban_note_in_an_unknown_encoding(make):

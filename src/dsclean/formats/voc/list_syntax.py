@@ -11,12 +11,29 @@ from dsclean.formats.shared.foreign_paths import inside_dataset, leads_to_source
 from dsclean.formats.shared.list_syntax import OddLines
 from dsclean.formats.shared.split_lists import listed_names
 from dsclean.formats.shared.text_files import TextFile
-from dsclean.formats.voc.lists import Entry, SplitList, first_pair, home_of
+from dsclean.formats.voc.lists import Entry, SplitList, first_pair, has_pair, home_of
 from dsclean.model.causes import Cause
 from dsclean.model.faults import Fault
+from dsclean.model.settings import Settings
 from dsclean.storage import Tree, paths
 
 _MARKS = (Cause.BYTE_ORDER_MARK, Cause.STRAY_BYTE_ORDER_MARK)
+
+
+def _kind_of(tree: Tree, path: str, file: TextFile, settings: Settings) -> str:
+    """Return "id", "pair" or "".
+
+    A list in ImageSets can be of either kind. The trainer decides if there is one, because what
+    most lines are can change when `clean` drops some.
+    """
+    if "/imagesets/" not in f"/{path.lower()}":
+        return "pair" if first_pair(tree, path) else ""
+    loader = settings.loader
+    if loader and loader.fails_on(Cause.LIST_SYNTAX, "id-as-path"):
+        return "id"
+    if loader and loader.fails_on(Cause.LIST_SYNTAX, "one-path"):
+        return "pair" if has_pair(file.lines) else "id"
+    return "pair" if first_pair(tree, path) else "id"
 
 
 class SyntaxCheck:
@@ -26,16 +43,14 @@ class SyntaxCheck:
         split_list: SplitList,
         file: TextFile,
         images_of: Callable[[Entry], Sequence[str]],
+        settings: Settings,
     ) -> None:
         self._tree, self._file, self._images_of = tree, file, images_of
         self._path, self._home = split_list.path, home_of(split_list)
-        self._odd, self._kind = OddLines(split_list.path, file), ""
+        self._odd = OddLines(split_list.path, file)
+        self._kind = _kind_of(tree, split_list.path, file, settings) if split_list.split else ""
         names = listed_names(file.lines if "#" in file.decoded.text else ())
         self._comments = {number for number, name in names if name.startswith("#")}
-        if split_list.split and first_pair(tree, split_list.path):
-            self._kind = "pair"
-        elif split_list.split and "/imagesets/" in f"/{split_list.path.lower()}":
-            self._kind = "id"
         for fault in file.faults:
             if self._kind and fault.cause in _MARKS:
                 fault.variant = f"{self._kind}s"

@@ -112,6 +112,10 @@ def first_pair(tree: Tree, path: str) -> str | None:
     return PathResolver(tree, paths.parent(path)).resolve(pairs[0][2]).path
 
 
+def has_pair(lines: Sequence[str]) -> bool:
+    return any(".xml" in name.lower() and _PAIR.fullmatch(name) for _, name in listed_names(lines))
+
+
 def pair_lists_in(tree: Tree, folder: str) -> list[str]:
     names = [n for n in tree.peek(folder).files if paths.suffix(n) == ".txt" and role(n)]
     return [path for name in names if first_pair(tree, path := paths.join(folder, name))]

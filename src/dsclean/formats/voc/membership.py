@@ -62,7 +62,7 @@ class Membership:
         self._all_usable &= file.readable or not splits
         if file.readable and next(entries(self._tree, split_list, file.lines), None) is None:
             self.empty |= dict.fromkeys(splits, split_list.path)
-        syntax = SyntaxCheck(self._tree, split_list, file, self._by_stem)
+        syntax = SyntaxCheck(self._tree, split_list, file, self._by_stem, settings)
         if splits and (positions := plain_positions(self._tree, split_list, file.lines)):
             folder = split_list.folders[0]
             self.splits.add_all(folder, len(self._tree.names(folder)), positions, splits[0])
