@@ -38,4 +38,4 @@ def test_both_ways_agree(tmp_path_factory, train, val, end, last_end, for_traine
 def test_a_usual_list_is_plain(tmp_path):
     write_records(tmp_path)
     tree, train = Tree(LocalStore(str(tmp_path))), lists.SplitList("t.txt", ("Annotations",), "t")
-    assert lists.plain_positions(tree, train, ["c.1\r\n", "a\n", "b"]) == [3, 1, 2]
+    assert list(lists.plain_positions(tree, train, ["c.1\r\n", "a\n", "b"])) == [3, 1, 2]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from array import array
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -167,7 +168,9 @@ def entries(tree: Tree, split_list: SplitList, lines: Sequence[str]) -> Iterator
             yield Entry(number, xml_path, position)
 
 
-def plain_positions(tree: Tree, split_list: SplitList, lines: Sequence[str]) -> list[int] | None:
+def plain_positions(
+    tree: Tree, split_list: SplitList, lines: Sequence[str]
+) -> Sequence[int] | None:
     """Return the positions that `entries` would give, if the list is as plain as most are.
 
     Each line is then only the id of another XML file in the list's first folder.
@@ -175,9 +178,15 @@ def plain_positions(tree: Tree, split_list: SplitList, lines: Sequence[str]) -> 
     text, folder = "".join(lines), split_list.folders[0]
     if not lines or not _ONLY_IDS.fullmatch(text) or ".xml" in text.lower():
         return None
-    found = (tree.position(folder, f"{line.rstrip()}.xml") for line in lines)
-    positions = [position for position in found if position is not None]
-    return positions if len(set(positions)) == len(lines) else None
+    # A list and a set of a million numbers would be the largest things that a scan holds.
+    positions, is_listed = array("I"), bytearray(len(tree.names(folder)))
+    for line in lines:
+        position = tree.position(folder, f"{line.rstrip()}.xml")
+        if position is None or is_listed[position]:
+            return None
+        is_listed[position] = True
+        positions.append(position)
+    return positions
 
 
 def _position(tree: Tree, xml: str) -> int | None:
