@@ -8,13 +8,22 @@ import compileall
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import dsclean as this_version
 from benchmarks import data, sets
-from benchmarks.measure import Command, dsclean, medians, peak_memory, read_all, run, verdict, wall
+from benchmarks.measure import (
+    Command,
+    dsclean,
+    medians,
+    peak_memory,
+    printed_seconds,
+    read_all,
+    run,
+    verdict,
+    wall,
+)
 from dsclean.rules.look_alikes import LOOK_ALIKE_RULES
 
 _CHECK = (
@@ -75,17 +84,13 @@ def against(options: Namespace) -> None:
         at = sets.repository(options, records)
         hook = "hook", *sets.CHANGED_FILES
         compare(f"hook, {records:,}", lambda v, at=at, hook=hook: wall(v.command(*hook), at))
-    compare("check", lambda v: partial(_printed_seconds, [*v.python, "-c", _CHECK]))
+    compare("check", lambda v: printed_seconds([*v.python, "-c", _CHECK]))
 
     coco = sets.coco_file(options, polygons=True)
     this, other = (peak_memory(v.scan(coco, "--images", "none")) for v in versions.values())
     verdict("coco, one run", this.seconds / other.seconds, most=1)
     verdict("coco, memory of all processes", this.together / other.together, most=1)
     _compare_scale(versions, options)
-
-
-def _printed_seconds(command: Command) -> float:
-    return float(run(command))
 
 
 def _compare_scale(versions: dict[str, Version], options: Namespace) -> None:

@@ -15,6 +15,7 @@ from benchmarks.measure import (
     dsclean,
     medians,
     peak_memory,
+    printed_seconds,
     read_all,
     run,
     verdict,
@@ -69,10 +70,7 @@ def tfrecord(options: Namespace) -> None:
         "dsclean": [sys.executable, "-c", script, shard],
         "tf.data": yardstick("tf_data", shard),
     }
-    times = medians(
-        {name: lambda c=command: float(run(c)) for name, command in commands.items()},
-        options,
-    )
+    times = medians({name: printed_seconds(command) for name, command in commands.items()}, options)
     verdict("dsclean / tf.data", times["dsclean"] / times["tf.data"], most=1)
 
 

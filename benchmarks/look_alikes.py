@@ -5,7 +5,6 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Iterator
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,7 +12,16 @@ import numpy as np
 from PIL import Image
 
 from benchmarks import data
-from benchmarks.measure import Command, dsclean, medians, peak_memory, run, verdict, wall, yardstick
+from benchmarks.measure import (
+    Command,
+    dsclean,
+    medians,
+    peak_memory,
+    printed_seconds,
+    verdict,
+    wall,
+    yardstick,
+)
 from dsclean.model.likeness import FINGERPRINT_BYTES, Sketch
 from dsclean.rules.dataset import RecordFacts
 from dsclean.rules.look_alikes import LOOK_ALIKE_RULES
@@ -45,7 +53,7 @@ def search(options: Namespace) -> None:
     """the search among fingerprints, on one core: its growth, and its memory"""
     for kind in ("photos", "frames"):
         timers = {
-            f"{number:,} {kind}": partial(_seconds, _search(number, kind))
+            f"{number:,} {kind}": printed_seconds(_search(number, kind))
             for number in (10_000, 100_000)
         }
         few, many = medians(timers, Namespace(rounds=1, seconds=0)).values()
@@ -53,10 +61,6 @@ def search(options: Namespace) -> None:
     # Of 1.5 GB for a million images, this leaves 250 MB to the rest of the scan.
     peak = peak_memory(_search(options.records, "photos")).largest
     verdict(f"{options.records:,} photos, MB", peak, most=1250)
-
-
-def _seconds(command: Command) -> float:
-    return float(run(command))
 
 
 def _search(number: int, kind: str) -> Command:

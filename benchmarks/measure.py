@@ -55,6 +55,11 @@ def wall(
     return timed
 
 
+def printed_seconds(command: Command) -> Callable[[], float]:
+    """As `wall`, for a command that times a part of its own work and prints the seconds."""
+    return lambda: float(run(command))
+
+
 def medians(
     timers: dict[str, Callable[[], float]], options: Namespace, share: float = 1
 ) -> dict[str, float]:
