@@ -73,15 +73,14 @@ PAIR = "JPEGImages/{0}.jpg Annotations/{0}.xml\n".format
     [
         ("torchvision", [PAIR("gone"), "x/0000.xml\n"], "0000\n"),
         ("torchvision", [PAIR("0000"), PAIR("0001")], "0000\n0001\n"),
-        ("paddledet", [PAIR("0000"), "gone\n", "lost\n", "0001\n"], None),
+        ("paddledet", [PAIR("0000"), "gone\n", "lost\n", "0001\n"], PAIR("0000") + PAIR("0001")),
     ],
 )
 def test_the_trainer_decides_how_a_list_in_imagesets_is_read(voc, tmp_path, trainer, lines, left):
     (voc / "ImageSets/Main/train.txt").write_text("".join(lines))
     clean(voc, tmp_path / "out", trainer=trainer, max_quarantine=1)
     assert scan(tmp_path / "out", trainer=trainer).ok
-    written = (tmp_path / "out/ImageSets/Main/train.txt").read_text()
-    assert written == left if left else written.count(".xml") == 2
+    assert (tmp_path / "out/ImageSets/Main/train.txt").read_text() == left
 
 
 @pytest.mark.parametrize("images", ["header", "full"])
